@@ -1,0 +1,1 @@
+"""A thin front for the shell."""

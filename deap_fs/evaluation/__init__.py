@@ -1,0 +1,1 @@
+"""The cache, and sending its misses to threads, processes or a cluster."""

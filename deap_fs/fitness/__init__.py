@@ -1,0 +1,1 @@
+"""Chromosome in, error out. Nothing here knows of searching."""

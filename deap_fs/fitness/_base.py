@@ -1,0 +1,59 @@
+"""What every fitness offers to a toolbox."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._table import Floats
+
+WORST = 1e30
+"""The error of a subset that is empty, forbidden or could not be scored.
+
+It is finite because DEAP ranks NaN above real scores, and infinity breaks NSGA-II's crowding
+distance. Scaling and statistics leave it out.
+"""
+
+
+class Fitness(ABC):
+    """Scores chromosomes. The result depends on the chromosome alone, so it can be cached."""
+
+    feature_names: tuple[str, ...]
+
+    _measures: tuple[str, ...] = ("error",)
+    _takes_weights = False
+
+    @property
+    def n_features(self) -> int:
+        return len(self.feature_names)
+
+    @property
+    def _n_genes(self) -> int:
+        return self.n_features
+
+    @abstractmethod
+    def _measure(self, genes: Floats) -> Floats:
+        """Map `genes[chromosome, gene]`, none all zero, to `[chromosome, measure]`.
+
+        Several threads may call this at once. NaN stands for a chromosome that failed.
+        """
+
+    def __call__(self, genes: Sequence[float]) -> float:
+        """Give the error of one mask or set of weights, without a cache. Lower is better."""
+        row = self._checked(genes, weights=self._takes_weights)
+        error = float(self._measure(row[None])[0, 0]) if row.any() else WORST
+        return error if error < WORST else WORST
+
+    def _checked(self, genes: Sequence[float], weights: bool) -> Floats:
+        row = np.array(list(genes), dtype=float)
+        if row.shape != (self._n_genes,):
+            raise InputError(f"A chromosome needs {self._n_genes} genes; got {len(row)}.")
+        if weights and not np.isfinite(row).all():
+            raise InputError("Weights must be finite numbers.")
+        if not weights and not ((row == 0) | (row == 1)).all():
+            raise InputError(
+                "The genes of a mask must be 0 or 1; for real genes use weighting_toolbox "
+                "with a fitness that takes weights."
+            )
+        return row

@@ -1,0 +1,1 @@
+"""Results as JSON, terminal tables and an HTML page."""

@@ -1,0 +1,1 @@
+"""Resampling, the held-out audit, verdicts and checkpoints."""

@@ -1,0 +1,1 @@
+"""Reading files, typing and encoding columns, and splitting rows."""

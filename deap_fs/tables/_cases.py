@@ -1,0 +1,151 @@
+"""Solved cases: a table with its target and, if rows belong together, their groups."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import column_or_1d
+
+from deap_fs.tables._errors import InputError, check_choice
+from deap_fs.tables._table import LARGEST_VALUE, Indices, Table, as_table
+
+TASKS = ("classification", "regression")
+
+MOST_NUMBERED_CLASSES = 30
+"""A target of whole numbers with more distinct values than this is taken for a quantity."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """`values` are floats or, if there are `classes` (the labels present, sorted), positions.
+
+    `declared` lists a categorical target's labels in their own order, unused ones included.
+    """
+
+    values: NDArray[Any]
+    classes: NDArray[Any] | None = None
+    declared: tuple[Any, ...] = ()
+
+    @property
+    def n_classes(self) -> int:
+        """0 for a continuous target."""
+        return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.classes is None else "classification"
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        """The target as the user gave it."""
+        return self.values if self.classes is None else self.classes[self.values]
+
+    def take(self, rows: Indices) -> "Target":
+        return replace(self, values=self.values[rows])
+
+
+@dataclass(frozen=True)
+class Cases:
+    """`groups` numbers the groups in order of first appearance; a part may skip numbers."""
+
+    table: Table
+    target: Target
+    groups: Indices | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return self.table.values.shape[0]
+
+    @property
+    def n_features(self) -> int:
+        return self.table.values.shape[1]
+
+    def take(self, rows: Indices | None = None, columns: Indices | None = None) -> "Cases":
+        table = self.table.take(rows, columns)
+        if rows is None:
+            return replace(self, table=table)
+        groups = None if self.groups is None else self.groups[rows]
+        return Cases(table, self.target.take(rows), groups)
+
+
+def as_cases(X: Any, y: Any, groups: Any = None, task: str | None = None) -> Cases:
+    """Check and type what a user passed. `task` overrules the guess from `y`."""
+    cases = Cases(as_table(X), as_target(y, task), None if groups is None else _as_groups(groups))
+    for name, column in (("y", cases.target.values), ("groups", cases.groups)):
+        if column is not None and len(column) != cases.n_rows:
+            raise InputError(
+                f"Found inconsistent numbers of samples: X has {cases.n_rows} rows, "
+                f"but {name} has {len(column)}."
+            )
+    return cases
+
+
+def as_target(y: Any, task: str | None = None) -> Target:
+    check_choice("task", task, (None, *TASKS))
+    if y is None:
+        raise InputError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.Series | pd.Categorical):
+        cells = pd.Series(y)
+    else:
+        cells = pd.Series(column_or_1d(np.asarray(y), warn=True)).infer_objects()
+    if cells.isna().any():
+        row = np.argmax(cells.isna()) + 1
+        raise InputError(f"The target is missing (NaN) in row {row}; drop such rows first.")
+    labels = np.asarray(cells.tolist()) if cells.dtype.kind != "O" else _labels(cells)
+    if labels.dtype.kind == "f" and (np.abs(labels) > LARGEST_VALUE).any():
+        row = np.argmax(np.abs(labels)) + 1
+        raise InputError(f"The target has an infinite or too large value in row {row}.")
+    categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+    if (task or _guess_task(labels, categorical)) == "regression":
+        numbers = pd.to_numeric(pd.Series(labels), errors="coerce").to_numpy(dtype=float)
+        if not np.isfinite(numbers).all():
+            row = np.argmin(np.isfinite(numbers))
+            raise InputError(
+                f"Regression needs a numeric target, but row {row + 1} has {cells.iloc[row]!r}."
+            )
+        return Target(numbers)
+    classes, codes = np.unique(labels, return_inverse=True)
+    declared = cells.cat.categories if categorical else classes
+    return Target(codes, classes, tuple(declared.tolist()))
+
+
+def check_learnable(target: Target) -> None:
+    """Refuse a target that no column could say anything about."""
+    n_rows = len(target.values)
+    if n_rows < 4:
+        raise InputError(f"Too few rows: {n_rows} sample(s), where at least 4 are needed.")
+    if np.ptp(target.values) == 0:
+        kind = "one class" if target.n_classes else "one value"
+        label = target.labels[:1].tolist()[0]
+        raise InputError(f"The target has only {kind}, {label!r}, so there is nothing to predict.")
+
+
+def _labels(cells: pd.Series) -> NDArray[Any]:
+    values = cells.tolist()
+    text = [isinstance(value, str) for value in values]
+    if any(text) and not all(text):
+        raise InputError("The target mixes text with other values; make it all one or the other.")
+    return np.array(values, dtype=object if all(text) else None)
+
+
+def _guess_task(labels: NDArray[Any], categorical: bool) -> str:
+    if categorical or labels.dtype.kind not in "fiu":
+        return "classification"
+    distinct = np.unique(labels)
+    few = len(distinct) <= min(MOST_NUMBERED_CLASSES, len(labels) // 2)
+    whole = bool((distinct == np.round(distinct)).all())
+    return "classification" if len(distinct) <= 2 or (few and whole) else "regression"
+
+
+def _as_groups(groups: Any) -> Indices:
+    cells = np.asarray(groups)
+    if cells.ndim != 1:
+        raise InputError(f"groups must hold one label for each row; got shape {cells.shape}.")
+    codes, _ = pd.factorize(cells)
+    if (codes < 0).any():
+        raise InputError(
+            f"The group is missing in row {np.argmin(codes) + 1}; every row needs one."
+        )
+    return codes

@@ -1,0 +1,94 @@
+"""Dividing rows. Where there are groups, no group is ever on both sides of a split."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
+
+from deap_fs.tables._cases import Cases
+from deap_fs.tables._errors import InputError, check_count
+from deap_fs.tables._table import Indices
+
+Split = tuple[Indices, Indices]
+
+
+def as_seed(random_state: Any) -> int:
+    """Turn scikit-learn's `random_state` into a number; None gives a fresh one."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    check_count("random_state", random_state, least=0)
+    return int(random_state)
+
+
+def units(cases: Cases) -> Indices:
+    """Number the independent units from 0: the groups or, without groups, the rows."""
+    return np.arange(cases.n_rows) if cases.groups is None else pd.factorize(cases.groups)[0]
+
+
+def random_folds(cases: Cases, n_folds: int, rng: np.random.Generator) -> list[Split]:
+    """Deal the units to folds at random, each class in turn, so that the folds are alike."""
+    unit = units(cases)
+    if unit.max() + 1 < n_folds:
+        kind = "rows" if cases.groups is None else "groups"
+        raise InputError(f"Too few {kind}: {unit.max() + 1}, where at least {n_folds} are needed.")
+    order = _shuffled_by_class(cases, unit, rng)
+    fold_of_unit = np.empty_like(order)
+    fold_of_unit[order] = np.arange(len(order)) % n_folds
+    fold = fold_of_unit[unit]
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(n_folds)]
+
+
+def random_halves(cases: Cases, rng: np.random.Generator) -> Split:
+    """One random split into halves."""
+    return random_folds(cases, 2, rng)[1]
+
+
+def subsample(cases: Cases, rows: Indices, most: int, rng: np.random.Generator) -> Indices:
+    """Draw at most `most` of these rows, in order, keeping the shares of the classes."""
+    if len(rows) <= most:
+        return rows
+    rows = rng.permutation(rows)
+    if cases.target.n_classes:
+        rows = rows[np.argsort(pd.factorize(cases.target.values[rows])[0], kind="stable")]
+    return np.sort(rows[((np.arange(most) + rng.random()) * len(rows) / most).astype(np.intp)])
+
+
+def list_splits(cases: Cases, cv: Any, random_state: Any = None) -> list[Split]:
+    """List `cv` once: None for random halves, or a number, a splitter or pairs of indices."""
+    if cv is None:
+        return [random_halves(cases, np.random.default_rng(as_seed(random_state)))]
+    classifies = cases.target.n_classes > 0
+    try:
+        if isinstance(cv, numbers.Integral) and cases.groups is not None:
+            cv = StratifiedGroupKFold(cv) if classifies else GroupKFold(cv)
+        splitter = check_cv(cv, cases.target.values, classifier=classifies)
+        pairs = list(splitter.split(cases.table.values, cases.target.values, cases.groups))
+        rows = np.arange(cases.n_rows)
+        splits = [(rows[train], rows[test]) for train, test in pairs]
+    except (ValueError, IndexError) as error:
+        raise InputError(f"cv cannot split these rows: {error}") from error
+    if not splits or not all(len(train) and len(test) for train, test in splits):
+        raise InputError("cv must give at least one split, each with rows on both sides.")
+    groups = cases.groups
+    if groups is not None and any(np.isin(groups[a], groups[b]).any() for a, b in splits):
+        raise InputError(
+            "cv puts a group on both sides of a split; use a number or a splitter such as "
+            "GroupKFold, or leave groups out."
+        )
+    return splits
+
+
+def _shuffled_by_class(cases: Cases, unit: Indices, rng: np.random.Generator) -> Indices:
+    order = rng.permutation(unit.max() + 1)
+    if not cases.target.n_classes:
+        return order
+    # Classes go by first appearance, so that respelling a label does not change the split.
+    # A group of several classes counts under that of a random row.
+    shuffled = rng.permutation(cases.n_rows)
+    _, first = np.unique(unit[shuffled], return_index=True)
+    stratum = pd.factorize(cases.target.values)[0][shuffled[first]]
+    return order[np.argsort(stratum[order], kind="stable")]
