@@ -1,0 +1,80 @@
+"""Turning a table into points in space, as the first paper does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deap_fs.tables._table import Floats, Indices, Table
+
+SCALES = ("standard", "minmax", None)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """What the training rows say about scaling and missing values.
+
+    Column `c` of the table becomes the coordinates `starts[c]:starts[c + 1]`: one for a number,
+    one bit for two categories, and otherwise one for each category. A missing number gets the
+    training mean and a missing category the training distribution. Under "standard" every column,
+    nominal ones too, has a total variance of 1, so yes/no and 1/0 give the same distances.
+    """
+
+    starts: Indices
+    category: Floats  # For each coordinate: the code that it marks, or NaN for a number.
+    fill: Floats
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def fit(cls, table: Table, scale: str | None, layout: Table | None = None) -> "Encoder":
+        """Learn from `table`. The categories present in `layout`, or else in it, get coordinates."""
+        starts, category = _coordinates(layout or table)
+        raw = _expand(table, starts, category)
+        known = ~np.isnan(raw)
+        fill = np.where(known, raw, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+        raw = np.where(known, raw, fill)
+        low, span = raw.min(axis=0), np.ptp(raw, axis=0)
+        centre, spread = np.zeros_like(fill), np.ones_like(fill)
+        if scale == "minmax":
+            numeric = np.isnan(category)
+            centre, spread = np.where(numeric, low, 0), np.where(numeric, span, 1)
+        elif scale == "standard":
+            variance = np.add.reduceat(raw.var(axis=0), starts[:-1])
+            centre, spread = fill, np.repeat(np.sqrt(variance), np.diff(starts))
+        # The mean of a constant is not always that constant, so its spread is not always 0.
+        spread = np.where(spread > 1e-13 * np.abs(fill), spread, 1)
+        return cls(starts, category, fill, centre, spread)
+
+    def transform(self, table: Table) -> Floats:
+        """Give `points[row, coordinate]`."""
+        points = _expand(table, self.starts, self.category)
+        np.copyto(points, self.fill, where=np.isnan(points))
+        points -= self.centre
+        points /= self.spread
+        return points
+
+
+def _coordinates(table: Table) -> tuple[Indices, Floats]:
+    marks = {}
+    for column in np.flatnonzero(table.schema.n_categories):
+        codes = table.values[:, column]
+        present = np.unique(codes[codes >= 0])
+        marks[column] = present if len(present) > 2 else np.append(0.0, present)[-1:]
+    widths = np.ones(table.values.shape[1], dtype=np.intp)
+    widths[list(marks)] = [len(codes) for codes in marks.values()]
+    starts = np.append(0, np.cumsum(widths))
+    category = np.full(starts[-1], np.nan)
+    for column, codes in marks.items():
+        category[starts[column] : starts[column + 1]] = codes
+    return starts, category
+
+
+def _expand(table: Table, starts: Indices, category: Floats) -> Floats:
+    widths = np.diff(starts)
+    raw = np.repeat(table.values, widths, axis=1)
+    nominal = np.flatnonzero(~np.isnan(category))
+    codes = raw[:, nominal]
+    # One bit has no room for a third value, so there an unseen category counts as missing.
+    unknown = np.isnan(codes) | ((codes < 0) & (np.repeat(widths, widths)[nominal] == 1))
+    raw[:, nominal] = np.where(unknown, np.nan, codes == category[nominal])
+    return raw
