@@ -1,0 +1,35 @@
+"""The largest input that is read. Anything past a limit is refused before it fills the memory."""
+
+from deap_fs.tables._errors import InputError
+
+MOST_ROWS = 10_000_000
+MOST_COLUMNS = 1_000_000
+MOST_CELLS = 250_000_000
+"""Rows times columns: 2 GB of floats."""
+
+MOST_CATEGORIES = 10_000
+"""Of a column that a model uses. A column of identifiers may have more, and is left out."""
+
+LONGEST_LINE = 32_000_000
+"""In characters: room for the most columns, each with a float in full."""
+
+MOST_BYTES = 2_000_000_000
+"""Of a file, once unpacked."""
+
+
+def check_shape(rows: int, columns: int, source: str) -> None:
+    for count, most, unit, advice in (
+        (rows, MOST_ROWS, "rows", "take a sample of the rows"),
+        (columns, MOST_COLUMNS, "columns", "leave some columns out"),
+        (rows * columns, MOST_CELLS, "cells", "take a sample of the rows"),
+    ):
+        if count > most:
+            raise InputError(f"{source} has more than the limit of {most:,} {unit}; {advice}.")
+
+
+def check_size(size: int, source: str) -> None:
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{source} holds more than the limit of {MOST_BYTES:,} bytes once unpacked; "
+            "take a sample of the rows."
+        )
