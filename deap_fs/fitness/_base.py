@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deap_fs.tables._errors import InputError
 from deap_fs.tables._table import Floats
@@ -39,10 +40,17 @@ class Fitness(ABC):
         Several threads may call this at once. NaN stands for a chromosome that failed.
         """
 
+    def _measure_masks(self, masks: NDArray[np.bool_]) -> Floats:
+        return self._measure(masks.astype(float))
+
     def __call__(self, genes: Sequence[float]) -> float:
         """Give the error of one mask or set of weights, without a cache. Lower is better."""
         row = self._checked(genes, weights=self._takes_weights)
-        error = float(self._measure(row[None])[0, 0]) if row.any() else WORST
+        if not row.any():
+            return WORST
+        is_mask = ((row == 0) | (row == 1)).all()
+        measures = self._measure_masks(row[None] != 0) if is_mask else self._measure(row[None])
+        error = float(measures[0, 0])
         return error if error < WORST else WORST
 
     def _checked(self, genes: Sequence[float], weights: bool) -> Floats:

@@ -1,0 +1,248 @@
+"""Wiring a fitness, the cache and the operators into a DEAP toolbox."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from deap import base, tools
+
+from deap_fs.evaluation._constraints import Constraints, make_constraints
+from deap_fs.evaluation._evaluator import Evaluator, Objectives
+from deap_fs.evaluation._pools import Dispatcher, Pool
+from deap_fs.fitness._base import Fitness
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._splits import as_seed
+from deap_fs.tools import _variation as variation
+from deap_fs.tools import replaceUniform, selIntegralRoulette
+from deap_fs.tools._individuals import clone
+from deap_fs.tools._seeding import Stream
+
+
+def selection_toolbox(
+    fitness: Fitness,
+    *,
+    min_features: int = 1,
+    max_features: int | None = None,
+    fixed_features: Sequence[str | int] | None = None,
+    linked_features: Sequence[Sequence[str | int]] | None = None,
+    costs: Any = None,
+    max_cost: float | None = None,
+    penalty: float = 0.0,
+    objectives: Sequence[str] = ("error",),
+    pool: Pool | None = None,
+    random_state: Any = None,
+) -> base.Toolbox:
+    """Make a DEAP toolbox that searches for masks, with one cache for all its searches.
+
+    It registers `individual`, `population`, `evaluate`, `map`, `clone`, `mate`, `mutate`,
+    `select`, `replace`, `repair`, `features` and `cache_info`.
+
+    Parameters
+    ----------
+    fitness : fitness
+        Such as `PNNFitness`.
+    min_features, max_features : int
+        Limits on the number of columns.
+    fixed_features : sequence of names or positions, optional
+        Columns that every subset holds.
+    linked_features : sequence of sequences of names or positions, optional
+        Each group of columns goes in or out as a whole.
+    costs : sequence or mapping, optional
+        The cost of every column.
+    max_cost : float, optional
+        A limit on a subset's summed cost.
+    penalty : float
+        Added to the error for each column.
+    objectives : sequence of str
+        `("error",)`, or "error" and one of "size", "cost" and, for C4.5, "nodes".
+    pool : pool, optional
+        `process_pool(n)`, a Dask client or anything with `map`. The caller closes it.
+    random_state : int, optional
+        Seeds the registered operators and our algorithms, and leaves the global `random` alone.
+        Without it they draw from the global `random`, as DEAP's do.
+
+    Raises
+    ------
+    ValueError
+        If no subset can satisfy the constraints.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import PNNFitness, algorithms, selection_toolbox
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> toolbox = selection_toolbox(PNNFitness(X, y, cv=5), max_features=1)
+    >>> (best,), log = algorithms.eaForwardStepwise(toolbox.population(n=1), toolbox)
+    >>> toolbox.features(best)
+    ['petal width (cm)']
+    """
+    _check_fitness(fitness, weights=False)
+    constraints = make_constraints(
+        fitness.feature_names,
+        min_features,
+        max_features,
+        fixed_features,
+        linked_features,
+        costs,
+        max_cost,
+    )
+    if "cost" in objectives and costs is None:
+        raise InputError("The objective 'cost' needs costs, one for each column.")
+    return wire(fitness, False, constraints, _objectives(objectives, penalty), pool, random_state)
+
+
+def weighting_toolbox(
+    fitness: Fitness,
+    *,
+    min_features: int = 1,
+    max_features: int | None = None,
+    fixed_features: Sequence[str | int] | None = None,
+    linked_features: Sequence[Sequence[str | int]] | None = None,
+    costs: Any = None,
+    max_cost: float | None = None,
+    penalty: float = 0.0,
+    objectives: Sequence[str] = ("error",),
+    pool: Pool | None = None,
+    random_state: Any = None,
+) -> base.Toolbox:
+    """Make a DEAP toolbox that searches for weights in [0, 1].
+
+    A gene scales its column. `mutate` adds Gaussian noise of deviation 0.3 to one gene on average.
+    All else is as in `selection_toolbox`, where a column counts as chosen if its weight is not 0.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from deap_fs import NeighborsFitness, algorithms, weighting_toolbox
+    >>> fitness = NeighborsFitness(*load_wine(return_X_y=True), cv=5)
+    >>> toolbox = weighting_toolbox(fitness, random_state=0)
+    >>> population, log = algorithms.eaSugal(toolbox.population(n=20), toolbox, ngen=5)
+    >>> len(population[0])
+    13
+    """
+    _check_fitness(fitness, weights=True)
+    constraints = make_constraints(
+        fitness.feature_names,
+        min_features,
+        max_features,
+        fixed_features,
+        linked_features,
+        costs,
+        max_cost,
+    )
+    if "cost" in objectives and costs is None:
+        raise InputError("The objective 'cost' needs costs, one for each column.")
+    return wire(fitness, True, constraints, _objectives(objectives, penalty), pool, random_state)
+
+
+def retrieval_toolbox(
+    fitness: Fitness,
+    *,
+    min_features: int = 1,
+    max_features: int | None = None,
+    penalty: float = 0.0,
+    objectives: Sequence[str] = ("error",),
+    pool: Pool | None = None,
+    random_state: Any = None,
+) -> base.Toolbox:
+    """Make a DEAP toolbox that tunes a case base's index and weights at once.
+
+    For a `RetrievalFitness` on V columns, a chromosome is V mask genes and then V weights.
+    The parameters are those of `selection_toolbox`; they and `features` speak of the mask.
+    If the fitness has a fixed index, a chromosome is the V weights alone.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import RetrievalFitness, retrieval_toolbox
+    >>> toolbox = retrieval_toolbox(RetrievalFitness(*load_iris(return_X_y=True), cv=3))
+    >>> len(toolbox.individual())
+    8
+    """
+    _check_fitness(fitness, weights=True, paired=True)
+    constraints = make_constraints(fitness.feature_names, min_features, max_features)
+    return wire(fitness, True, constraints, _objectives(objectives, penalty), pool, random_state)
+
+
+def wire(
+    fitness: Fitness,
+    weights: bool,
+    constraints: Constraints,
+    objectives: Objectives,
+    pool: Pool | None,
+    random_state: Any,
+) -> base.Toolbox:
+    objectives.check(fitness)
+    if pool is not None and not hasattr(pool, "map"):
+        raise InputError(f"pool must have a map method, as process_pool(2) has; got {pool!r}.")
+    evaluator = Evaluator(fitness, weights, constraints, objectives, pool)
+    stream = Stream(None if random_state is None else as_seed(random_state))
+    create: Callable[..., Any] = variation.random_mask
+    mutate: Callable[..., Any] = partial(variation.flip_blocks, constraints=constraints)
+    mate: Callable[..., Any] = variation.cross_at_one_point
+    if fitness._n_genes != fitness.n_features:
+        create = variation.random_mask_and_weights
+        mutate = partial(variation.flip_and_nudge, constraints=constraints)
+    elif weights:
+        create, mutate = variation.random_weights, variation.nudge
+    if not constraints.loose:
+        # DEAP's own algorithms know nothing of `repair`.
+        mate, mutate = (partial(variation.repaired, step, constraints) for step in (mate, mutate))
+
+    toolbox = base.Toolbox()
+    toolbox._evaluator, toolbox._stream = evaluator, stream
+    toolbox.register("individual", stream.call, create, constraints, len(objectives.names))
+    toolbox.register("population", stream.call, _population, toolbox)
+    toolbox.register("evaluate", evaluator.evaluate)
+    toolbox.register("map", _map, toolbox, pool)
+    toolbox.register("clone", clone)
+    toolbox.register("mate", stream.call, mate)
+    toolbox.register("mutate", stream.call, mutate)
+    toolbox.register("select", stream.call, selIntegralRoulette)
+    toolbox.register("replace", stream.call, replaceUniform)
+    toolbox.register("repair", stream.call, variation.repair, constraints=constraints)
+    toolbox.register("features", _features, evaluator)
+    toolbox.register("cache_info", evaluator.cache.info)
+    return toolbox
+
+
+def _check_fitness(fitness: Any, weights: bool, paired: bool = False) -> None:
+    if not isinstance(fitness, Fitness):
+        raise InputError(
+            f"A toolbox needs a fitness such as PNNFitness(X, y); got {type(fitness).__name__}. "
+            "Wrap a function of your own in FunctionFitness."
+        )
+    if weights and not fitness._takes_weights:
+        raise InputError(f"{type(fitness).__name__} takes no weights; use selection_toolbox.")
+    if fitness._n_genes != fitness.n_features and not paired:
+        raise InputError("This fitness takes a mask and weights; use retrieval_toolbox.")
+
+
+def _objectives(names: Sequence[str], penalty: float) -> Objectives:
+    return Objectives((names,) if isinstance(names, str) else tuple(names), penalty)
+
+
+def _population(toolbox: base.Toolbox, n: int) -> list[Any]:
+    return tools.initRepeat(list, toolbox.individual, n)
+
+
+def _map(
+    toolbox: base.Toolbox, pool: Pool | None, function: Callable[..., Any], *items: Iterable[Any]
+) -> list[Any]:
+    evaluator = toolbox._evaluator
+    if getattr(function, "func", None) == evaluator.evaluate:
+        return evaluator.evaluate_all(*items)
+    # A decorated `evaluate` stays in this process, where the cache is.
+    if pool is None or function is getattr(toolbox, "evaluate", None):
+        return list(map(function, *items))
+    results = dict(Dispatcher(pool, partial(_apply, function)).run(list(zip(*items, strict=False))))
+    return [results[index] for index in range(len(results))]
+
+
+def _apply(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    return function(*arguments)
+
+
+def _features(evaluator: Evaluator, individual: Sequence[float]) -> list[str]:
+    names = evaluator.fitness.feature_names
+    return [name for name, used in zip(names, evaluator.mask(individual), strict=True) if used]

@@ -1,0 +1,127 @@
+"""Bitwise gradient descent."""
+
+import itertools
+import random
+from collections.abc import Iterable
+from typing import Any
+
+from deap import base
+
+from deap_fs.algorithms._driver import (
+    Budget,
+    Driver,
+    Generation,
+    Outcome,
+    Population,
+    Search,
+    constraints_of,
+    flipped,
+    stream_of,
+)
+from deap_fs.evaluation._constraints import Constraints
+from deap_fs.tables._errors import check_count
+from deap_fs.tools._individuals import in_use
+from deap_fs.tools._sugal import merit
+from deap_fs.tools._variation import repair
+
+
+def eaBitwiseDescent(
+    population: Population,
+    toolbox: base.Toolbox,
+    *,
+    max_passes: int | None = 1,
+    shuffle: bool = False,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = False,
+) -> Outcome:
+    """Flip each gene in turn, and keep a flip only if the fitness improves.
+
+    Where a constraint forbids a flip, the gene is swapped with whichever other does best.
+
+    Parameters
+    ----------
+    population : list of individuals
+        The starting masks, usually one. Each descends on its own, and the list is updated in place.
+    toolbox : Toolbox
+        One of ours, or any with `evaluate`; it may minimise or maximise.
+    max_passes : int or None
+        The paper makes one pass. None goes on until a pass changes nothing.
+    shuffle : bool
+        Visit the genes in a new random order on each pass.
+    max_evaluations : int, optional
+        Stop before meeting more distinct chromosomes than this, cached or not.
+    max_seconds : float, optional
+        Stop after this long. A search that is cut short returns the best allowed subset that it
+        has seen.
+    stats, halloffame, verbose
+        As in DEAP. The hall of fame sees every allowed subset that is scored.
+
+    Returns
+    -------
+    population : list of individuals
+    logbook : Logbook
+        A record for the start, each kept flip and the end. `nevals` counts the candidates since the
+        record before, and `hits` those of them that came from the cache.
+
+    Examples
+    --------
+    >>> from deap_fs import FunctionFitness, algorithms, selection_toolbox
+    >>> toolbox = selection_toolbox(FunctionFitness(lambda mask: mask @ [1, -1, 2, -3], 4))
+    >>> algorithms.eaBitwiseDescent(toolbox.population(n=1), toolbox, max_passes=None)[0]
+    [Mask([0, 1, 0, 1])]
+    """
+    if max_passes is not None:
+        check_count("max_passes", max_passes)
+    constraints = constraints_of(toolbox, population)
+    driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
+    return driver.run(_descend(population, toolbox, constraints, max_passes, shuffle), population)
+
+
+def _descend(
+    starts: Population,
+    toolbox: base.Toolbox,
+    constraints: Constraints,
+    max_passes: int | None,
+    shuffle: bool,
+) -> Search:
+    with stream_of(toolbox):
+        masks = [repair(toolbox.clone(start), constraints) for start in starts]
+    yield masks
+    yield Generation(masks)
+    for member in range(len(masks)):
+        for _ in itertools.islice(itertools.count(), max_passes):
+            before = masks[member]
+            for block in _order(toolbox, constraints, shuffle):
+                if candidates := _neighbours(toolbox, masks[member], block, constraints):
+                    yield candidates
+                    best = max(candidates, key=merit)
+                    if merit(best) > merit(masks[member]):
+                        masks[member] = best
+                        yield Generation(masks)
+            if masks[member] is before:
+                break
+    yield Generation(masks)
+
+
+def _order(toolbox: base.Toolbox, constraints: Constraints, shuffle: bool) -> Iterable[list[int]]:
+    if not shuffle:
+        return constraints.moves
+    with stream_of(toolbox):
+        return random.sample(constraints.moves, len(constraints.moves))
+
+
+def _neighbours(
+    toolbox: base.Toolbox, mask: Any, block: list[int], constraints: Constraints
+) -> Population:
+    """Give the mask with this block flipped or, if that is forbidden, its allowed swaps."""
+    candidate = flipped(toolbox, mask, block)
+    if constraints.loose:
+        return [candidate] if 1 in candidate else []
+    if constraints.allows(in_use(candidate)):
+        return [candidate]
+    others = (other for other in constraints.moves if mask[other[0]] != mask[block[0]])
+    swaps = (flipped(toolbox, candidate, other) for other in others)
+    return [swap for swap in swaps if constraints.allows(in_use(swap))]

@@ -1,0 +1,176 @@
+"""One driver evaluates, logs, keeps the hall of fame and minds the budget for every search.
+
+A search is a generator. It yields a list of candidates, and finds their fitness set when it
+resumes; or it yields a `Generation`, its population at that moment.
+"""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from deap import base, tools
+
+from deap_fs.evaluation._constraints import Constraints
+from deap_fs.evaluation._evaluator import WAYPOINT
+from deap_fs.fitness._base import WORST
+from deap_fs.tables._errors import InputError, check_count, check_range
+from deap_fs.tools._individuals import signature
+from deap_fs.tools._seeding import Stream
+from deap_fs.tools._sugal import merit, with_elite
+from deap_fs.tools._variation import repair
+
+Population = list[Any]
+Outcome = tuple[Population, tools.Logbook]
+
+_SECONDS_A_SLICE = 0.05
+
+
+class Generation(NamedTuple):
+    population: Population
+
+
+Search = Iterator[Population | Generation]
+
+
+def stream_of(toolbox: base.Toolbox) -> Stream:
+    """Draw random numbers inside this, and never yield there."""
+    return getattr(toolbox, "_stream", None) or Stream(None)
+
+
+def constraints_of(toolbox: base.Toolbox, population: Population) -> Constraints:
+    """Give the rules of a search for masks, on one of our toolboxes or on a plain one."""
+    check_population(population)
+    evaluator = getattr(toolbox, "_evaluator", None)
+    if evaluator is None:
+        return Constraints.none(len(population[0]))
+    if evaluator.weights:
+        raise InputError("This search flips the genes of a mask; for weights use eaSugal.")
+    evaluator.mask(population[0])
+    return evaluator.constraints
+
+
+def check_population(population: Population) -> None:
+    if not len(population) or not hasattr(population[0], "fitness"):
+        raise InputError("population must be a list of individuals, as toolbox.population(n) is.")
+
+
+def flipped(toolbox: base.Toolbox, individual: Any, genes: Iterable[int]) -> Any:
+    candidate = toolbox.clone(individual)
+    for gene in genes:
+        candidate[gene] = 0 if candidate[gene] else 1
+    return candidate
+
+
+class Budget:
+    """Admits candidates until the distinct chromosomes or the seconds of one run are spent."""
+
+    def __init__(self, max_evaluations: int | None, max_seconds: float | None) -> None:
+        if max_evaluations is not None:
+            check_count("max_evaluations", max_evaluations)
+        if max_seconds is not None:
+            check_range("max_seconds", max_seconds, 0)
+        self.limited = max_evaluations is not None or max_seconds is not None
+        self._most = max_evaluations
+        self._deadline = None if max_seconds is None else time.monotonic() + max_seconds
+        self._seen: set[Any] = set()
+        self._slice = 1
+        self._started = False
+
+    def slices(self, candidates: Population, reserve: int = 0) -> Iterator[Population]:
+        """Yield as many as can be afforded, in slices short enough to watch the clock between."""
+        if self._most is not None:
+            for count, candidate in enumerate(candidates):
+                genes = signature(candidate)
+                if genes not in self._seen and len(self._seen) >= self._most - reserve:
+                    candidates = candidates[:count]
+                    break
+                self._seen.add(genes)
+        if self._deadline is None:
+            yield candidates
+            return
+        while candidates and ((now := time.monotonic()) < self._deadline or not self._started):
+            self._started = True
+            part, candidates = candidates[: self._slice], candidates[self._slice :]
+            yield part
+            spent = time.monotonic() - now
+            # Slices grow while there is time to spare, so that a pool has enough to share out.
+            if spent < max(_SECONDS_A_SLICE, (self._deadline - now) / 20):
+                self._slice = max(self._slice, 2 * len(part))
+            else:
+                self._slice = max(1, self._slice // 2)
+
+
+@dataclass
+class Driver:
+    toolbox: base.Toolbox
+    stats: Any
+    halloffame: Any
+    verbose: bool
+    budget: Budget
+
+    def run(self, search: Search, population: Population) -> Outcome:
+        """Drive a search to its end or the budget's, and put its last population in place."""
+        self._logbook = tools.Logbook()
+        counters = ["hits"] if hasattr(self.toolbox, "cache_info") else []
+        self._logbook.header = ["gen", "nevals", *counters, *getattr(self.stats, "fields", [])]
+        self._nevals, self._hits = 0, self._cache_hits()
+        self._best: Any = None
+        current: Population = []
+        for step in search:
+            if isinstance(step, Generation):
+                current = self._record(step.population)
+            elif len(scored := self._evaluate(step)) < len(step):
+                current = self._record(self._salvage(current, scored, step))
+                break
+        population[:] = current
+        return population, self._logbook
+
+    def _evaluate(self, candidates: Population) -> Population:
+        if not self.budget.limited:
+            return self._score(candidates)
+        # A search that has met no allowed subset yet keeps one evaluation in hand for its answer.
+        reserve = self._best is None and any(hasattr(one, WAYPOINT) for one in candidates)
+        return [
+            one for part in self.budget.slices(candidates, reserve) for one in self._score(part)
+        ]
+
+    def _score(self, candidates: Population) -> Population:
+        allowed = []
+        values = self.toolbox.map(self.toolbox.evaluate, candidates)
+        for candidate, value in zip(candidates, values, strict=True):
+            candidate.fitness.values = value
+            if not hasattr(candidate, WAYPOINT) and value[0] != WORST:
+                allowed.append(candidate)
+        self._nevals += len(candidates)
+        if self.halloffame is not None:
+            self.halloffame.update(allowed)
+        if self.budget.limited and allowed:
+            self._best = max(allowed if self._best is None else [self._best, *allowed], key=merit)
+        return candidates
+
+    def _salvage(self, current: Population, scored: Population, asked: Population) -> Population:
+        """Give the population of a search that was cut short, with the best allowed subset seen."""
+        if self._best is not None:
+            allowed = [one for one in current or scored if not hasattr(one, WAYPOINT)]
+            return with_elite(allowed, self._best) if allowed else [self._best]
+        answer = self.toolbox.clone((current or asked)[0])
+        if not hasattr(answer, WAYPOINT):
+            return current or scored
+        delattr(answer, WAYPOINT)
+        with stream_of(self.toolbox):
+            repair(answer, self.toolbox._evaluator.constraints)
+        return self._score([answer])
+
+    def _record(self, population: Population) -> Population:
+        record = self.stats.compile(population) if self.stats else {}
+        if (hits := self._cache_hits()) is not None:
+            record = {"hits": hits - self._hits, **record}
+        self._logbook.record(gen=len(self._logbook), nevals=self._nevals, **record)
+        self._nevals, self._hits = 0, hits
+        if self.verbose:
+            print(self._logbook.stream)
+        return list(population)
+
+    def _cache_hits(self) -> Any:
+        return self.toolbox.cache_info().hits if hasattr(self.toolbox, "cache_info") else None

@@ -1,0 +1,114 @@
+"""Trying every allowed subset."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from deap_fs.algorithms._driver import (
+    Budget,
+    Driver,
+    Generation,
+    Outcome,
+    Population,
+    Search,
+    constraints_of,
+    flipped,
+)
+from deap_fs.evaluation._constraints import Constraints
+from deap_fs.tables._errors import InputError
+from deap_fs.tools._individuals import in_use
+from deap_fs.tools._sugal import merit
+
+MOST_SUBSETS = 2**20
+_CANDIDATES_AT_ONCE = 1024
+
+
+def eaExhaustive(
+    population: Population,
+    toolbox: base.Toolbox,
+    *,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = False,
+) -> Outcome:
+    """Score every allowed subset, in Gray-code order, so that most steps flip one gene.
+
+    Of subsets that tie, the smallest wins. The parameters are those of `eaForwardStepwise`.
+
+    Returns
+    -------
+    population : list of one individual
+    logbook : Logbook
+        A record of the best so far for every 1,024 subsets.
+
+    Raises
+    ------
+    ValueError
+        If there are more than 2**20 subsets (all those of 20 columns) and no budget is given.
+    """
+    constraints = constraints_of(toolbox, population)
+    budget = Budget(max_evaluations, max_seconds)
+    if not budget.limited:
+        check_size(constraints)
+    driver = Driver(toolbox, stats, halloffame, verbose, budget)
+    return driver.run(_try_all(population[0], toolbox, constraints), population)
+
+
+def check_size(constraints: Constraints) -> None:
+    if constraints.max_cost < np.inf:
+        count = sum(1 for _ in itertools.islice(_gray_code(constraints), MOST_SUBSETS + 1))
+    else:
+        fixed = int(constraints.fixed.sum())
+        by_size = np.zeros(constraints.max_features + 1)
+        by_size[fixed] = 1
+        for block in constraints.moves:
+            by_size[len(block) :] = np.minimum(by_size[len(block) :] + by_size[: -len(block)], 1e18)
+        count = by_size[constraints.min_features :].sum()
+    if count > MOST_SUBSETS:
+        raise InputError(
+            f"An exhaustive search of {len(constraints.block)} columns has more than "
+            f"{MOST_SUBSETS:,} subsets to try; lower max_features or choose another search."
+        )
+
+
+def _try_all(template: Any, toolbox: base.Toolbox, constraints: Constraints) -> Search:
+    base_mask = flipped(toolbox, template, np.flatnonzero(in_use(template) != constraints.fixed))
+    subsets = _gray_code(constraints)
+    best: Population = []
+    while batch := list(itertools.islice(subsets, _CANDIDATES_AT_ONCE)):
+        candidates = [flipped(toolbox, base_mask, genes) for genes in batch]
+        yield candidates
+        best = [max(best + candidates, key=lambda one: (merit(one), -sum(one)))]
+        yield Generation(best)
+
+
+def _gray_code(constraints: Constraints) -> Iterator[list[int]]:
+    """Yield the free genes of each allowed subset, in the order of the reflected Gray code.
+
+    The code on n blocks is: none, then for each h < n, block h with the code on h blocks reversed.
+    """
+    blocks = constraints.moves
+    prices = [float(constraints.costs[block].sum()) for block in blocks]
+    below = list(itertools.accumulate(map(len, blocks), initial=0))
+    fixed = int(constraints.fixed.sum())
+    # Each entry: blocks still open (None for a finished subset), reversed?, genes, cost.
+    stack: list[tuple[int | None, bool, list[int], float]] = [
+        (len(blocks), False, [], constraints.cost(constraints.fixed))
+    ]
+    while stack:
+        n, reverse, genes, cost = stack.pop()
+        size = fixed + len(genes)
+        if n is None:
+            yield genes
+            continue
+        parts: Any = [(None, False, genes, cost)] if size >= constraints.min_features else []
+        for h in range(n if size < constraints.max_features else 0):
+            fits = constraints.fits(size + len(blocks[h]), cost + prices[h])
+            if fits and size + below[h + 1] >= constraints.min_features:
+                parts.append((h, not reverse, genes + blocks[h], cost + prices[h]))
+        stack += parts if reverse else parts[::-1]

@@ -1,0 +1,178 @@
+"""Forward selection and backward elimination, plain or floating."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from deap_fs.algorithms._driver import (
+    Budget,
+    Driver,
+    Generation,
+    Outcome,
+    Population,
+    Search,
+    constraints_of,
+    flipped,
+)
+from deap_fs.evaluation._constraints import Bits, Constraints
+from deap_fs.evaluation._evaluator import WAYPOINT
+from deap_fs.fitness._base import WORST
+from deap_fs.tables._errors import check_range
+from deap_fs.tools._individuals import in_use
+from deap_fs.tools._sugal import merit
+
+_CANDIDATES_AT_ONCE = 512
+
+
+def eaForwardStepwise(
+    population: Population,
+    toolbox: base.Toolbox,
+    *,
+    threshold: float = 0.0,
+    floating: bool = False,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = False,
+) -> Outcome:
+    """Start from no column, and add the one that helps most until none does.
+
+    Ties go to the lowest column. It goes on regardless until it has `min_features`.
+
+    Parameters
+    ----------
+    population : list of individuals
+        Only the type and length of the first matter. The result takes their place.
+    threshold : float
+        Stop when the best addition improves the fitness by no more than this.
+    floating : bool
+        After each step, take back earlier ones while that beats both the subset at hand and the
+        best yet seen of that size.
+    toolbox, max_evaluations, max_seconds, stats, halloffame, verbose
+        As in `eaBitwiseDescent`.
+
+    Returns
+    -------
+    population : list of one individual
+    logbook : Logbook
+        A record for each step, and one for the answer.
+    """
+    walk = _Walk(toolbox, constraints_of(toolbox, population), True, threshold, floating)
+    driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
+    return driver.run(walk.search(population[0]), population)
+
+
+def eaBackwardStepwise(
+    population: Population,
+    toolbox: base.Toolbox,
+    *,
+    threshold: float = 0.0,
+    floating: bool = False,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = False,
+) -> Outcome:
+    """Start from all columns, and remove the one least missed until that makes the fitness worse.
+
+    Ties go to the lowest column. It goes on regardless until it is within `max_features` and
+    `max_cost`.
+
+    Parameters
+    ----------
+    threshold : float
+        Stop when the best removal makes the fitness worse by more than this.
+    population, toolbox, floating, max_evaluations, max_seconds, stats, halloffame, verbose
+        As in `eaForwardStepwise`.
+
+    Returns
+    -------
+    population : list of one individual
+    logbook : Logbook
+    """
+    walk = _Walk(toolbox, constraints_of(toolbox, population), False, threshold, floating)
+    driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
+    return driver.run(walk.search(population[0]), population)
+
+
+@dataclass(frozen=True)
+class _Walk:
+    toolbox: base.Toolbox
+    constraints: Constraints
+    forward: bool
+    threshold: float
+    floating: bool
+
+    def __post_init__(self) -> None:
+        check_range("threshold", self.threshold, -np.inf)
+
+    def search(self, template: Any) -> Search:
+        start = self.constraints.fixed if self.forward else np.ones_like(self.constraints.fixed)
+        current = self._moved(template, np.flatnonzero(in_use(template) != start).tolist())
+        records: dict[int, Any] = {}
+        if start.any():
+            yield [current]
+            yield self._arrive(current, records)
+        while step := (yield from self._best_move(current, adding=self.forward)):
+            if not self._worth(step[0], current):
+                break
+            current, block = step
+            yield self._arrive(current, records)
+            while self.floating and (back := (yield from self._step_back(current, block, records))):
+                current = back
+                yield self._arrive(current, records)
+        yield Generation([current])
+
+    def _arrive(self, subset: Any, records: dict[int, Any]) -> Generation:
+        size = int(in_use(subset).sum())
+        records[size] = max(records.get(size, subset), subset, key=merit)
+        return Generation([subset])
+
+    def _worth(self, step: Any, current: Any) -> bool:
+        if hasattr(current, WAYPOINT) or current.fitness.values[0] == WORST:
+            return True
+        gain = (merit(step)[0] - merit(current)[0]) / abs(step.fitness.weights[0])
+        return gain > self.threshold if self.forward else gain >= -self.threshold
+
+    def _step_back(
+        self, current: Any, latest: list[int], records: dict[int, Any]
+    ) -> Generator[Population, None, Any]:
+        back = yield from self._best_move(current, adding=not self.forward, spare=latest)
+        if back is None:
+            return None
+        record = records.get(int(in_use(back[0]).sum()), current)
+        return back[0] if merit(back[0]) > max(merit(current), merit(record)) else None
+
+    def _best_move(
+        self, current: Any, adding: bool, spare: list[int] | None = None
+    ) -> Generator[Population, None, tuple[Any, list[int]] | None]:
+        blocks = [b for b in self.constraints.moves if bool(current[b[0]]) != adding and b != spare]
+        best = None
+        for first in range(0, len(blocks), _CANDIDATES_AT_ONCE):
+            moves = [(self._moved(current, b), b) for b in blocks[first:][:_CANDIDATES_AT_ONCE]]
+            moves = [move for move in moves if self._leads_somewhere(move[0])]
+            if moves:
+                yield [candidate for candidate, _ in moves]
+                best = max([best, *moves] if best else moves, key=lambda move: merit(move[0]))
+        return best
+
+    def _moved(self, subset: Any, genes: list[int]) -> Any:
+        candidate = flipped(self.toolbox, subset, genes)
+        vars(candidate).pop(WAYPOINT, None)
+        loose = self.constraints.loose
+        if not (1 in candidate if loose else self.constraints.allows(in_use(candidate))):
+            setattr(candidate, WAYPOINT, True)
+        return candidate
+
+    def _leads_somewhere(self, candidate: Any) -> bool:
+        """Is this subset allowed, or can further steps reach one that is?"""
+        if not hasattr(candidate, WAYPOINT):
+            return True
+        mask: Bits = in_use(candidate)
+        least, most = (mask, np.ones_like(mask)) if self.forward else (self.constraints.fixed, mask)
+        return bool(mask.any()) and self.constraints.reachable(least, most)

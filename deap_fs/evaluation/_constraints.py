@@ -1,0 +1,215 @@
+"""Which subsets are allowed."""
+
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from deap_fs.tables._errors import InputError, check_count, check_range, suggestion
+from deap_fs.tables._table import Floats, Indices
+
+Bits = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """Columns with the same `block` number go in and out together; `fixed` holds whole blocks."""
+
+    block: Indices
+    fixed: Bits
+    costs: Floats
+    min_features: int
+    max_features: int
+    max_cost: float = np.inf
+
+    @classmethod
+    def none(cls, n_features: int) -> "Constraints":
+        genes = np.arange(n_features)
+        return cls(genes, np.zeros(n_features, bool), np.ones(n_features), 1, n_features)
+
+    @cached_property
+    def moves(self) -> list[list[int]]:
+        """The blocks that are free to change, by their lowest column."""
+        blocks: dict[int, list[int]] = {}
+        for gene in np.flatnonzero(~self.fixed).tolist():
+            blocks.setdefault(self.block[gene], []).append(gene)
+        return list(blocks.values())
+
+    @cached_property
+    def capped(self) -> bool:
+        return self.max_features < len(self.block) or self.max_cost < np.inf
+
+    @cached_property
+    def loose(self) -> bool:
+        """Is every subset allowed but the empty one?"""
+        return not self.capped and self.min_features == 1 and len(self.moves) == len(self.block)
+
+    @cached_property
+    def _linked(self) -> bool:
+        return self.block.max() + 1 < len(self.block)
+
+    @cached_property
+    def _sizes_alone(self) -> bool:
+        return not self._linked and self.max_cost == np.inf
+
+    def cost(self, mask: Bits) -> float:
+        return float(self.costs[mask].sum())
+
+    def fits(self, size: int, cost: float) -> bool:
+        # The margin lets 0.1 + 0.2 fit a budget of 0.3.
+        return size <= self.max_features and cost <= self.max_cost * (1 + 1e-12)
+
+    def allows(self, mask: Bits) -> bool:
+        size = int(np.count_nonzero(mask))
+        if size < self.min_features:
+            return False
+        return self.loose or (
+            self.fits(size, self.cost(mask) if self.max_cost < np.inf else 0.0)
+            and (len(self.moves) == len(mask) or bool(mask[self.fixed].all()))
+            and (not self._linked or np.array_equal(self.whole_blocks(mask), mask))
+        )
+
+    def whole_blocks(self, mask: Bits) -> Bits:
+        """Add every column that is linked to one in the mask."""
+        return (np.bincount(self.block, mask) > 0)[self.block]
+
+    def reachable(self, least: Bits, most: Bits) -> bool:
+        """Does an allowed subset lie between two masks of whole blocks?"""
+        if self._sizes_alone:
+            smallest = max(np.count_nonzero(least), self.min_features)
+            return bool(smallest <= min(np.count_nonzero(most), self.max_features))
+        return self.cheapest(least, most) is not None
+
+    def cheapest(self, least: Bits, most: Bits) -> Bits | None:
+        """Give the cheapest allowed subset between two masks of whole blocks, if there is one."""
+        need = self.min_features - int(least.sum())
+        if need <= 0:
+            return least if self.allows(least) else None
+        sizes, costs = np.bincount(self.block), np.bincount(self.block, self.costs)
+        free = np.unique(self.block[most & ~least])
+        free = free[np.argsort(costs[free], kind="stable")]
+        # A knapsack over the number of columns added. No answer needs more blocks of one size
+        # than it takes to reach the minimum with that size alone.
+        best: dict[int, tuple[float, tuple[int, ...]]] = {0: (0.0, ())}
+        for size in np.unique(sizes[free]).tolist():
+            alike = tuple(free[sizes[free] == size][: -(-need // size)].tolist())
+            spent = np.cumsum(costs[list(alike)])
+            for added, (cost, blocks) in list(best.items()):
+                for count in range(1, min(len(alike), -((added - need) // size)) + 1):
+                    total = added + count * size
+                    if cost + spent[count - 1] < best.get(total, (np.inf,))[0]:
+                        best[total] = (cost + spent[count - 1], blocks + alike[:count])
+        masks = (least | np.isin(self.block, blocks) for _, blocks in sorted(best.values()))
+        return next(filter(self.allows, masks), None)
+
+    def take(self, columns: Indices) -> "Constraints":
+        """The same rules among these columns, which must be whole blocks and hold the fixed."""
+        block = np.unique(self.block[columns], return_inverse=True)[1]
+        most = min(self.max_features, len(columns))
+        return Constraints(
+            block, self.fixed[columns], self.costs[columns], self.min_features, most, self.max_cost
+        )
+
+
+def make_constraints(
+    names: Sequence[str],
+    min_features: int = 1,
+    max_features: int | None = None,
+    fixed_features: Any = None,
+    linked_features: Any = None,
+    costs: Any = None,
+    max_cost: float | None = None,
+) -> Constraints:
+    """Check what the user asked for, and that some subset can satisfy it."""
+    n = len(names)
+    check_count("min_features", min_features, least=0)
+    if max_features is not None:
+        check_count("max_features", max_features)
+    if max_cost is not None:
+        check_range("max_cost", max_cost, 0)
+        if costs is None:
+            raise InputError("max_cost needs costs, one for each column.")
+    position = {name: column for column, name in enumerate(names)}
+    block = _blocks(position, n, () if linked_features is None else linked_features)
+    fixed = _columns("fixed_features", () if fixed_features is None else fixed_features, position)
+    constraints = Constraints(
+        block=block,
+        fixed=np.isin(block, block[fixed]),
+        costs=np.ones(n) if costs is None else _costs(costs, position),
+        min_features=max(int(min_features), 1),
+        max_features=n if max_features is None else min(int(max_features), n),
+        max_cost=np.inf if max_cost is None else float(max_cost),
+    )
+    check_possible(constraints)
+    return constraints
+
+
+def check_possible(constraints: Constraints) -> None:
+    least, most, n = constraints.min_features, constraints.max_features, len(constraints.block)
+    if least > n:
+        raise InputError(f"min_features is {least}, but there are only {n} usable columns.")
+    if least > most:
+        raise InputError(f"min_features ({least}) is above max_features ({most}).")
+    if constraints.fixed.sum() > most:
+        raise InputError(
+            f"fixed_features come to {constraints.fixed.sum()} columns, above max_features ({most})."
+        )
+    if not constraints.reachable(constraints.fixed, np.ones(n, bool)):
+        budget = f" within max_cost ({constraints.max_cost:g})" * (constraints.max_cost < np.inf)
+        raise InputError(
+            f"No subset of {least} to {most} columns holds the fixed columns and keeps "
+            f"linked ones together{budget}."
+        )
+
+
+def _columns(parameter: str, columns: Any, position: Mapping[str, int]) -> list[int]:
+    found = []
+    for column in [columns] if isinstance(columns, str | numbers.Integral) else columns:
+        if isinstance(column, str):
+            if column not in position:
+                hint = suggestion(column, position)
+                raise InputError(f"{parameter} names {column!r}, which is not a column.{hint}")
+            found.append(position[column])
+        elif isinstance(column, numbers.Integral) and not isinstance(column, bool):
+            if not 0 <= int(column) < len(position):
+                raise InputError(
+                    f"{parameter} has {column}, but columns go from 0 to {len(position) - 1}."
+                )
+            found.append(int(column))
+        else:
+            raise InputError(f"{parameter} takes names or positions of columns; got {column!r}.")
+    return found
+
+
+def _blocks(position: Mapping[str, int], n: int, linked: Iterable[Any]) -> Indices:
+    edges = []
+    for group in linked:
+        if isinstance(group, str | numbers.Integral):
+            raise InputError("linked_features takes lists of columns, such as [['a', 'b']].")
+        columns = _columns("linked_features", group, position)
+        edges += [(columns[0], column) for column in columns]
+    if not edges:
+        return np.arange(n)
+    graph = coo_array((np.ones(len(edges)), tuple(np.array(edges).T)), shape=(n, n))
+    return connected_components(graph, directed=False)[1].astype(np.intp)
+
+
+def _costs(costs: Any, position: Mapping[str, int]) -> Floats:
+    if hasattr(costs, "items"):
+        by_column = dict(costs.items())
+        values = np.full(len(position), np.nan)
+        values[_columns("costs", by_column, position)] = list(by_column.values())
+        if len(by_column) < len(position):
+            name = list(position)[np.argmax(np.isnan(values))]
+            raise InputError(f"costs has no entry for {name!r}; give every column one, if only 0.")
+    else:
+        values = np.array(costs, dtype=float)
+    if values.shape != (len(position),) or not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError(f"costs must be {len(position)} finite numbers, none below 0.")
+    return values

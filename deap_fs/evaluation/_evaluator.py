@@ -1,0 +1,171 @@
+"""From individuals to objective values: constraints, the cache, the pool and the penalty."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deap_fs.evaluation._cache import Cache
+from deap_fs.evaluation._constraints import Bits, Constraints
+from deap_fs.evaluation._pools import Dispatcher
+from deap_fs.fitness._base import WORST, Fitness
+from deap_fs.tables._errors import InputError, check_choice, check_range
+from deap_fs.tables._table import Floats
+
+Values = tuple[float, ...]
+
+WAYPOINT = "_waypoint"
+"""An attribute by which a stepwise search asks to score a size that it may not return."""
+
+_MOST_GENES_A_CALL = 2**20
+_MOST_CHROMOSOMES_A_CALL = 64
+_TASKS_A_WORKER = 8
+
+
+@dataclass(frozen=True)
+class Objectives:
+    names: tuple[str, ...] = ("error",)
+    penalty: float = 0.0
+
+    def check(self, fitness: Fitness) -> None:
+        check_range("penalty", self.penalty, 0, 1e20)
+        if len(self.names) not in (1, 2) or self.names[0] != "error":
+            raise InputError(
+                f"objectives must be ('error',) or a pair such as ('error', 'size'); "
+                f"got {self.names!r}."
+            )
+        for name in self.names[1:]:
+            check_choice("The second objective", name, ("size", "cost", *fitness._measures[1:]))
+
+
+@dataclass(frozen=True)
+class _Measure:
+    """What a worker holds: it turns the bytes of some chromosomes into their measures."""
+
+    fitness: Fitness
+    weights: bool
+
+    def __call__(self, genes: bytes) -> Floats:
+        shape = (-1, self.fitness._n_genes)
+        if self.weights:
+            return self.fitness._measure(np.frombuffer(genes).reshape(shape).copy())
+        return self.fitness._measure_masks(np.frombuffer(genes, np.bool_).reshape(shape))
+
+
+class Evaluator:
+    """Scores individuals for one fitness. Only the cache's misses reach it."""
+
+    def __init__(
+        self,
+        fitness: Fitness,
+        weights: bool,
+        constraints: Constraints,
+        objectives: Objectives,
+        pool: Any = None,
+    ) -> None:
+        self.fitness, self.weights = fitness, weights
+        self.constraints, self.objectives = constraints, objectives
+        self.cache = Cache()
+        self.on_measured: Callable[[dict[bytes, list[float]]], None] | None = None
+        self._n_genes = fitness._n_genes
+        self._measure = _Measure(fitness, weights)
+        self._dispatcher = None if pool is None else Dispatcher(pool, self._measure)
+        self._chunk = max(1, min(_MOST_CHROMOSOMES_A_CALL, _MOST_GENES_A_CALL // self._n_genes))
+        self._worst = (WORST,) * len(objectives.names)
+        self._accepted: set[type] = {type(None)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy for another process gets neither the cache nor the pool."""
+        return Evaluator, (self.fitness, self.weights, self.constraints, self.objectives)
+
+    def evaluate(self, individual: Sequence[float]) -> Values:
+        return self.evaluate_all([individual])[0]
+
+    def evaluate_all(self, individuals: Iterable[Any]) -> list[Values]:
+        cache, known = self.cache, self.cache.entries
+        wanted: list[tuple[bytes, bytes] | None] = []
+        found: dict[bytes, list[float]] = {}
+        missing: dict[bytes, bytes] = {}
+        for individual in individuals:
+            genes, mask = self._read(individual)
+            if not self._admits(individual, mask):
+                wanted.append(None)
+                continue
+            key = genes if self.weights else np.packbits(np.frombuffer(genes, np.uint8)).tobytes()
+            wanted.append((key, mask))
+            if key in known:
+                found[key] = known[key]
+                cache.hits += 1
+            elif key in missing:
+                cache.hits += 1
+            else:
+                missing[key] = genes
+        if missing:
+            for keys, measures in self._measure_all(missing):
+                measured = dict(zip(keys, measures.tolist(), strict=True))
+                cache.misses += len(measured)
+                cache.add(measured)
+                found.update(measured)
+                if self.on_measured:
+                    self.on_measured(measured)
+        return [self._values(found[one[0]], one[1]) if one else self._worst for one in wanted]
+
+    def mask(self, individual: Sequence[float]) -> Bits:
+        """Which columns does this individual use?"""
+        return np.frombuffer(self._read(individual)[1], np.bool_)
+
+    def _read(self, individual: Any) -> tuple[bytes, bytes]:
+        """Give the bytes of the genes, and one byte of 0 or 1 for each column."""
+        kind = type(getattr(individual, "fitness", None))
+        if kind not in self._accepted:
+            self._accept(kind)
+        if not self.weights and isinstance(individual, bytearray):
+            genes = bytes(individual)
+            if len(genes) == self._n_genes and not genes.translate(None, b"\0\1"):
+                return genes, genes
+        row = self.fitness._checked(individual, self.weights)
+        n_features = self.fitness.n_features
+        mask = (row != 0 if len(row) == n_features else row[:n_features] >= 0.5).tobytes()
+        return (row.tobytes() if self.weights else mask), mask
+
+    def _accept(self, kind: Any) -> None:
+        weights, n = kind.weights, len(self._worst)
+        if weights[0] >= 0 or len(weights) != n:
+            raise InputError(
+                f"This individual's fitness has the weights {weights}, but the toolbox gives {n} "
+                f"value(s) to minimise, not maximise: use weights={(-1.0,) * n}."
+            )
+        self._accepted.add(kind)
+
+    def _admits(self, individual: Any, mask: bytes) -> bool:
+        if self.constraints.loose or getattr(individual, WAYPOINT, False):
+            return 1 in mask
+        return self.constraints.allows(np.frombuffer(mask, np.bool_))
+
+    def _measure_all(self, missing: dict[bytes, bytes]) -> Iterator[tuple[list[bytes], Floats]]:
+        """Work in chunks, so that memory is bounded and Ctrl-C is heard between them."""
+        keys, size = list(missing), self._chunk
+        if self._dispatcher is not None:
+            size = min(size, -(-len(keys) // (_TASKS_A_WORKER * self._dispatcher.width)))
+        elif len(keys) <= size:
+            return iter([(keys, self._measure(b"".join(missing.values())))])
+        chunks = [keys[start : start + size] for start in range(0, len(keys), size)]
+        genes = [b"".join(missing[key] for key in chunk) for chunk in chunks]
+        if self._dispatcher is None:
+            return zip(chunks, map(self._measure, genes), strict=True)
+        return ((chunks[index], measures) for index, measures in self._dispatcher.run(genes))
+
+    def _values(self, measures: list[float], mask: bytes) -> Values:
+        error, names, penalty = measures[0], self.objectives.names, self.objectives.penalty
+        if not error < WORST:
+            return self._worst
+        if penalty:
+            error += penalty * mask.count(1)
+        if len(names) == 1:
+            return (error,)
+        if names[1] == "size":
+            return error, float(mask.count(1))
+        if names[1] == "cost":
+            return error, self.constraints.cost(np.frombuffer(mask, np.bool_))
+        return error, measures[self.fitness._measures.index(names[1])]

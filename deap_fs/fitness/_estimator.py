@@ -1,0 +1,139 @@
+"""Any scikit-learn estimator as a fitness."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.metrics import check_scoring
+
+from deap_fs.fitness._base import Fitness
+from deap_fs.tables._cases import as_cases, check_learnable
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._splits import Split, list_splits
+from deap_fs.tables._table import Floats, Indices
+
+_MOST_PROBES = 10
+
+
+class EstimatorFitness(Fitness):
+    """The negated cross-validated score of a scikit-learn estimator or pipeline.
+
+    A subset on which the estimator raises, or scores NaN, counts as worst and gives a warning.
+    If the estimator also fails on all columns and on single ones, the search stops with the cause.
+
+    Parameters
+    ----------
+    estimator : estimator
+        It is cloned for every fit. Seed it, since results are cached.
+    X : DataFrame or array of shape (n_rows, n_features)
+        The chosen columns reach the estimator as they are, with their names, types and NaN.
+    y : array of shape (n_rows,)
+    scoring : str or callable, optional
+        As in scikit-learn; by default the estimator's `score`.
+    cv : int, splitter, index pairs or None
+        Listed once. None is one random split into halves.
+    groups, random_state
+        As in `PNNFitness`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from deap_fs import EstimatorFitness
+    >>> fitness = EstimatorFitness(GaussianNB(), *load_iris(return_X_y=True))
+    >>> round(fitness([0, 0, 1, 1]), 2)
+    -0.96
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        y: Any,
+        *,
+        scoring: Any = None,
+        cv: Any = 5,
+        groups: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        # Only the rows are ours to check: what the cells may hold is up to the estimator.
+        X = untouched(X)
+        cases = as_cases(np.zeros((X.shape[0], 1)), y, groups, task_of(estimator))
+        check_learnable(cases.target)
+        self._bind(estimator, X, cases.target.labels, scoring, list_splits(cases, cv, random_state))
+
+    def _bind(self, estimator: Any, X: Any, y: Any, scoring: Any, splits: Sequence[Split]) -> None:
+        names = getattr(X, "columns", [f"x{column}" for column in range(X.shape[1])])
+        self.feature_names = tuple(map(str, names))
+        self._estimator, self._scorer = clone(estimator), check_scoring(estimator, scoring)
+        self._X, self._y, self._splits = X, y, splits
+        self._can_work = False
+
+    @classmethod
+    def _on(cls, estimator: Any, X: Any, y: Any, scoring: Any, splits: Sequence[Split]) -> Self:
+        fitness = cls.__new__(cls)
+        fitness._bind(estimator, X, y, scoring, splits)
+        return fitness
+
+    def _measure(self, genes: Floats) -> Floats:
+        return np.array([[self._error(np.flatnonzero(mask))] for mask in genes])
+
+    def _error(self, columns: Indices) -> float:
+        try:
+            return -self._score(columns)
+        except Exception as failure:
+            cause = f"{type(failure).__name__}: {failure}"
+            if not self._can_work and not any(map(self._works, self._probes())):
+                raise InputError(f"The estimator fails on every subset tried. {cause}") from failure
+            warnings.warn(
+                f"A subset could not be scored and counts as worst. {cause}", stacklevel=2
+            )
+            return np.nan
+
+    def _score(self, columns: Indices) -> float:
+        X, y, scores = take(self._X, columns=columns), self._y, []
+        for train, test in self._splits:
+            model = clone(self._estimator).fit(take(X, train), y[train])
+            scores.append(self._scorer(model, take(X, test), y[test]))
+        if not np.isfinite(scores).all():
+            raise ValueError("the score is NaN or infinite")
+        self._can_work = True
+        return float(np.mean(scores))
+
+    def _probes(self) -> list[Indices]:
+        every = np.arange(self.n_features)
+        return [every, *every[:: -(-self.n_features // _MOST_PROBES), None]]
+
+    def _works(self, columns: Indices) -> bool:
+        try:
+            self._score(columns)
+        except Exception:
+            return False
+        return True
+
+
+def task_of(estimator: Any) -> str | None:
+    if is_classifier(estimator):
+        return "classification"
+    return "regression" if is_regressor(estimator) else None
+
+
+def untouched(X: Any) -> Any:
+    """Give something that `take` can index: a DataFrame, a sparse matrix or an array."""
+    if not isinstance(X, pd.DataFrame):
+        X = X.tocsr() if hasattr(X, "tocsr") else np.asarray(X)
+    if X.ndim != 2 or 0 in X.shape:
+        raise InputError(f"X must have rows and columns; got shape {X.shape}.")
+    return X
+
+
+def take(X: Any, rows: Indices | None = None, columns: Indices | None = None) -> Any:
+    frame = isinstance(X, pd.DataFrame)
+    if columns is not None:
+        X = X.take(columns, axis=1) if frame else X[:, columns]
+    if rows is not None:
+        X = X.take(rows) if frame else X[rows]
+    return X

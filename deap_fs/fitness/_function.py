@@ -1,0 +1,67 @@
+"""The user's own function as a fitness."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deap_fs.fitness._base import Fitness
+from deap_fs.tables._errors import InputError, check_count
+from deap_fs.tables._table import Floats
+
+
+class FunctionFitness(Fitness):
+    """Any function from a chromosome to an error.
+
+    Parameters
+    ----------
+    function : callable
+        Takes a NumPy array, of booleans under `selection_toolbox` and of floats under
+        `weighting_toolbox`, and returns a number or a tuple of one. Lower is better, and NaN is
+        worst. It must give the same number for the same genes, since results are cached.
+    n_features : int
+        The number of genes.
+    feature_names : sequence of str, optional
+        By default "x0", "x1" and so on.
+
+    Examples
+    --------
+    >>> from deap_fs import FunctionFitness, selection_toolbox
+    >>> toolbox = selection_toolbox(FunctionFitness(lambda mask: abs(mask.sum() - 2), 4))
+    >>> toolbox.evaluate([1, 1, 1, 0])
+    (1.0,)
+    """
+
+    _takes_weights = True
+
+    def __init__(
+        self,
+        function: Callable[[NDArray[Any]], Any],
+        n_features: int,
+        *,
+        feature_names: Sequence[str] | None = None,
+    ) -> None:
+        check_count("n_features", n_features)
+        if not callable(function):
+            raise InputError(f"function must be callable; got {function!r}.")
+        names = (
+            [f"x{gene}" for gene in range(n_features)] if feature_names is None else feature_names
+        )
+        self.feature_names = tuple(map(str, names))
+        if not len(set(self.feature_names)) == len(self.feature_names) == n_features:
+            raise InputError(f"feature_names must hold {n_features} different names.")
+        self._function = function
+
+    def _measure(self, genes: Floats) -> Floats:
+        return self._apply(genes)
+
+    def _measure_masks(self, masks: NDArray[np.bool_]) -> Floats:
+        return self._apply(masks)
+
+    def _apply(self, chromosomes: NDArray[Any]) -> Floats:
+        results = [self._function(genes.copy()) for genes in chromosomes]
+        for result in results:
+            if result is None or np.size(result) != 1:
+                raise InputError(f"The function must return one number; got {result!r}.")
+        return np.array([np.ravel(result) for result in results], dtype=float)

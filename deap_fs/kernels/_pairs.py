@@ -1,0 +1,370 @@
+"""The error of a PNN, a GRNN or k neighbours, from every pair of a test row and a training row.
+
+Test rows go in tiles of 16, one to a lane, so a row's minimum and class sums stay in registers.
+A tile's *distances* are |t|² - 2 t·x for training row t and test row x: the squared distance less
+|x|², which neither a ranking nor a normalised kernel sum can see. They are a sum over coordinates,
+so moving from one mask to another adds and subtracts only those that differ. When coordinates are
+whole numbers every sum is exact, and the order of moves cannot change a bit.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import exprel
+
+from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._lanes import (
+    LANES,
+    add_to_exponent,
+    any_less,
+    doubles,
+    if_equal,
+    if_less,
+    load,
+    multiply_add,
+    peek,
+    singles,
+    store,
+)
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+ROW_STEP = 4
+"""Training rows are updated this many at a time, and padded to a multiple of it."""
+
+RUNGS = 6
+"""The widths of a ladder. Squaring a kernel value narrows sigma by √2: one exp gives them all."""
+
+SQUARED_ERROR, MISCLASSIFICATION, CROSS_ENTROPY = range(3)
+LEAST_PROBABILITY = 1e-15
+
+# Rows of `Pairs.train_rows` and `Pairs.test_rows`.
+VALUE, GROUP, WEIGHT = range(3)
+
+# Kernel values stop here, short of the subnormal numbers on which processors crawl.
+_LOWEST_EXPONENT = -120.0
+_FLOOR = 2.0**_LOWEST_EXPONENT
+_ROUNDER = 1.5 * 2.0**23
+
+# 2**f ≈ 1 + f * P(f) on [-0.5, 0.5], to 2e-7: P interpolates at the Chebyshev nodes.
+_NODES = np.cos(np.pi * (np.arange(5) + 0.5) / 5) / 2
+_P4, _P3, _P2, _P1, _P0 = np.polyfit(_NODES, np.log(2) * exprel(np.log(2) * _NODES), 4).round(10)
+
+
+class Pairs(NamedTuple):
+    """S splits, V columns in C coordinates, K classes; T training and X test rows, padded."""
+
+    train: Floats  # [S, C, T]
+    test: Floats  # [S, C, X]
+    train_rows: Floats  # [S, 2, T]: VALUE (class or target) and GROUP.
+    test_rows: Floats  # [S, 3, X]: the same, and the row's WEIGHT in the error.
+    sizes: Indices  # [S, 2]: training and test rows before padding.
+    starts: Indices  # [V + 1]: where each column's coordinates begin.
+    in_norm: Floats  # [C]: 1 if the coordinate counts in |t|², else 0.
+    variance: Floats  # [S, V]
+    class_starts: Indices  # [S, K + 1]: for kernel sums, training rows are sorted by class.
+    class_weights: Floats  # [S, K]
+
+
+class Rule(NamedTuple):
+    n_classes: int  # 0 for a continuous target.
+    n_neighbors: int  # 0 for kernel sums.
+    sharpness: float  # The kernel is 2 ** (-sharpness * squared distance).
+    relative: bool  # Divide the sharpness by the total variance of the subset.
+    rungs: int  # 1 or RUNGS.
+    loss: int
+    exact: bool  # Coordinates are whole numbers, so distances may be updated in place.
+    leave_out: bool  # Rows of one group are infinitely far apart.
+
+
+@kernel
+def score(
+    genes: Floats, pairs: Any, rule: Any, held: Floats, distances: Floats, outputs: Floats
+) -> Floats:
+    """Give `[chromosome, 2]`: the lowest error on the ladder, summed over splits, and its rung.
+
+    `genes` is `[chromosome, V]`; a gene scales its column. `distances` is `[S, X / 16, T, 16]` and
+    belongs to the masks `held[S, V]`, or else it is one tile of scratch and `held` is `[0, V]`.
+    Unless empty, `outputs[max(K, 1), X]` receives the probabilities or predictions of a split.
+    """
+    n_splits, n_coordinates, height = pairs.train.shape
+    width = pairs.test.shape[2]
+    keeps = held.shape[0] > 0
+    totals = np.zeros((genes.shape[0], rule.rungs * LANES))
+    moved = np.empty(n_coordinates, np.intp)
+    factors = np.empty(n_coordinates)
+    packed = np.empty(n_coordinates * LANES)
+    norms = np.empty(height)
+    sums = np.zeros((RUNGS, max(rule.n_classes, 2), LANES))
+    nearest = np.empty((2, max(rule.n_neighbors, 1), LANES))
+    for split in range(n_splits):
+        train, test = pairs.train[split], pairs.test[split]
+        train_rows, test_rows = pairs.train_rows[split], pairs.test_rows[split]
+        bounds, class_weights = pairs.class_starts[split], pairs.class_weights[split]
+        n_train, n_test = pairs.sizes[split, 0], pairs.sizes[split, 1]
+        for chromosome in range(genes.shape[0]):
+            wanted, total = genes[chromosome], totals[chromosome]
+            afresh = not (
+                keeps and rule.exact and _worth_updating(held[split], wanted, pairs.starts)
+            )
+            n_moved, variance = 0, 0.0
+            for gene in range(len(wanted)):
+                factor = wanted[gene] * wanted[gene]
+                variance += factor * pairs.variance[split, gene]
+                if not afresh:
+                    factor -= held[split, gene]
+                if keeps:
+                    held[split, gene] = wanted[gene]
+                if factor != 0:
+                    for coordinate in range(pairs.starts[gene], pairs.starts[gene + 1]):
+                        moved[n_moved], factors[n_moved] = coordinate, factor
+                        n_moved += 1
+            sharpness = rule.sharpness / (variance if rule.relative and variance > 0 else 1.0)
+            sharpness = min(max(sharpness, 1e-37), 1e37)
+            _sum_norms(train, n_train, pairs.in_norm, moved, factors, n_moved, norms)
+            for first in range(0, n_test, LANES):
+                tile = (split * width + first) * height if keeps else 0
+                for k in range(n_moved):
+                    x = load(test, moved[k] * width + first)
+                    store(packed, k * LANES, x * (-2 * factors[k]))
+                if afresh:
+                    groups = load(test_rows, GROUP * width + first)
+                    _clear(distances, tile, train_rows, groups, rule.leave_out)
+                least = _update(distances, tile, train, norms, moved, n_moved, packed)
+                if rule.n_neighbors:
+                    _find_nearest(distances, tile, train_rows, n_train, least, nearest)
+                    _count_votes(nearest, rule.n_classes, sums)
+                else:
+                    _kernel_sums(distances, tile, train_rows, bounds, least, sharpness, rule, sums)
+                _add_losses(sums, class_weights, test_rows, first, rule, total, outputs)
+    return _best_rungs(totals)
+
+
+@kernel
+def _worth_updating(held: Floats, wanted: Floats, starts: Indices) -> bool:
+    """Are both masks, and do they differ in fewer coordinates than the wanted one has?"""
+    saving = 0
+    for gene in range(len(wanted)):
+        old, new = held[gene], wanted[gene]
+        if (old != 0 and old != 1) or (new != 0 and new != 1):
+            return False
+        saving += (starts[gene + 1] - starts[gene]) * (int(new != 0) - int(old != new))
+    return saving > 0
+
+
+@kernel
+def _sum_norms(
+    train: Floats,
+    n_train: int,
+    in_norm: Floats,
+    moved: Indices,
+    factors: Floats,
+    n_moved: int,
+    norms: Floats,
+) -> None:
+    for row in range(len(norms)):
+        norms[row] = 0.0 if row < n_train else np.inf
+    for k in range(n_moved):
+        factor, offset = factors[k] * in_norm[moved[k]], moved[k] * len(norms)
+        for row in range(len(norms)):
+            value = peek(train, offset + row)
+            norms[row] += factor * value * value
+
+
+@kernel
+def _clear(distances: Floats, tile: int, train_rows: Floats, groups: Any, leave_out: bool) -> None:
+    height = train_rows.shape[1]
+    apart = np.inf if leave_out else 0.0
+    for row in range(height):
+        group = peek(train_rows, GROUP * height + row)
+        store(distances, tile + row * LANES, if_equal(groups, group, apart, 0.0))
+
+
+@kernel
+def _update(
+    distances: Floats,
+    tile: int,
+    train: Floats,
+    norms: Floats,
+    moved: Indices,
+    n_moved: int,
+    packed: Floats,
+) -> Any:
+    """Add the moved coordinates to a tile, and give each test row's smallest distance."""
+    height = len(norms)
+    least = doubles(np.inf)
+    for row in range(0, height, ROW_STEP):
+        at = tile + row * LANES
+        a = load(distances, at) + peek(norms, row)
+        b = load(distances, at + LANES) + peek(norms, row + 1)
+        c = load(distances, at + 2 * LANES) + peek(norms, row + 2)
+        d = load(distances, at + 3 * LANES) + peek(norms, row + 3)
+        for k in range(n_moved):
+            x, offset = load(packed, k * LANES), peek(moved, k) * height + row
+            a = multiply_add(x, peek(train, offset), a)
+            b = multiply_add(x, peek(train, offset + 1), b)
+            c = multiply_add(x, peek(train, offset + 2), c)
+            d = multiply_add(x, peek(train, offset + 3), d)
+        store(distances, at, a)
+        store(distances, at + LANES, b)
+        store(distances, at + 2 * LANES, c)
+        store(distances, at + 3 * LANES, d)
+        a, c = if_less(a, b, a, b), if_less(c, d, c, d)
+        a = if_less(a, c, a, c)
+        least = if_less(a, least, a, least)
+    return least
+
+
+@kernel
+def _kernel_sums(
+    distances: Floats,
+    tile: int,
+    train_rows: Floats,
+    bounds: Indices,
+    least: Any,
+    sharpness: float,
+    rule: Any,
+    sums: Floats,
+) -> None:
+    """Fill `sums[rung, class]`; for a GRNN, the sums of the kernel and of kernel × target.
+
+    Subtracting the smallest distance gives the nearest row a kernel value of 1 at any sigma.
+    """
+    ladder, regresses = rule.rungs > 1, rule.n_classes == 0
+    stride = sums.shape[1] * LANES
+    for label in range(len(bounds) - 1):
+        s0 = s1 = s2 = s3 = s4 = s5 = y0 = y1 = y2 = y3 = y4 = y5 = singles(0.0)
+        for row in range(bounds[label], bounds[label + 1]):
+            x = singles(least - load(distances, tile + row * LANES)) * sharpness
+            x = if_less(_LOWEST_EXPONENT, x, x, _LOWEST_EXPONENT)
+            carrier = x + _ROUNDER
+            f = x - (carrier - _ROUNDER)
+            p = multiply_add(multiply_add(multiply_add(f, _P4, _P3), f, _P2), f, _P1)
+            k0 = add_to_exponent(multiply_add(multiply_add(p, f, _P0), f, 1.0), carrier)
+            s0 = s0 + k0
+            if regresses:
+                y0 = multiply_add(k0, peek(train_rows, row), y0)
+            if ladder:
+                k1 = multiply_add(k0, k0, _FLOOR)
+                k2 = multiply_add(k1, k1, _FLOOR)
+                k3 = multiply_add(k2, k2, _FLOOR)
+                k4 = multiply_add(k3, k3, _FLOOR)
+                k5 = multiply_add(k4, k4, _FLOOR)
+                s1, s2, s3, s4, s5 = s1 + k1, s2 + k2, s3 + k3, s4 + k4, s5 + k5
+                if regresses:
+                    y = singles(peek(train_rows, row))
+                    y1, y2 = multiply_add(k1, y, y1), multiply_add(k2, y, y2)
+                    y3, y4 = multiply_add(k3, y, y3), multiply_add(k4, y, y4)
+                    y5 = multiply_add(k5, y, y5)
+        plain, weighted = (s0, s1, s2, s3, s4, s5), (y0, y1, y2, y3, y4, y5)
+        for rung in range(rule.rungs):
+            store(sums, rung * stride + label * LANES, doubles(plain[rung]))
+            if regresses:
+                store(sums, rung * stride + LANES, doubles(weighted[rung]))
+
+
+@kernel
+def _find_nearest(
+    distances: Floats, tile: int, train_rows: Floats, n_train: int, least: Any, nearest: Floats
+) -> None:
+    """Fill `nearest[0]` with k distances and `nearest[1]` with their rows' values.
+
+    Of rows that are equally near, the earliest wins.
+    """
+    k = nearest.shape[1]
+    if k == 1:
+        value = doubles(0.0)
+        for row in range(n_train - 1, -1, -1):
+            distance = load(distances, tile + row * LANES)
+            value = if_equal(distance, least, peek(train_rows, row), value)
+        store(nearest, LANES, value)
+        return
+    farthest = doubles(np.inf)
+    for place in range(k):
+        store(nearest, place * LANES, farthest)
+    for row in range(n_train):
+        new = load(distances, tile + row * LANES)
+        if any_less(new, farthest):
+            distance, value = new, doubles(peek(train_rows, row))
+            for place in range(k):
+                old, old_value = load(nearest, place * LANES), load(nearest, (k + place) * LANES)
+                farthest = if_less(new, old, distance, old)
+                store(nearest, place * LANES, farthest)
+                store(nearest, (k + place) * LANES, if_less(new, old, value, old_value))
+                distance = if_less(new, old, old, distance)
+                value = if_less(new, old, old_value, value)
+
+
+@kernel
+def _count_votes(nearest: Floats, n_classes: int, sums: Floats) -> None:
+    k = nearest.shape[1]
+    for label in range(max(n_classes, 2)):
+        votes = doubles(0.0)
+        for place in range(k):
+            value = load(nearest, (k + place) * LANES)
+            if n_classes:
+                votes = votes + if_equal(value, label, 1.0, 0.0)
+            else:
+                votes = votes + (value if label else doubles(1.0))
+        store(sums, label * LANES, votes)
+
+
+@kernel
+def _add_losses(
+    sums: Floats,
+    class_weights: Floats,
+    test_rows: Floats,
+    first: int,
+    rule: Any,
+    total: Floats,
+    outputs: Floats,
+) -> None:
+    """Add each row's weighted loss to `total[rung * 16 + lane]`."""
+    width = test_rows.shape[1]
+    truth, weight = load(test_rows, first), load(test_rows, WEIGHT * width + first)
+    for rung in range(rule.rungs):
+        at = rung * sums.shape[1] * LANES
+        if rule.n_classes == 0:
+            prediction = load(sums, at + LANES) / load(sums, at)
+            loss = (prediction - truth) * (prediction - truth)
+            if outputs.size:
+                store(outputs, first, prediction)
+        else:
+            mass = loss = top = winner = right = doubles(0.0)
+            for label in range(rule.n_classes):
+                mass = mass + load(sums, at + label * LANES) * class_weights[label]
+            share = 1.0 / mass
+            for label in range(rule.n_classes):
+                p = load(sums, at + label * LANES) * class_weights[label] * share
+                miss = p - if_equal(truth, label, 1.0, 0.0)
+                loss = multiply_add(miss, miss, loss)
+                winner, top = if_less(top, p, label, winner), if_less(top, p, p, top)
+                right = if_equal(truth, label, p, right)
+                if outputs.size:
+                    store(outputs, label * width + first, p)
+            if rule.loss == MISCLASSIFICATION:
+                loss = if_equal(winner, truth, 0.0, 1.0)
+            elif rule.loss == CROSS_ENTROPY:
+                store(sums, at, right)
+                for lane in range(LANES):
+                    sums[rung, 0, lane] = -np.log(max(sums[rung, 0, lane], LEAST_PROBABILITY))
+                loss = load(sums, at)
+        store(total, rung * LANES, multiply_add(loss, weight, load(total, rung * LANES)))
+
+
+@kernel
+def _best_rungs(totals: Floats) -> Floats:
+    """Sum the lanes. Errors keep 40 bits, so that sums of the same terms in another order tie."""
+    best = np.empty((totals.shape[0], 2))
+    for chromosome in range(totals.shape[0]):
+        for rung in range(totals.shape[1] // LANES):
+            error = 0.0
+            for lane in range(LANES):
+                error += totals[chromosome, rung * LANES + lane]
+            raised = error * (2.0**13 + 1)
+            error = raised - (raised - error)
+            if rung == 0 or error < best[chromosome, 0]:
+                best[chromosome, 0], best[chromosome, 1] = error, rung
+    return best

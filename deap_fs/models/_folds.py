@@ -1,0 +1,172 @@
+"""From cases and their splits to a pair scorer: encoding, priors and each row's weight."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from deap_fs.models._distance import Space, fit_space
+from deap_fs.models._pairs import Fold, PairScorer, Side
+from deap_fs.tables._cases import Cases, Target
+from deap_fs.tables._encoding import SCALES, Encoder
+from deap_fs.tables._errors import InputError, check_choice
+from deap_fs.tables._splits import Split
+from deap_fs.tables._table import Floats, Indices, Table
+
+Priors = str | Mapping[Any, float]
+
+
+@dataclass(frozen=True)
+class LeaveOut:
+    """Every split that holds out one of these units, served by one matrix of distances."""
+
+    units: Indices
+
+
+@dataclass(frozen=True)
+class PairModel:
+    """A PNN or GRNN or, with `n_neighbors`, nearest neighbours."""
+
+    n_neighbors: int = 0
+    scale: str | None = "standard"
+    metric: str = "euclidean"
+    priors: Priors = "empirical"
+
+    def scorer(
+        self, cases: Cases, splits: Sequence[Split] | LeaveOut, balance: str | None = None
+    ) -> PairScorer:
+        """Errors are means over the splits, in the target's units; see `_row_weights`."""
+        values, _, spread = _standardised(cases.target)
+        folds = []
+        if isinstance(splits, LeaveOut):
+            space = self._space(cases, cases.table)
+            side = Side(space.transform(cases.table), values, splits.units)
+            weights = _row_weights(cases.target, splits.units, balance) * spread**2
+            folds.append(Fold(side, side, weights, class_weights(cases.target, self.priors)))
+            fewest = cases.n_rows - np.bincount(splits.units).max()
+        else:
+            for train_rows, test_rows in splits:
+                train, test = cases.take(train_rows), cases.take(test_rows)
+                space = self._space(train, cases.table)
+                weights = _row_weights(test.target, np.zeros_like(test_rows), balance)
+                folds.append(
+                    Fold(
+                        Side(space.transform(train.table), values[train_rows]),
+                        Side(space.transform(test.table), values[test_rows]),
+                        weights * spread**2 / len(splits),
+                        class_weights(train.target, self.priors),
+                    )
+                )
+            fewest = min(len(train_rows) for train_rows, _ in splits)
+        if fewest < max(self.n_neighbors, 1):
+            raise InputError(
+                f"n_neighbors is {self.n_neighbors}, but a split leaves only {fewest} training rows."
+            )
+        return self._scorer(folds, space, cases.target)
+
+    def predictor(
+        self, cases: Cases, genes: Floats, sigma: float | None = None, rung: int = 0
+    ) -> "PairPredictor":
+        space = self._space(cases, cases.table)
+        return PairPredictor(
+            self, cases.target, space, space.transform(cases.table), genes, sigma, rung
+        )
+
+    def _space(self, train: Cases, layout: Table) -> Space:
+        check_choice("scale", self.scale, SCALES)
+        if self.metric == "euclidean":
+            return Encoder.fit(train.table, self.scale, layout)
+        return fit_space(train, self.metric, self.scale)
+
+    def _scorer(self, folds: Sequence[Fold], space: Space, target: Target) -> PairScorer:
+        scaled = self.scale is not None or self.metric != "euclidean"
+        return PairScorer(folds, space, target.n_classes, self.n_neighbors, scaled)
+
+
+@dataclass(frozen=True)
+class PairPredictor:
+    """Maps new rows to `[row, class]` probabilities, or to `[row, 1]` predictions."""
+
+    model: PairModel
+    target: Target
+    space: Space
+    points: Floats
+    genes: Floats
+    sigma: float | None
+    rung: int
+
+    def __call__(self, table: Table) -> Floats:
+        values, centre, spread = _standardised(self.target)
+        unknown = np.zeros(len(table.values))
+        fold = Fold(
+            Side(self.points, values),
+            Side(self.space.transform(table), unknown),
+            unknown,
+            class_weights(self.target, self.model.priors),
+        )
+        scorer = self.model._scorer([fold], self.space, self.target)
+        rule = scorer.rule(sigma=self.sigma, rung=self.rung)
+        return scorer.outputs(self.genes, rule) * spread + centre
+
+
+def class_weights(target: Target, priors: Priors) -> Floats:
+    """Give each class's prior divided by its number of rows, up to a common factor."""
+    if not isinstance(priors, Mapping):
+        check_choice("priors", priors, ("empirical", "equal"))
+    if target.classes is None or priors == "empirical":
+        return np.ones(max(target.n_classes, 1))
+    counts = np.maximum(np.bincount(target.values, minlength=target.n_classes), 1)
+    if not isinstance(priors, Mapping):
+        return 1 / counts
+    for label in target.classes.tolist():
+        if not 0 < priors.get(label, 0) < np.inf:
+            raise InputError(f"priors needs a positive number for the class {label!r}.")
+    return np.array([priors[label] for label in target.classes.tolist()]) / counts
+
+
+def search_sigma(scorer: PairScorer, n_features: int, loss: int = 0) -> float:
+    """The first paper's line search, on all columns: a coarse scan, then Brent's method."""
+    genes = np.ones((1, n_features))
+    spread = np.sqrt(scorer.total_variance()) or 1.0
+
+    def error(octave: float) -> float:
+        return float(scorer.errors(genes, scorer.rule(loss, sigma=spread * 2.0**octave))[0, 0])
+
+    # Wide first: where errors tie, the smoother model wins.
+    best = min(np.arange(2, -10.5, -0.5), key=error)
+    refined = minimize_scalar(
+        error, bounds=(best - 0.5, best + 0.5), method="bounded", options={"xatol": 0.01}
+    )
+    return float(spread * 2.0 ** (refined.x if refined.fun < error(best) else best))
+
+
+def _standardised(target: Target) -> tuple[Floats, float, float]:
+    """Kernel sums are in single precision, so a continuous target is centred and scaled."""
+    if target.n_classes:
+        return target.values.astype(float), 0.0, 1.0
+    centre, spread = float(target.values.mean()), float(target.values.std()) or 1.0
+    return (target.values - centre) / spread, centre, spread
+
+
+def _row_weights(target: Target, split: Indices, balance: str | None) -> Floats:
+    """Weights that turn a sum over rows into a mean over splits.
+
+    In each split, `balance="classes"` makes every class count alike, and `"variance"` divides by
+    the variance of the target, as R² does.
+    """
+    sizes = np.bincount(split)
+    weights = 1 / (sizes[split] * len(sizes))
+    if balance == "classes":
+        cells, cell, counts = np.unique(
+            split * target.n_classes + target.values, return_inverse=True, return_counts=True
+        )
+        return 1 / (counts[cell] * np.bincount(cells // target.n_classes)[split] * len(sizes))
+    if balance == "variance":
+        deviation = target.values - (np.bincount(split, target.values) / sizes)[split]
+        variance = np.bincount(split, deviation**2) / sizes
+        if not variance.all():
+            raise InputError("scoring='r2' needs a target that varies in every test part.")
+        return weights / variance[split]
+    return weights

@@ -1,0 +1,185 @@
+"""Laying out the splits of a table for the compiled pair kernel, and running it."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deap_fs.kernels._lanes import LANES
+from deap_fs.kernels._pairs import GROUP, ROW_STEP, VALUE, WEIGHT, Pairs, Rule, score
+from deap_fs.models._distance import Space
+from deap_fs.tables._table import Floats, Indices
+
+MOST_KEPT_PAIRS = 2**24
+"""Up to this many distances (128 MB a thread) are kept; beyond, each tile is summed afresh."""
+
+_FARTHEST = 1000.0
+"""A test value is clipped this many training spans away, lest it coarsen everyone's grid."""
+
+_LEAST_STEPS = 2.0**16
+"""An unscaled column must span this many steps of the grid, or nothing is rounded."""
+
+_NO_OUTPUTS = np.empty((0, 0))
+
+
+@dataclass(frozen=True)
+class Side:
+    """The rows on one side of a split: their points, their targets and their groups if left out."""
+
+    points: Floats
+    values: Floats
+    groups: Indices | None = None
+
+
+@dataclass(frozen=True)
+class Fold:
+    train: Side
+    test: Side
+    row_weights: Floats
+    class_weights: Floats
+
+
+class PairScorer:
+    """Scores chromosomes on fixed folds. Each thread keeps the distances of its latest mask."""
+
+    def __init__(
+        self, folds: Sequence[Fold], space: Space, n_classes: int, n_neighbors: int, scaled: bool
+    ) -> None:
+        self._pairs = _lay_out(folds, space.starts, n_classes, by_class=n_neighbors == 0)
+        self._step, exact = _put_on_grid(self._pairs, scaled)
+        leave_out = folds[0].train.groups is not None
+        self._rule = Rule(n_classes, n_neighbors, 1.0, False, 1, 0, exact, leave_out)
+        self._local = threading.local()
+
+    def rule(
+        self, loss: int = 0, sigma: float | None = None, rungs: int = 1, rung: int = 0
+    ) -> Rule:
+        """Use `sigma`, or else the ladder 1 / (2σ²) = 2**k / total variance from k = `rung`."""
+        if sigma is None:
+            sharpness = 2.0**rung / np.log(2)
+        else:
+            sharpness = min(max(self._step / sigma, 1e-100), 1e100) ** 2 / (2 * np.log(2))
+        return self._rule._replace(
+            sharpness=float(sharpness), relative=sigma is None, rungs=rungs, loss=loss
+        )
+
+    def errors(self, genes: Floats, rule: Rule) -> Floats:
+        """Give `[chromosome, 2]`: the error and the rung of the ladder that reached it."""
+        try:
+            held, distances = self._local.scratch
+        except AttributeError:
+            held, distances = self._local.scratch = self._scratch(keep=True)
+        return score(genes, self._pairs, rule, held, distances, _NO_OUTPUTS)
+
+    def outputs(self, genes: Floats, rule: Rule) -> Floats:
+        """Give `[test row, class]`, or `[test row, 1]` of predictions, for the only fold."""
+        outputs = np.empty((max(rule.n_classes, 1), self._pairs.test.shape[2]))
+        score(genes[None], self._pairs, rule, *self._scratch(keep=False), outputs)
+        return outputs[:, : self._pairs.sizes[0, 1]].T
+
+    def total_variance(self) -> float:
+        return float(self._pairs.variance.sum(axis=1).mean()) * self._step**2
+
+    def _scratch(self, keep: bool) -> tuple[Floats, Floats]:
+        n_splits, _, height = self._pairs.train.shape
+        size = n_splits * height * self._pairs.test.shape[2]
+        if not keep or size > MOST_KEPT_PAIRS:
+            n_splits, size = 0, height * LANES
+        return np.zeros((n_splits, len(self._pairs.starts) - 1)), _aligned(size)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_local": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Arrays that come from a cluster may be read-only, which would compile the kernel again.
+        pairs = Pairs(*(np.require(array, requirements="CW") for array in state["_pairs"]))
+        vars(self).update(state, _pairs=pairs, _local=threading.local())
+
+
+def _aligned(size: int) -> Floats:
+    """Uninitialised memory that starts on a cache line."""
+    memory = np.empty(size + 8)
+    skip = -memory.ctypes.data % 64 // 8
+    return memory[skip : skip + size]
+
+
+def _lay_out(folds: Sequence[Fold], starts: Indices, n_classes: int, by_class: bool) -> Pairs:
+    sizes = np.array([(len(fold.train.values), len(fold.test.values)) for fold in folds], np.intp)
+    height, width = -(-sizes.max(axis=0) // (ROW_STEP, LANES)) * (ROW_STEP, LANES)
+    gaps = any(np.isnan(side.points).any() for fold in folds for side in (fold.train, fold.test))
+    n_splits, n_columns = len(folds), len(starts) - 1
+    new_starts = starts + 2 * gaps * np.arange(n_columns + 1)
+    pairs = Pairs(
+        train=np.zeros((n_splits, new_starts[-1], height)),
+        test=np.zeros((n_splits, new_starts[-1], width)),
+        train_rows=np.zeros((n_splits, 2, height)),
+        test_rows=np.zeros((n_splits, 3, width)),
+        sizes=sizes,
+        starts=new_starts,
+        in_norm=np.ones(new_starts[-1]),
+        variance=np.zeros((n_splits, n_columns)),
+        class_starts=np.zeros((n_splits, max(n_classes, 1) + 1), np.intp),
+        class_weights=np.array([fold.class_weights for fold in folds], dtype=float),
+    )
+    if gaps:
+        pairs.in_norm[new_starts[1:] - 1] = pairs.in_norm[new_starts[1:] - 2] = 0
+    pairs.test_rows[:, GROUP] = -1
+    for split, (fold, (n_train, n_test)) in enumerate(zip(folds, sizes, strict=True)):
+        train, test = fold.train.points, fold.test.points
+        if gaps:
+            train, test = _bridge_gaps(train, test, starts)
+        low, high = train.min(axis=0), train.max(axis=0)
+        centre = (low + high) / 2 * pairs.in_norm
+        # Where the training rows all agree, a test value adds the same to every distance.
+        reach = np.where(pairs.in_norm > 0, _FARTHEST * (high - low), np.inf)
+        classes = fold.train.values.astype(np.intp) if n_classes else np.zeros(n_train, np.intp)
+        order = np.argsort(classes, kind="stable") if by_class else np.arange(n_train)
+        pairs.train[split, :, :n_train] = (train[order] - centre).T
+        pairs.test[split, :, :n_test] = np.clip(test - centre, -reach, reach).T
+        pairs.train_rows[split, VALUE, :n_train] = fold.train.values[order]
+        pairs.test_rows[split, VALUE, :n_test] = fold.test.values
+        pairs.test_rows[split, WEIGHT, :n_test] = fold.row_weights
+        if fold.train.groups is not None:
+            pairs.train_rows[split, GROUP, :n_train] = fold.train.groups[order]
+            pairs.test_rows[split, GROUP, :n_test] = fold.test.groups
+        pairs.variance[split] = np.add.reduceat(train.var(axis=0), new_starts[:-1])
+        pairs.class_starts[split, 1:] = np.bincount(classes, minlength=max(n_classes, 1)).cumsum()
+    return pairs
+
+
+def _bridge_gaps(train: Floats, test: Floats, starts: Indices) -> tuple[Floats, Floats]:
+    """Write HVDM's "a missing value is at distance 1" as two more products for each column.
+
+    With gaps set to 0, a missing t needs 1 - |x|² added, and a missing x needs |t|² taken away.
+    """
+    train_gap, test_gap = np.isnan(train[:, starts[:-1]]), np.isnan(test[:, starts[:-1]])
+    train, test = np.nan_to_num(train), np.nan_to_num(test)
+    train_norm = np.add.reduceat(train**2, starts[:-1], axis=1)
+    test_norm = np.add.reduceat(test**2, starts[:-1], axis=1)
+    places = np.tile(starts[1:], 2)
+    return (
+        np.insert(train, places, np.hstack([train_gap, train_norm / 2]), axis=1),
+        np.insert(test, places, np.hstack([(test_norm - 1) / 2 * ~test_gap, test_gap]), axis=1),
+    )
+
+
+def _put_on_grid(pairs: Pairs, scaled: bool) -> tuple[float, bool]:
+    """Count in steps of a power of two, as fine as lets every sum fit in 53 bits.
+
+    Gives the step, and whether values were rounded to it.
+    """
+    train_reach = np.maximum(pairs.train.max(axis=2), -pairs.train.min(axis=2))
+    reach = np.maximum(train_reach, np.maximum(pairs.test.max(axis=2), -pairs.test.min(axis=2)))
+    largest = reach.max() or 1.0
+    # A distance is within ±3 Σ reach², and the kernel takes the difference of two.
+    bound = np.sqrt(8 * ((reach / largest) ** 2).sum(axis=1).max()) * largest or 1.0
+    step = 2.0 ** np.ceil(np.log2(bound) - 26.5)
+    exact = scaled or bool((train_reach[train_reach > 0] >= _LEAST_STEPS * step).all())
+    for points in (pairs.train, pairs.test):
+        points /= step
+        if exact:
+            np.rint(points, out=points)
+    pairs.variance[:] = pairs.variance / step / step
+    return float(step), exact

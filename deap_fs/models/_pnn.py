@@ -1,0 +1,168 @@
+"""Specht's probabilistic and generalised regression neural networks."""
+
+import numbers
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from deap_fs.models._distance import fit_space, row_blocks, squared_distances
+from deap_fs.models._folds import LeaveOut, PairModel, Priors, class_weights, search_sigma
+from deap_fs.tables._cases import Cases
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._estimator import TableEstimator
+from deap_fs.tables._splits import subsample
+from deap_fs.tables._table import Floats
+
+_MOST_SEARCH_ROWS = 2000
+
+
+def check_sigma(sigma: Any, words: tuple[str, ...]) -> None:
+    if sigma not in words and not (isinstance(sigma, numbers.Real) and 0 < float(sigma) < np.inf):
+        listed = " or ".join(map(repr, words))
+        raise InputError(f"sigma must be a positive number or {listed}; got {sigma!r}.")
+
+
+class _KernelNetwork(TableEstimator):
+    sigma: float | str
+    scale: str | None
+
+    def _store(self, cases: Cases, priors: Priors) -> None:
+        check_sigma(self.sigma, ("once",))
+        self._space = fit_space(cases, "euclidean", self.scale)
+        self._points = self._space.transform(cases.table)
+        if not isinstance(self.sigma, str):
+            self.sigma_ = float(self.sigma)
+        elif cases.n_rows == 1:
+            self.sigma_ = 1.0
+        else:
+            rng = np.random.default_rng(0)
+            rows = subsample(cases, np.arange(cases.n_rows), _MOST_SEARCH_ROWS, rng)
+            model = PairModel(scale=self.scale, priors=priors)
+            scorer = model.scorer(cases.take(rows), LeaveOut(np.arange(len(rows))))
+            self.sigma_ = search_sigma(scorer, cases.n_features)
+
+    def _kernel_sums(self, X: Any, terms: Floats) -> Floats:
+        """Give the sum over training rows of kernel value × `terms[row]`, for each query."""
+        queries = self._space.transform(self._read_table(X))
+        sums = np.empty((len(queries), terms.shape[1]))
+        for block in row_blocks(len(queries), len(self._points)):
+            excess = squared_distances(queries[block], self._points, self._space.starts, None)
+            # The nearest row gets a kernel value of 1, so no sigma can make every term vanish.
+            excess -= excess.min(axis=1, keepdims=True)
+            with np.errstate(over="ignore", under="ignore"):
+                sums[block] = np.exp(excess / self.sigma_ / (-2 * self.sigma_)) @ terms
+        return sums
+
+
+class PNNClassifier(ClassifierMixin, _KernelNetwork):
+    """A probabilistic neural network: a Gaussian kernel on every training row.
+
+    Parameters
+    ----------
+    sigma : float or "once"
+        The kernel's width, in scaled units. "once" finds it by a line search on the
+        leave-one-out squared error of at most 2,000 rows.
+    priors : "empirical", "equal" or mapping
+        The prior probability of each class.
+    loss_matrix : array of shape (n_classes, n_classes), optional
+        `loss_matrix[i, j]` is the cost of predicting `classes_[j]` when the truth is
+        `classes_[i]`. `predict` then gives the class of least expected cost.
+    scale : "standard", "minmax" or None
+        How columns are scaled.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    sigma_ : float
+        The width in use.
+
+    Examples
+    --------
+    >>> from deap_fs import PNNClassifier
+    >>> PNNClassifier(sigma=0.5).fit([[0], [1], [4], [5]], list("aabb")).predict([[3]]).tolist()
+    ['b']
+    """
+
+    def __init__(
+        self,
+        sigma: float | str = "once",
+        *,
+        priors: Priors = "empirical",
+        loss_matrix: Any = None,
+        scale: str | None = "standard",
+    ) -> None:
+        self.sigma = sigma
+        self.priors = priors
+        self.loss_matrix = loss_matrix
+        self.scale = scale
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Store the rows and, if asked, search for sigma."""
+        cases = self._read_cases(X, y)
+        target = cases.target
+        self.classes_: NDArray[Any] = np.asarray(target.classes)
+        self._losses = None if self.loss_matrix is None else np.array(self.loss_matrix, dtype=float)
+        shape = (target.n_classes, target.n_classes)
+        if self._losses is not None and (
+            self._losses.shape != shape or not np.isfinite(self._losses).all()
+        ):
+            raise InputError(f"loss_matrix must hold finite numbers in the shape {shape}.")
+        self._terms = np.diag(class_weights(target, self.priors))[target.values]
+        self._store(cases, self.priors)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Give the probability of each of `classes_` for each row."""
+        check_is_fitted(self)
+        sums = self._kernel_sums(X, self._terms)
+        return sums / sums.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Give the likeliest class or, with a loss matrix, that of least expected cost."""
+        probabilities = self.predict_proba(X)
+        cost = -probabilities if self._losses is None else probabilities @ self._losses
+        return self.classes_[cost.argmin(axis=1)]
+
+
+class GRNNRegressor(RegressorMixin, _KernelNetwork):
+    """A generalised regression neural network: the kernel-weighted mean of the training targets.
+
+    Parameters
+    ----------
+    sigma : float or "once"
+        As in `PNNClassifier`.
+    scale : "standard", "minmax" or None
+        How columns are scaled.
+
+    Attributes
+    ----------
+    sigma_ : float
+        The width in use.
+
+    Examples
+    --------
+    >>> from deap_fs import GRNNRegressor
+    >>> GRNNRegressor(sigma=1).fit([[0], [2]], [10.0, 20.0]).predict([[1]]).tolist()
+    [15.0]
+    """
+
+    def __init__(self, sigma: float | str = "once", *, scale: str | None = "standard") -> None:
+        self.sigma = sigma
+        self.scale = scale
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Store the rows and, if asked, search for sigma."""
+        cases = self._read_cases(X, y)
+        self._terms = np.column_stack([cases.target.values, np.ones(cases.n_rows)])
+        self._store(cases, "empirical")
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Give the predicted target of each row."""
+        check_is_fitted(self)
+        weighted, total = self._kernel_sums(X, self._terms).T
+        return weighted / total

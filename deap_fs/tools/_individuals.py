@@ -1,0 +1,87 @@
+"""Individuals that clone quickly, cross over safely and unpickle anywhere."""
+
+import copy
+from array import array
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from deap import base
+
+from deap_fs.evaluation._constraints import Bits
+
+
+class Error(base.Fitness):
+    weights = (-1.0,)
+
+
+class ErrorPair(base.Fitness):
+    weights = (-1.0, -1.0)
+
+
+class Mask(bytearray):
+    """One gene of 0 or 1 for each column."""
+
+    def __init__(self, genes: Iterable[int] = (), n_objectives: int = 1) -> None:
+        super().__init__(genes)
+        self.fitness = Error() if n_objectives == 1 else ErrorPair()
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        twin = bytearray.__new__(type(self))
+        twin.extend(self)
+        _copy_attributes(self, twin)
+        return twin
+
+    def __repr__(self) -> str:
+        return f"Mask({list(self)})"
+
+    __str__ = __repr__
+
+
+class Weights(array):
+    """Real genes."""
+
+    fitness: base.Fitness
+
+    def __new__(cls, genes: Iterable[float] = (), n_objectives: int = 1) -> Self:
+        weights = super().__new__(cls, "d", genes)  # type: ignore[call-overload]
+        weights.fitness = Error() if n_objectives == 1 else ErrorPair()
+        return weights
+
+    def __init__(self, genes: Iterable[float] = (), n_objectives: int = 1) -> None:
+        pass
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        twin = array.__new__(type(self), "d", self)  # type: ignore[call-overload]
+        _copy_attributes(self, twin)
+        return twin
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return type(self), (self.tolist(),), vars(self)
+
+    def __repr__(self) -> str:
+        return f"Weights({[round(gene, 3) for gene in self]})"
+
+
+def clone(individual: Any) -> Any:
+    if type(individual) in (Mask, Weights):
+        return individual.__deepcopy__(None)
+    return copy.deepcopy(individual)
+
+
+def in_use(individual: Any) -> Bits:
+    """Which genes are not zero?"""
+    return np.asarray(individual) != 0
+
+
+def signature(individual: Any) -> Any:
+    """Something hashable that is equal for equal genes."""
+    return bytes(individual) if isinstance(individual, bytearray | array) else tuple(individual)
+
+
+def _copy_attributes(source: Any, twin: Any) -> None:
+    if len(vars(source)) > 1:
+        vars(twin).update(copy.deepcopy(vars(source)))
+    else:
+        twin.fitness = object.__new__(type(source.fitness))
+        twin.fitness.wvalues = source.fitness.wvalues

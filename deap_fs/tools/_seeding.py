@@ -1,0 +1,41 @@
+"""Seeding DEAP's operators, which draw from the global `random`, without disturbing it."""
+
+import random
+import threading
+from collections.abc import Callable
+from typing import Any
+
+_LOCK = threading.RLock()
+
+
+class Stream:
+    """A private random state that stands in for the global one inside `with`.
+
+    Without a seed it does nothing, so that `random.seed` rules as it does elsewhere in DEAP.
+    """
+
+    def __init__(self, seed: int | None) -> None:
+        self._state = None if seed is None else random.Random(seed).getstate()
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        _LOCK.acquire()
+        self._depth += 1
+        if self._depth == 1:
+            self._swap()
+
+    def __exit__(self, *_: object) -> None:
+        if self._depth == 1:
+            self._swap()
+        self._depth -= 1
+        _LOCK.release()
+
+    def _swap(self) -> None:
+        if self._state is not None:
+            other = random.getstate()
+            random.setstate(self._state)
+            self._state = other
+
+    def call(self, operator: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        with self:
+            return operator(*args, **kwargs)

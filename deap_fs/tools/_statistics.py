@@ -1,0 +1,83 @@
+"""Statistics of a population, for a DEAP logbook."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from deap import tools
+
+from deap_fs.fitness._base import WORST
+from deap_fs.tools._sugal import merit
+
+
+def populationStatistics() -> tools.Statistics:
+    """Make DEAP statistics for masks or weights. They work with DEAP's own algorithms too.
+
+    Empty and forbidden subsets are left out. A logbook prints the first four fields;
+    `pandas.DataFrame(logbook)` holds them all.
+
+    - `error`: that of the best member.
+    - `mean_error`: the mean over members.
+    - `size`: the mean number of genes that are not zero.
+    - `diversity`: the mean difference between two members in a gene; 0 if all are alike.
+    - `frequencies`: each gene's mean. Those of the last generation are the paper's second reading
+      of a run.
+    - `front`: with two objectives, the pairs of values that no member beats.
+
+    Examples
+    --------
+    >>> from deap_fs import FunctionFitness, algorithms, selection_toolbox, tools
+    >>> toolbox = selection_toolbox(FunctionFitness(sum, 6), random_state=0)
+    >>> _, log = algorithms.eaSugal(
+    ...     toolbox.population(n=20), toolbox, ngen=10, stats=tools.populationStatistics()
+    ... )
+    >>> log[-1]["error"]
+    1.0
+    """
+    statistics = tools.Statistics()
+    for field in (error, mean_error, size, diversity, frequencies, front):
+        statistics.register(field.__name__, field)
+    statistics.fields = statistics.fields[:4]
+    return statistics
+
+
+def error(population: Sequence[Any]) -> float:
+    scored = _scored(population)
+    return max(scored, key=merit).fitness.values[0] if scored else np.nan
+
+
+def mean_error(population: Sequence[Any]) -> float:
+    errors = [member.fitness.values[0] for member in _scored(population)]
+    return sum(errors) / len(errors) if errors else np.nan
+
+
+def size(population: Sequence[Any]) -> float:
+    return float(np.count_nonzero(_genes(population), axis=1).mean())
+
+
+def diversity(population: Sequence[Any]) -> float:
+    genes = np.sort(_genes(population), axis=0)
+    n = len(genes)
+    # In a sorted column, the value of rank i is added i times and subtracted n - 1 - i times.
+    gaps = (2 * np.arange(n) - n + 1) @ (genes - genes[0])
+    return float(gaps.mean() / max(n * (n - 1) / 2, 1))
+
+
+def frequencies(population: Sequence[Any]) -> list[float]:
+    return _genes(population).mean(axis=0).tolist()
+
+
+def front(population: Sequence[Any]) -> list[tuple[float, ...]]:
+    scored = _scored(population)
+    if not scored or len(merit(scored[0])) < 2:
+        return []
+    best = tools.sortLogNondominated(scored, len(scored), first_front_only=True)
+    return sorted({member.fitness.values for member in best})
+
+
+def _scored(population: Sequence[Any]) -> list[Any]:
+    return [member for member in population if member.fitness.values[0] < WORST]
+
+
+def _genes(population: Sequence[Any]) -> Any:
+    return np.array([np.asarray(member) for member in _scored(population) or population], float)

@@ -1,0 +1,121 @@
+"""Making, crossing, mutating and repairing chromosomes."""
+
+import copy
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from deap import tools
+
+from deap_fs.evaluation._constraints import Bits, Constraints
+from deap_fs.tools._individuals import Mask, Weights, in_use
+
+
+def random_mask(constraints: Constraints, n_objectives: int) -> Mask:
+    """Set each gene with probability one half or, under a cap or for a front, spread the sizes."""
+    n = len(constraints.block)
+    density = 0.5
+    if constraints.capped or n_objectives > 1:
+        affordable = min(1.0, constraints.max_cost / (constraints.costs.sum() or 1.0))
+        density = random.random() * min(constraints.max_features / n, affordable)
+    on = [random.random() < density for _ in range(n)]
+    return repair(Mask([on[block] for block in constraints.block], n_objectives), constraints)
+
+
+def random_weights(constraints: Constraints, n_objectives: int) -> Weights:
+    return repair(Weights([random.random() for _ in constraints.block], n_objectives), constraints)
+
+
+def random_mask_and_weights(constraints: Constraints, n_objectives: int) -> Weights:
+    mask = list(random_mask(constraints, n_objectives))
+    return Weights([*mask, *(random.random() for _ in mask)], n_objectives)
+
+
+def cross_at_one_point(first: Any, second: Any) -> tuple[Any, Any]:
+    """As DEAP's `cxOnePoint`, which crashes on one gene and loses those of NumPy individuals."""
+    if len(first) > 1:
+        cut = random.randint(1, len(first) - 1)
+        first[cut:], second[cut:] = copy.copy(second[cut:]), copy.copy(first[cut:])
+    return first, second
+
+
+def flip_blocks(individual: Any, constraints: Constraints) -> tuple[Any]:
+    """Flip each free block with a probability that makes one flip on average."""
+    chance = 1 / max(len(constraints.moves), 1)
+    for block in constraints.moves:
+        if random.random() < chance:
+            for gene in block:
+                individual[gene] = int(not individual[gene])
+    return (individual,)
+
+
+def nudge(individual: Any, sigma: float = 0.3, indpb: float | None = None) -> tuple[Any]:
+    """Add Gaussian noise, by default to one gene on average, and keep genes in [0, 1]."""
+    tools.mutGaussian(individual, 0, sigma, 1 / len(individual) if indpb is None else indpb)
+    for gene, value in enumerate(individual):
+        if not 0 <= value <= 1:
+            individual[gene] = float(value > 1)
+    return (individual,)
+
+
+def flip_and_nudge(individual: Any, constraints: Constraints) -> tuple[Any]:
+    """Mutate the mask half by flips and the weights half by noise."""
+    n = len(constraints.block)
+    flip_blocks(individual, constraints)
+    (weights,) = nudge(list(individual[n:]))
+    for gene, weight in enumerate(weights, start=n):
+        individual[gene] = weight
+    return (individual,)
+
+
+def repaired(
+    operator: Callable[..., Any], constraints: Constraints, *individuals: Any
+) -> tuple[Any, ...]:
+    return tuple(repair(child, constraints) for child in operator(*individuals))
+
+
+def repair(individual: Any, constraints: Constraints) -> Any:
+    """Make an individual obey the constraints, in place, by switching random blocks."""
+    n = len(constraints.block)
+    if constraints.loose and any(individual[:n]):
+        return individual
+    mask = in_use(individual)[:n]
+    if not constraints.allows(mask):
+        allowed = _nearby_allowed(mask, constraints)
+        for gene in np.flatnonzero(allowed != mask).tolist():
+            individual[gene] = int(allowed[gene])
+        if hasattr(individual, "fitness"):
+            del individual.fitness.values
+    return individual
+
+
+def _nearby_allowed(mask: Bits, constraints: Constraints) -> Bits:
+    """Keep the mask's blocks in random order while they fit, then add others up to the minimum."""
+    kept, others = [], []
+    for block in constraints.moves:
+        # A block that is partly set goes the way of one of its genes.
+        gene = block[0] if len(block) == 1 else random.choice(block)
+        (kept if mask[gene] else others).append(block)
+    random.shuffle(kept)
+    result = constraints.fixed.copy()
+    _fill(result, kept, constraints, until=len(mask))
+    if result.sum() < constraints.min_features:
+        random.shuffle(others)
+        _fill(result, others, constraints, until=constraints.min_features)
+    # What was kept may leave no room to reach the minimum; then give blocks back until it does.
+    kept = [block for block in kept + others if result[block[0]]]
+    while (allowed := constraints.cheapest(result, np.ones_like(mask))) is None:
+        result[kept.pop()] = False
+    return allowed
+
+
+def _fill(mask: Bits, blocks: list[list[int]], constraints: Constraints, until: int) -> None:
+    size, cost = int(mask.sum()), constraints.cost(mask)
+    for block in blocks:
+        if size >= min(until, constraints.max_features):
+            return
+        price = constraints.costs[block].sum()
+        if constraints.fits(size + len(block), cost + price):
+            mask[block] = True
+            size, cost = size + len(block), cost + price
