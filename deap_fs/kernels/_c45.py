@@ -7,7 +7,7 @@ rows from FIRST, which all come after it; a leaf has WIDTH 0. A nominal test has
 The class counts fill the fields from COUNTS on.
 
 C4.5 computes in 32-bit floats, so rounding decides between tests that tie. Gains and ratios are
-rounded where it rounds them. Counts are kept in 64 bits, and are equal if within `TIE`.
+rounded where it rounds them. Counts that are compared keep 64 bits, and are equal within `TIE`.
 """
 
 import math
@@ -84,34 +84,82 @@ def _information(counts: Floats, n: int, table: Floats) -> float:
 
 @kernel
 def _gain(before: float, after: float, unknown: float, total: float) -> float:
-    known = total - unknown
+    total, unknown = _single(total), _single(unknown)
+    known = _single(total - unknown)
     drop = _single(_single(before / known) - _single(after / known))
     return _single(_single(1 - _single(unknown / total)) * drop)
 
 
 @kernel
+def _score_nominal(
+    rows: Rows,
+    x: Singles,
+    labels: Rows,
+    weight: Floats,
+    total: float,
+    min_cases: float,
+    table: Floats,
+    n_classes: int,
+) -> tuple[float, float]:
+    """Give the gain, or -inf, and the split. `rows` are sorted by category, the missing last."""
+    counts, known, sizes = np.zeros(n_classes), np.zeros(n_classes), np.zeros(len(rows) + 1)
+    after, exact_size, n_sizes, n_large = 0.0, 0.0, 1, 0
+    for i in range(len(rows)):
+        row, missing = rows[i], np.isnan(x[rows[i]])
+        counts[labels[row]] = _single(counts[labels[row]] + _single(weight[row]))
+        exact_size += weight[row]
+        if i + 1 < len(rows) and (missing or x[row] == x[rows[i + 1]]):
+            continue
+        outcome = 0 if missing else n_sizes
+        if not missing:
+            after = _single(after + _information(counts, n_classes, table))
+            n_large += exact_size >= min_cases - TIE
+            n_sizes += 1
+        for label in range(n_classes):
+            sizes[outcome] = _single(sizes[outcome] + counts[label])
+            known[label] = known[label] if missing else _single(known[label] + counts[label])
+            counts[label] = exact_size = 0.0
+    if n_large < 2:
+        return -np.inf, 0.0
+    terms = 0.0
+    for label in range(n_classes):
+        terms += _nlogn(known[label], table)
+    gain = _gain(_nlogn(_single(total - sizes[0]), table) - terms, after, sizes[0], total)
+    return gain, _single(_information(sizes, n_sizes, table) / total)
+
+
+@kernel
 def _whole_cuts(
-    rows: Rows, x: Singles, labels: Rows, known: Floats, least: float, table: Floats, cuts: Floats
+    rows: Rows,
+    x: Singles,
+    labels: Rows,
+    known: Floats,
+    least: float,
+    table: Floats,
+    cuts: Floats,
+    sides: Rows,
 ) -> tuple[int, float]:
-    """`_fractional_cuts` for cases that all weigh 1, where tables stand in for the logarithms."""
+    """`_fractional_cuts` for cases that all weigh 1, where `table` stands in for the logarithms.
+
+    `sides[0 or 1, class]` is scratch.
+    """
     n, side = len(rows), math.ceil(least - TIE)
-    left, right = np.empty(len(known), np.uint32), np.empty(len(known), np.uint32)
     terms, tries, lowest = 0.0, 0, np.inf
     for label in range(len(known)):
-        left[label], right[label] = 0, known[label]
-        terms += table[right[label]]
+        sides[0, label], sides[1, label] = 0, known[label]
+        terms += table[sides[1, label]]
     for i in range(n - side):
         label = labels[rows[i]]
-        gone, kept = left[label], right[label]
+        gone, kept = sides[0, label], sides[1, label]
         more, fewer = np.uint32(gone + 1), np.uint32(kept - 1)
-        left[label], right[label] = more, fewer
+        sides[0, label], sides[1, label] = more, fewer
         terms += (table[more] - table[gone]) + (table[fewer] - table[kept])
         allowed = (i + 1 >= side) & (x[rows[i]] < x[rows[i + 1]] - LEAST_GAP)
         after = table[i + 1] + table[np.uint32(n - i - 1)] - terms
         cuts[i] = after if allowed else np.inf
         tries += allowed
-        lowest = min(lowest, cuts[i])
-    for i in range(max(n - side, 0), n):
+        lowest = cuts[i] if cuts[i] < lowest else lowest
+    for i in range(n - side, n):
         cuts[i] = np.inf
     return tries, lowest
 
@@ -166,17 +214,31 @@ def _best_test(
 ) -> tuple[int, int]:
     """Give the winner's position in `columns`, or -1, and the last place below its cut."""
     labels, n_classes, table = data.labels, data.n_classes, data.nlogn
-    total = 0.0
+    total = single_total = 0.0
     for label in range(n_classes):
         total += counts[label]
     whole = total == stop - start
+    if whole:
+        single_total = total
+    else:
+        for row in lists[0, start:stop]:
+            single_total = _single(single_total + _single(weight[row]))
     known, left, right = np.empty(n_classes), np.empty(n_classes), np.empty(n_classes)
-    cuts, sizes = np.empty(stop - start), np.empty(stop - start + 2)
+    cuts, sizes, sides = np.empty(stop - start), np.empty(3), np.empty((2, n_classes), np.uint32)
     gains, splits = np.empty(len(columns)), np.empty(len(columns))
     places = np.empty(len(columns), np.intp)
     for k in range(len(columns)):
         x = data.values[columns[k]]
         gains[k], splits[k], places[k] = -np.inf, 0.0, 0
+        if x[lists[k + 1, start]] == x[lists[k + 1, stop - 1]]:
+            continue
+        if data.n_categories[columns[k]]:
+            rows = lists[k + 1, start:stop]
+            gains[k], splits[k] = _score_nominal(
+                rows, x, labels, weight, single_total, min_cases, table, n_classes
+            )
+            continue
+
         for label in range(n_classes):
             known[label], left[label] = counts[label], 0.0
         unknown, end = 0.0, stop
@@ -185,34 +247,12 @@ def _best_test(
             unknown += weight[lists[k + 1, end]]
             known[labels[lists[k + 1, end]]] -= weight[lists[k + 1, end]]
         rows, n_known = lists[k + 1, start:end], total - unknown
-        if n_known < 2 * min_cases - TIE or x[rows[0]] == x[rows[-1]]:
+        if n_known < 2 * min_cases - TIE:
             continue
-        sizes[0] = unknown
-
-        if data.n_categories[columns[k]]:
-            after, size, n_sizes, large = 0.0, 0.0, 1, 0
-            for i in range(len(rows)):
-                left[labels[rows[i]]] += weight[rows[i]]
-                size += weight[rows[i]]
-                if i + 1 == len(rows) or x[rows[i]] != x[rows[i + 1]]:
-                    after = _single(after + _information(left, n_classes, table))
-                    large += size >= min_cases - TIE
-                    sizes[n_sizes], size = size, 0.0
-                    n_sizes += 1
-                    for label in range(n_classes):
-                        left[label] = 0.0
-            if large >= 2:
-                before = _nlogn(n_known, table)
-                for label in range(n_classes):
-                    before -= _nlogn(known[label], table)
-                gains[k] = _gain(before, after, unknown, total)
-                splits[k] = _single(_information(sizes, n_sizes, table) / total)
-            continue
-
         least = 0.1 * n_known / n_classes
         least = min_cases if least <= min_cases + TIE else min(least, 25.0)
         if whole:
-            tries, lowest = _whole_cuts(rows, x, labels, known, least, table, cuts)
+            tries, lowest = _whole_cuts(rows, x, labels, known, least, table, cuts, sides)
         else:
             tries, lowest = _fractional_cuts(rows, x, labels, weight, known, least, table, cuts)
         if least < min_cases:  # Cuts with too small a side are tries, but cannot win.
@@ -223,22 +263,29 @@ def _best_test(
         penalty = _single(math.log2(max(tries, 1)) / total)
         if 2 * lowest - reach > before - penalty * total or lowest == np.inf:
             continue
-        best, below, counted = 0.0, 0.0, 0
+        best, counted = 0.0, 0
+        for label in range(n_classes):
+            sides[0, label] = 0
         for i in range(len(rows) - 1):
             if cuts[i] > reach:
                 continue
-            for row in rows[counted : i + 1]:
-                left[labels[row]] += weight[row]
-                below += weight[row]
-            counted = i + 1
+            if whole:  # Adding integers is several times faster.
+                for j in range(counted, i + 1):
+                    sides[0, labels[rows[np.uint32(j)]]] += np.uint32(1)
+            else:
+                for j in range(counted, i + 1):
+                    left[labels[rows[j]]] += weight[rows[j]]
+            counted, below = i + 1, 0.0
             for label in range(n_classes):
+                left[label] = sides[0, label] if whole else left[label]
                 right[label] = known[label] - left[label]
+                below += left[label]
             after = _information(left, n_classes, table) + _information(right, n_classes, table)
             gain = _single(_gain(before, _single(after), unknown, total) - penalty)
             if gain > best:
                 best, gains[k], places[k] = gain, gain, start + i
-                sizes[1], sizes[2] = below, n_known - below
-                splits[k] = _single(_information(sizes, 3, table) / total)
+                sizes[0], sizes[1], sizes[2] = unknown, below, n_known - below
+                splits[k] = _single(_information(sizes, 3, table) / _single(total))
 
     summed, n_summed = 0.0, 0
     for k in range(len(columns)):
@@ -275,7 +322,7 @@ def _gather(
 ) -> tuple[Rows, Floats, int, int]:
     """Bring a node's cases into one stretch; give the lists, perhaps enlarged, and its bounds.
 
-    `lists[0]` goes with `weights`, and `lists[k + 1]` is kept sorted by `columns[k]`.
+    `lists[0]` goes with `weights`, and `lists[k + 1]` is kept sorted by `columns[k]`, then by row.
     """
     _, start, stop, missing, end, share, free = visit
     if missing == end:
@@ -292,9 +339,13 @@ def _gather(
         a, b = start, missing
         for place in range(free, last):
             takes_known = a < stop
-            if k > 0 and a < stop and b < end:
-                other = values[columns[k - 1], lists[k, b]]
-                takes_known = values[columns[k - 1], lists[k, a]] <= other or np.isnan(other)
+            if a < stop and b < end:
+                takes_known = lists[k, a] < lists[k, b]
+                if k > 0:
+                    one = values[columns[k - 1], lists[k, a]]
+                    other = values[columns[k - 1], lists[k, b]]
+                    if one != other and not (np.isnan(one) and np.isnan(other)):
+                        takes_known = one < other or np.isnan(other)
             lists[k, place] = lists[k, a if takes_known else b]
             if k == 0:
                 weights[place] = weights[a] if takes_known else weights[b] * share
@@ -379,9 +430,8 @@ def _divide(
 def _tally(
     node: Floats, labels: Rows, lists: Rows, weights: Floats, start: int, stop: int
 ) -> float:
-    """Store the cases' counts and majority in a node, whose label wins ties. Give the errors."""
-    for field in range(SIZE, len(node)):
-        node[field] = 0.0
+    """Add cases to a node's counts and relabel it; its label wins ties. Give its errors."""
+    node[SIZE] = 0.0
     for place in range(start, stop):
         node[COUNTS + labels[lists[0, place]]] += weights[place]
     best = int(node[LABEL])
@@ -503,6 +553,11 @@ def prune(data: Training, grown: Floats, confidence: float, z: float) -> tuple[F
     branch, unsorted = np.empty(n_rows, np.uint32), np.empty(0, np.intp)
     estimate, probe = np.zeros(len(nodes)), np.zeros(nodes.shape[1])
     heaviest = np.zeros(len(nodes), np.intp)  # Set while a node's branches are being pruned.
+    complete = True
+    for index in range(len(nodes)):
+        column = int(nodes[index, COLUMN])
+        if nodes[index, WIDTH] and np.isnan(values[column, data.order[column, -1]]):
+            complete = False
     visits = [Visit(0, 0, n_rows, 0, 0, 1.0, n_rows)]
     while visits:
         visit = visits.pop()
@@ -510,6 +565,8 @@ def prune(data: Training, grown: Floats, confidence: float, z: float) -> tuple[F
         index, node, free = visit.node, nodes[visit.node], max(visit.free, stop)
         again = Visit(index, start, stop, 0, 0, 1.0, free)
         if not heaviest[index]:
+            for field in range(COUNTS, len(node)):
+                node[field] = 0.0
             errors = _tally(node, labels, lists, weights, start, stop)
             estimate[index] = pessimistic_errors(node[SIZE], errors, confidence, z)
             if node[WIDTH]:
@@ -524,15 +581,24 @@ def prune(data: Training, grown: Floats, confidence: float, z: float) -> tuple[F
         for child in range(int(node[FIRST]), int(node[FIRST] + node[WIDTH])):
             as_tree += estimate[child]
         trials = [Visit(big, start, stop, 0, 0, 1.0, free)]
+        if complete:
+            # With nothing missing, the branch's own cases stay where they are: send the others.
+            low, as_branch = start, estimate[big]
+            for child in range(int(node[FIRST]), big):
+                low += int(nodes[child, SIZE])
+            trials[0] = Visit(big, start, low, low + int(nodes[big, SIZE]), stop, 1.0, free)
         while trials:
             trial = trials.pop()
             lists, weights, low, high = _gather(trial, lists, weights, values, unsorted)
             test = nodes[trial.node]
             if test[WIDTH]:
                 _divide(test, values, lists, weights, low, high, trial.free, branch, trials)
-            else:
-                errors = _tally(probe, labels, lists, weights, low, high)
-                as_branch += pessimistic_errors(probe[SIZE], errors, confidence, z)
+                continue
+            for field in range(SIZE, len(probe)):
+                probe[field] = test[field] if complete else 0.0
+            errors = _tally(probe, labels, lists, weights, low, high)
+            as_branch += pessimistic_errors(probe[SIZE], errors, confidence, z)
+            as_branch -= estimate[trial.node] if complete else 0.0
 
         if as_leaf <= min(as_branch, as_tree) + PRUNING_SLACK:
             node[WIDTH] = 0
