@@ -11,7 +11,7 @@ MOST_CATEGORIES = 10_000
 """Of a column that a model uses. A column of identifiers may have more, and is left out."""
 
 LONGEST_LINE = 32_000_000
-"""In characters: room for the most columns, each with a float in full."""
+"""In bytes: room for the most columns, each with a float in full."""
 
 MOST_BYTES = 2_000_000_000
 """Of a file, once unpacked."""

@@ -1,13 +1,17 @@
 """What every file reader is told, and what it gives back."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from deap_fs.tables._errors import InputError, suggestion
+
+_MOST_TOLD = 3
 
 
 @dataclass(frozen=True)
@@ -37,12 +41,48 @@ class Reading:
     lines: NDArray[np.int64] | None
 
 
+@dataclass
+class Job:
+    """One file being read: its name for messages, the options, and what there is to tell."""
+
+    source: str
+    options: ReadOptions
+    form: list[str] = field(default_factory=list)
+    surprises: list[str] = field(default_factory=list)
+    _told: Counter[str] = field(default_factory=Counter)
+
+    def tell(self, topic: str, sentence: str) -> None:
+        """Record a surprise. Only the first few of a topic are spelled out."""
+        self._told[topic] += 1
+        if self._told[topic] <= _MOST_TOLD:
+            self.surprises.append(sentence)
+
+    def all_surprises(self) -> list[str]:
+        return self.surprises + [
+            f"There are {count - _MOST_TOLD:,} more {topic}."
+            for topic, count in self._told.items()
+            if count > _MOST_TOLD
+        ]
+
+    def fault(self, line: int, rest: str) -> InputError:
+        return InputError(f"Line {line} of {self.source} {rest}")
+
+
+def shown(text: str) -> str:
+    """Quote a piece of a file for a message: short, and with control characters escaped."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def folded(name: str) -> str:
-    return name.strip().casefold()
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def find_column(names: Sequence[str], wanted: str | int, role: str, source: str) -> str:
-    """Resolve a user's word: an exact name, a position from 1, or a name but for case and padding."""
+    """Resolve an exact name, else a position from 1, else a name but for case and padding."""
     names = list(names)
     if wanted in names:
         return str(wanted)
@@ -62,6 +102,6 @@ def find_column(names: Sequence[str], wanted: str | int, role: str, source: str)
         raise InputError(
             f"{start} is not a column of {source}, which has columns 1 to {len(names)}."
         )
-    listed = ", ".join(map(repr, names[:8])) + (", ..." if len(names) > 8 else "")
+    listed = ", ".join(map(shown, names[:8])) + (", ..." if len(names) > 8 else "")
     advice = suggestion(word, names) or f" Its columns are {listed}."
     raise InputError(f"{start} is not a column of {source}.{advice}")

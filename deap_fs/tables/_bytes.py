@@ -1,0 +1,142 @@
+"""From a path to bytes, and from bytes to lines of text."""
+
+import gzip
+import io
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, cast
+
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._limits import LONGEST_LINE, check_shape, check_size
+from deap_fs.tables._reading import Job
+
+_CHUNK = 1 << 20
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
+
+
+@contextmanager
+def open_bytes(path: str, source: str) -> Iterator[IO[bytes]]:
+    """Open a file, or standard input for "-", as a stream that is unpacked and can be rewound."""
+    if path == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input; pipe a table in or name a file.")
+        binary = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
+        yield _unpacked(_spooled(binary, source))
+    else:
+        with open(path, "rb") as file:
+            yield _unpacked(file if file.seekable() else _spooled(file, source))
+
+
+def _spooled(pipe: IO[bytes], source: str) -> IO[bytes]:
+    spool = io.BytesIO()
+    for chunk in _checked_chunks(pipe, source):
+        spool.write(chunk)
+    return spool
+
+
+def _unpacked(stream: IO[bytes]) -> IO[bytes]:
+    if first_bytes(stream).startswith(b"\x1f\x8b"):
+        return cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
+    return stream
+
+
+def first_bytes(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    start = stream.read(16)
+    stream.seek(0)
+    return start
+
+
+def _checked_chunks(stream: IO[bytes], source: str) -> Iterator[bytes]:
+    size = unbroken = 0
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        check_size(size, source)
+        breaks = [found for end in b"\n\r" if (found := chunk.find(end)) >= 0]
+        if unbroken + min(breaks, default=len(chunk)) > LONGEST_LINE:
+            raise InputError(
+                f"{source} has a line longer than the limit of {LONGEST_LINE:,} bytes; "
+                "check that it is a table with one row to a line."
+            )
+        last = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+        unbroken = len(chunk) - last - 1 + (0 if breaks else unbroken)
+        yield chunk
+
+
+@dataclass(frozen=True)
+class Text:
+    """A stream whose encoding and length are known."""
+
+    stream: IO[bytes]
+    encoding: str
+    n_lines: int
+    source: str
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Give each line with its number, from the top. Only the latest iterator may be used."""
+        self.stream.seek(0)
+        decoded = io.TextIOWrapper(_Borrowed(self.stream), self.encoding)
+        try:
+            yield 1, decoded.readline().lstrip("\ufeff")
+            yield from enumerate(decoded, 2)
+        except UnicodeError:
+            raise InputError(
+                f"{self.source} is not all {self.encoding} text; name its encoding with "
+                "--encoding, such as latin-1 or utf-16."
+            ) from None
+
+
+class _Borrowed(io.BufferedReader):
+    """A view of a stream that leaves the stream open."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        super().__init__(cast(io.RawIOBase, stream))
+
+    def close(self) -> None:
+        pass
+
+
+def as_text(stream: IO[bytes], job: Job) -> Text:
+    """Check the limits in one pass that keeps nothing, and find the encoding."""
+    n_lines, sample, before = 0, b"", b""
+    for chunk in _checked_chunks(stream, job.source):
+        n_lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
+        check_shape(n_lines - 1, 1, job.source)
+        if not sample and (not chunk.isascii() or b"\0" in chunk):
+            sample = chunk
+        elif sample is before:
+            # The last character of the sample may go on in this chunk.
+            sample += re.match(rb"(?:[\x80-\xff]{1,64}.?)?", chunk, re.S).group()  # type: ignore[union-attr]
+        before = chunk
+    encoding = job.options.encoding or (_encoding(sample, job.source) if sample else "utf-8")
+    text = Text(stream, encoding, n_lines, job.source)
+    stream.seek(0)
+    start = stream.read(4096).decode(encoding, "replace")
+    if len(_CONTROL.findall(start)) > 2 + len(start) / 20:
+        raise _not_text(job.source)
+    return text
+
+
+def _encoding(sample: bytes, source: str) -> str:
+    from charset_normalizer import from_bytes
+
+    likely = (
+        ["utf_8", "utf_16", "utf_16_le", "utf_16_be"] if b"\0" in sample else ["utf_8", "utf_16"]
+    )
+    matches = from_bytes(
+        sample, cp_isolation=[*likely, "cp1252"], threshold=100, preemptive_behaviour=False
+    )
+    best = matches.best()
+    if best is None:
+        raise _not_text(source)
+    return best.encoding.replace("_", "-")
+
+
+def _not_text(source: str) -> InputError:
+    return InputError(
+        f"{source} is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet; "
+        "save it as CSV, or name its encoding with --encoding."
+    )

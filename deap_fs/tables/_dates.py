@@ -1,0 +1,57 @@
+"""Dates as people write them."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Dates = NDArray[np.datetime64]
+
+_TIME = r"(?P<time>(?:T|,? +)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?)?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_FLAGS = re.I | re.A
+_YEAR_FIRST = re.compile(rf"(?P<y>\d{{4}})([-/.])(?P<a>\d\d?)\2(?P<b>\d\d?){_TIME}", _FLAGS)
+_YEAR_LAST = re.compile(
+    rf"(?P<a>\d\d?)(?P<gap>[-/.])(?P<b>\d\d?)(?P=gap)(?P<y>\d{{4}}|(?<!\.)\d\d){_TIME}", _FLAGS
+)
+_NAMED = re.compile(
+    rf"(?:\d\d?[- ]?{_MONTH}[- ]?|{_MONTH} \d\d?,? )(?:\d{{4}}|\d\d){_TIME}", _FLAGS
+)
+
+
+def is_date(word: str) -> bool:
+    return bool(_YEAR_FIRST.fullmatch(word) or _YEAR_LAST.fullmatch(word) or _NAMED.fullmatch(word))
+
+
+def readings(words: Sequence[str]) -> list[Dates]:
+    """Read the words with the day first and, if that differs, with the month first."""
+    day_first = [_unambiguous(word, day_first=True) for word in words]
+    month_first = [_unambiguous(word, day_first=False) for word in words]
+    spellings = [day_first] if day_first == month_first else [day_first, month_first]
+    return [parse_dates(spelling, "mixed") for spelling in spellings]
+
+
+def parse_dates(words: Sequence[str], layout: str) -> Dates:
+    """NaT for a word that does not fit the layout. A time with a zone is given in UTC."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        stamps = pd.to_datetime(list(words), format=layout, errors="coerce", utc=True)
+    return stamps.tz_localize(None).to_numpy().astype("datetime64[us]")
+
+
+def _unambiguous(word: str, day_first: bool) -> str:
+    if match := _YEAR_FIRST.fullmatch(word):
+        month, day = match["a"], match["b"]
+    elif match := _YEAR_LAST.fullmatch(word):
+        # Nobody writes the month first with full stops.
+        swap = day_first or match["gap"] == "."
+        month, day = (match["b"], match["a"]) if swap else (match["a"], match["b"])
+    else:
+        return word if _NAMED.fullmatch(word) else ""
+    year = (
+        match["y"] if len(match["y"]) == 4 else ("20" if match["y"] < "69" else "19") + match["y"]
+    )
+    return f"{year}-{month:0>2}-{day:0>2}{match['time'] or ''}" if 1 <= int(month) <= 12 else ""

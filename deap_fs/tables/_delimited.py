@@ -1,0 +1,115 @@
+"""Split delimited text into records."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from deap_fs.tables._bytes import Text
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._grid import JOINT, Record
+from deap_fs.tables._layout import read_records
+from deap_fs.tables._limits import MOST_COLUMNS, check_shape
+from deap_fs.tables._reading import Job, Reading, folded
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.I)
+_QUOTED = re.compile(r'(?<![^,;\t| \n])"[^"]*(?:""[^"]*)*"')
+_MARKUP = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{]|<(?:!doctype|html|\?xml|table))', re.I)
+
+
+def read_delimited(text: Text, job: Job) -> Reading:
+    lines = text.lines()
+    first = next(lines)
+    hint = _EXCEL_HINT.fullmatch(first[1])
+    head, size = [] if hint else [first], 0
+    for numbered in islice(lines, 100):
+        head.append(numbered)
+        if (size := size + len(numbered[1])) > 8_000_000:
+            break
+    if _MARKUP.match("".join(line[:100] for _, line in head[:3])):
+        raise InputError(f"{job.source} holds JSON, HTML or XML; save the table as CSV.")
+    header = job.options.header
+    table = [line for number, line in head if type(header) is not int or number >= header]
+    sep = job.options.sep or (hint[1] if hint else _separator(table, job))
+    job.form += [f"{text.encoding} text", f"{_SEPARATORS.get(sep, repr(sep))} between cells"]
+    records = _records(chain(head, lines), sep, _quotes_all_text(table, sep), job)
+    return read_records(records, job, sep, text.n_lines)
+
+
+def _separator(lines: list[str], job: Job) -> str:
+    if lines and folded(lines[0]) in map(folded, job.options.expect or ()):
+        return "\t"
+    # The sniffer is slow, and titles and quoted text mislead it: it gets the start of a few rows.
+    bare = _QUOTED.sub("x", "".join(line[:20_000].rstrip("\n") + "\n" for line in lines))
+    rows = [row.strip(" ")[:300] for row in bare.split("\n") if row.strip(",;\t| ")][-20:]
+    rows = [row for row in rows if not row.startswith(("#", "```"))] or rows
+    present = [sep for sep in _SEPARATORS if 2 * sum(sep in row for row in rows) >= len(rows)]
+    if len(present) < 2 or not rows:
+        return present[0] if present else ","
+    from clevercsv import Detector
+
+    sample = re.sub(" +", " ", "\n".join(rows))
+    dialect = Detector().detect(sample, delimiters=present)
+    if dialect is None or not dialect.delimiter:
+        choices = " or ".join(_SEPARATORS[sep] for sep in present)
+        raise InputError(
+            f"The cells of {job.source} could be parted by {choices}; say which with --sep."
+        )
+    return dialect.delimiter
+
+
+def _quotes_all_text(lines: list[str], sep: str) -> bool:
+    """Whether the file is written as R does it, so that NA without quotes is never a label."""
+    first = lines[0].strip() if lines else ""
+    return sep in first and first.startswith('"') and not _QUOTED.sub("", first).strip(sep)
+
+
+def _records(lines: Iterator[Record], sep: str, bare_na: bool, job: Job) -> Iterator[Record]:
+    gap = re.escape(sep)
+    missing = re.compile(rf'("[^"]*")|(?<![^{gap}])NA(?![^{gap}\n])')
+    for number, line in lines:
+        if line.startswith("```"):
+            continue
+        if sep != JOINT:
+            line = line.replace(JOINT, " ")
+        if sep == " ":
+            line = line.replace("\t", " ").lstrip(" ")
+            # NumPy starts its header so.
+            line = line.removeprefix("# ") if number == 1 else line
+        if len(line) > MOST_COLUMNS and sep != " ":
+            check_shape(1, line.count(sep), job.source)
+        if bare_na and "NA" in line:
+            line = missing.sub(lambda match: match[1] or "?", line)
+        if '"' in line:
+            yield number, _quoted_record(number, line, lines, sep, job)
+        elif sep == " ":
+            line = line.rstrip()
+            yield number, re.sub(" +", JOINT, line) if "  " in line else line.replace(" ", JOINT)
+        else:
+            yield number, line.rstrip("\n").replace(sep, JOINT)
+
+
+def _quoted_record(number: int, line: str, lines: Iterator[Record], sep: str, job: Job) -> str:
+    unclosed = "opens a quote that is not closed; close it or take it out."
+
+    def continued() -> Iterator[str]:
+        yield line
+        for _, following in lines:
+            yield following.replace(JOINT, " ")
+        raise job.fault(number, unclosed)
+
+    reader = csv.reader(continued(), delimiter=sep, skipinitialspace=True)
+    try:
+        text = JOINT.join(next(reader))
+    except csv.Error:
+        raise job.fault(
+            number,
+            f"opens a quote that is not closed within {csv.field_size_limit():,} characters; close it or shorten the cell.",
+        ) from None
+    if reader.line_num > 1:
+        job.tell(
+            "rows of several lines",
+            f"Lines {number} to {number + reader.line_num - 1} are one row, since a quoted cell spans them.",
+        )
+    return text.removesuffix(JOINT) if sep == " " and line.rstrip("\n").endswith(" ") else text

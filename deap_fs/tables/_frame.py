@@ -1,0 +1,128 @@
+"""Name and type all the columns of a file, and join them in a DataFrame."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deap_fs.tables._cells import NOMINAL, NUMERIC, Cells, Kind
+from deap_fs.tables._grid import Words
+from deap_fs.tables._numbers import written_number
+from deap_fs.tables._reading import Job, Reading, find_column, folded, shown
+
+_EXACT = 2.0**53
+
+
+class Columns(Protocol):
+    """What `Grid` offers. `numbers` is all there is to know of a column that is not `worded`."""
+
+    numbers: NDArray[np.float64]
+    worded: NDArray[np.bool_]
+    decimal: str
+
+    @property
+    def lines(self) -> NDArray[np.int64] | None: ...
+
+    def words(self, columns: Sequence[int]) -> Iterator[Words]: ...
+
+
+def typed_table(
+    grid: Columns, kept: Sequence[int], names: Sequence[str], kinds: Sequence[Kind], job: Job
+) -> Reading:
+    """Make a table of the grid's `kept` columns, whose names and kinds are given in that order."""
+    names = _unique(names, job)
+    kinds = _overruled(names, kinds, job)
+    numbers = grid.numbers
+    marks = _numeric_marks(job, grid.decimal)
+    # fmax skips NaN, so only a column without a number gives NaN.
+    largest = np.fmax(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))
+    needs_text = (grid.worded | ~np.isfinite(largest))[kept]
+    needs_text |= [bool(kind.nominal or kind.date_layout) for kind in kinds]
+    places = np.flatnonzero(needs_text).tolist()
+
+    others: dict[int, object] = {}
+    for place, words in zip(places, grid.words([kept[place] for place in places]), strict=True):
+        values = Cells(names[place], words, grid.lines, grid.decimal, job).convert(kinds[place])
+        if values.dtype == np.float64:
+            numbers[:, kept[place]] = values
+        elif kinds[place].nominal is None and values.dtype == "category" and pd.isna(values).all():
+            numbers[:, kept[place]] = np.nan
+        else:
+            others[place] = values
+    for mark in marks:
+        numbers[numbers == mark] = np.nan
+
+    whole = _whole(numbers)[kept]
+    for place in np.flatnonzero(whole & (largest[kept] >= _EXACT) & ~needs_text).tolist():
+        # Floats would merge long identifiers.
+        (words,) = grid.words([kept[place]])
+        if all(word.removeprefix("-").isdecimal() for word in words.distinct) and (
+            largest[kept[place]] < 2.0**63
+        ):
+            others[place] = np.array([int(Decimal(word)) for word in words.distinct])[words.codes]
+    numeric = np.ones(len(names), dtype=bool)
+    numeric[list(others)] = False
+    whole &= np.fmax(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))[kept] < _EXACT
+
+    parts = [pd.DataFrame(others, copy=False)] if others else []
+    for chosen, dtype in ((numeric & ~whole, np.float64), (numeric & whole, np.int64)):
+        block = numbers.T[np.asarray(kept)[chosen]].astype(dtype, copy=False)
+        parts.append(pd.DataFrame(block.T, columns=np.flatnonzero(chosen), copy=False))
+    frame = pd.concat(parts, axis=1).sort_index(axis=1)
+    frame.columns = pd.Index(names)
+    return Reading(frame, [], grid.lines)
+
+
+def _whole(numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
+    step = max(1, (1 << 20) // len(numbers))
+    parts = (numbers[:, start : start + step] for start in range(0, numbers.shape[1], step))
+    return np.concatenate([(part == np.rint(part)).all(axis=0) for part in parts])
+
+
+def _numeric_marks(job: Job, decimal: str) -> list[float]:
+    """`--na -999` also means -999.0."""
+    numbers = filter(None, map(written_number, job.options.na))
+    return [
+        number.values[decimal] for number in numbers if decimal in number.values and not number.unit
+    ]
+
+
+def _unique(names: Sequence[str], job: Job) -> list[str]:
+    tidy = [
+        unicodedata.normalize("NFC", name.strip().replace("\n", " ")) or str(place)
+        for place, name in enumerate(names, 1)
+    ]
+    taken = set(tidy)
+    repeats: dict[str, int] = {}
+    for place, name in enumerate(tidy):
+        if name not in repeats:
+            repeats[name] = 0
+            continue
+        while tidy[place] in taken:
+            repeats[name] += 1
+            tidy[place] = f"{name}.{repeats[name]}"
+        taken.add(tidy[place])
+        job.tell(
+            "repeated names",
+            f"Column {place + 1} repeats the name {shown(name)}, and is called {shown(tidy[place])}.",
+        )
+    return tidy
+
+
+def _overruled(names: list[str], kinds: Sequence[Kind], job: Job) -> list[Kind]:
+    expect = job.options.expect or {}
+    loosely = {folded(name): nominal for name, nominal in expect.items()}
+    told = {name: expect.get(name, loosely.get(folded(name))) for name in names} if expect else {}
+    known = set(names)
+    for word in job.options.nominal:
+        told[
+            str(word) if word in known else find_column(names, word, "Nominal column", job.source)
+        ] = True
+    return [
+        kind if told.get(name) in (None, kind.nominal) else NOMINAL if told[name] else NUMERIC
+        for name, kind in zip(names, kinds, strict=True)
+    ]

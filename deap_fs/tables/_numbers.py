@@ -1,0 +1,77 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, a currency or a percent."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+PADDING = " \t\n\r\0\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+PLAIN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+MISSING = frozenset({"", "?", "NaN", "nan", "#N/A", "<NA>", "NaT", "\\N"})
+"""Missing in a column of any kind."""
+
+NO_NUMBER = frozenset(
+    {"NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NAN", "-nan", "NULL", "null", "None", "none", "."}
+)
+"""Missing among numbers or dates, but a label among labels."""
+
+_INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞)", re.I)
+_UNIT = re.compile(r"([+-]?)([$€£¥₹]?) ?([^$€£¥₹%]*)([$€£¥₹%]?)")
+_SPELLING = {
+    mark: re.compile(
+        rf"[+-]?(?:[0-9]+|(?P<groups>[1-9][0-9]{{0,2}}(?P<gap>[{other} '\u2019])[0-9]{{3}}"
+        rf"(?:(?P=gap)[0-9]{{3}})*)|(?=[{mark}][0-9]))(?P<fraction>[{mark}][0-9]*)?"
+        r"(?:[eE][+-]?[0-9]+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+TWO_WAYS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+"""1,234 and 1.234: a fraction to some readers, and above a thousand to others."""
+
+TWO_WAYS_ADVICE = (
+    "which could be a fraction or a number of thousands; name the decimal mark with "
+    "--decimal '.' or --decimal ','."
+)
+
+
+@dataclass(frozen=True)
+class Written:
+    """A number's value under each decimal mark that can explain it, and its unit."""
+
+    values: dict[str, float]
+    unit: str = ""
+    grouped: bool = False
+    """Whether it shows beyond doubt how thousands are grouped, as 1,234.5 does."""
+
+
+def written_number(word: str) -> Written | None:
+    if len(word) > 400:
+        return None
+    if not word.isascii():
+        # NFKC would also turn 10² into 102.
+        word = "".join(
+            sign if unicodedata.category(sign) == "No" else unicodedata.normalize("NFKC", sign)
+            for sign in word.replace("\u2212", "-")
+        )
+    if _INFINITE.fullmatch(word):
+        return Written(dict.fromkeys(".,", float("inf")))
+    parts = _UNIT.fullmatch(word)
+    if not parts:
+        return None
+    body = parts[1] + parts[3].rstrip()
+    values, grouped = {}, False
+    for mark, spelling in _SPELLING.items():
+        if match := spelling.fullmatch(body):
+            digits = body.replace(match["gap"], "") if match["gap"] else body
+            values[mark] = float(digits.replace(mark, "."))
+            grouped |= bool(match["gap"])
+    return Written(values, parts[2] + parts[4], grouped and len(values) == 1) if values else None
+
+
+def marks_shown(cells: Iterable[str]) -> set[str]:
+    """The decimal marks of the cells that can be read in one way only."""
+    numbers = (written_number(cell) for cell in set(cells) if "," in cell or "." in cell)
+    return {
+        mark for number in numbers if number and len(number.values) == 1 for mark in number.values
+    }
