@@ -97,7 +97,7 @@ class Grower:
             len(cases.target.declared) or cases.target.n_classes,
             counts * np.log2(np.maximum(counts, 1)),
         )
-        self._min_cases = float(min_cases)
+        self.values, self._min_cases = values, float(min_cases)
         self._confidence = float(confidence), float(np.interp(confidence, _LEVELS, _DEVIATES))
 
     def unpruned(self, columns: Indices) -> Tree:

@@ -1,0 +1,217 @@
+"""Scoring both stages of retrieval: the index's features and the similarity's weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from deap_fs.fitness._base import Fitness
+from deap_fs.fitness._c45 import check_classes
+from deap_fs.kernels import _retrieval
+from deap_fs.kernels._c45 import Singles
+from deap_fs.models._c45_tree import Grower, as_singles
+from deap_fs.models._case_index import Index, Retrieval, index_columns, squared_weights
+from deap_fs.models._distance import fit_space
+from deap_fs.tables._cases import Cases, as_cases, as_target
+from deap_fs.tables._errors import InputError, check_choice
+from deap_fs.tables._splits import Split, as_seed, list_splits, random_folds, units
+from deap_fs.tables._table import Floats, Indices
+
+SCORINGS = {"accuracy": _retrieval.vote_error, "ranking": _retrieval.ranking_error}
+
+N_FOLDS = 5
+MOST_GROUPS_LEFT_OUT = 100
+"""Each split keeps its own copy of the table and grows its own index."""
+
+_MEMO_BYTES = 2**26
+
+_Candidates = tuple[Indices, Indices]
+"""The `rows` and `jobs` of the kernel `nearest`."""
+
+
+class RetrievalFitness(Fitness):
+    """The held-out error of a `CaseBase`, given its weights and perhaps its index's features.
+
+    A chromosome is a mask and then the weights, one gene of each for every column. A mask gene
+    counts as set from 0.5 up, and an empty mask means no index. With `index_features` the index is
+    fixed, and a chromosome is the weights alone. Each split builds its index and its scaling from
+    its training rows.
+
+    Parameters
+    ----------
+    X : DataFrame or array of shape (n_rows, n_features)
+        It may have nominal columns and missing values.
+    y : array of shape (n_rows,)
+        The classes.
+    index_features : names or mask, optional
+        The columns of a fixed index. With an empty list, every case is ranked.
+    n_neighbors : int, default=1
+        The number of cases retrieved.
+    scoring : {"accuracy", "ranking"}, default="accuracy"
+        "accuracy" counts the wrong votes, so with one neighbour it scores the best match alone.
+        "ranking" is the share of the cases retrieved that have the wrong class, where the first
+        counts 1, the second 1/2, the third 1/3 and so on.
+    cv : int, splitter or pairs of indices, optional
+        By default each group is left out in turn. Without groups, or with more than 100, the
+        default is 5 random folds.
+    groups : array of shape (n_rows,), optional
+        Rows that must stay on one side of every split.
+    min_cases, min_candidates, metric, scale
+        As in `CaseBase`.
+    random_state : int, optional
+        Seeds the default folds.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> both = RetrievalFitness(X, y, random_state=0)
+    >>> weights_only = RetrievalFitness(X, y, index_features=["alcohol"], random_state=0)
+    >>> both([1] + [0] * 12 + [0.5] * 13) == weights_only([0.5] * 13)
+    True
+    """
+
+    _takes_weights = True
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        index_features: Any = None,
+        n_neighbors: int = 1,
+        scoring: str = "accuracy",
+        cv: Any = None,
+        groups: Any = None,
+        min_cases: int = 2,
+        min_candidates: int = 1,
+        metric: str = "euclidean",
+        scale: str | None = "standard",
+        random_state: Any = None,
+    ) -> None:
+        settings = Retrieval(n_neighbors, min_cases, min_candidates, metric, scale)
+        cases = as_cases(X, y, groups, "classification")
+        check_classes(cases)
+        names = cases.table.schema.names
+        fixed = None if index_features is None else index_columns(index_features, names)
+        splits = retrieval_splits(cases, random_state) if cv is None else list_splits(cases, cv)
+        declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        self._bind(cases, splits, settings, fixed, scoring, declared)
+
+    @classmethod
+    def _on(
+        cls,
+        cases: Cases,
+        splits: list[Split],
+        settings: Retrieval,
+        fixed: Indices | None = None,
+        scoring: str = "accuracy",
+    ) -> Self:
+        """`fixed` lists the columns of a fixed index, in rising order."""
+        fitness = cls.__new__(cls)
+        fitness._bind(cases, splits, settings, fixed, scoring, declared=True)
+        return fitness
+
+    def _bind(
+        self,
+        cases: Cases,
+        splits: list[Split],
+        settings: Retrieval,
+        fixed: Indices | None,
+        scoring: str,
+        declared: bool,
+    ) -> None:
+        check_choice("scoring", scoring, SCORINGS)
+        settings.check_rows(min(len(train) for train, _ in splits))
+        self.feature_names, self._n_classes = cases.table.schema.names, cases.target.n_classes
+        self._settings, self._fixed, self._scoring = settings, fixed, scoring
+        self._folds = [
+            _Fold.of(cases.take(train), cases.take(test), settings, declared)
+            for train, test in splits
+        ]
+
+    @property
+    def _n_genes(self) -> int:
+        return self.n_features * (2 if self._fixed is None else 1)
+
+    def _decode(self, genes: Floats) -> tuple[Indices, Floats]:
+        """Give the index's columns and the weights that a chromosome stands for."""
+        if self._fixed is not None:
+            return self._fixed, np.abs(genes)
+        return np.flatnonzero(genes[: self.n_features] >= 0.5), np.abs(genes[self.n_features :])
+
+    def _measure(self, genes: Floats) -> Floats:
+        return np.array([self._error(*self._decode(row)) for row in genes]).reshape(-1, 1)
+
+    def _error(self, columns: Indices, weights: Floats) -> float:
+        if not weights.any():
+            return np.nan
+        squares, k, error = squared_weights(weights), self._settings.n_neighbors, 0.0
+        for fold, (rows, jobs) in zip(self._folds, self._memo(columns.tobytes()), strict=True):
+            found = _retrieval.nearest(
+                fold.queries, fold.points, fold.starts, squares, rows, jobs, k
+            )
+            error += SCORINGS[self._scoring](found, fold.labels, fold.truth, self._n_classes)
+        return error / len(self._folds)
+
+    @cached_property
+    def _memo(self) -> Callable[[bytes], list[_Candidates]]:
+        """What the index on some columns returns in each fold, for the most recent columns."""
+        folds, settings = self._folds, self._settings
+        size = sum(8 * (len(fold.labels) + 3 * len(fold.truth)) + 400 for fold in folds)
+
+        @lru_cache(maxsize=max(1, _MEMO_BYTES // (size + 8 * self.n_features)))
+        def candidates(packed: bytes) -> list[_Candidates]:
+            columns = np.frombuffer(packed, np.intp).copy()
+            return [fold.candidates(columns, settings) for fold in folds]
+
+        return candidates
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).copy().items() if name != "_memo"}
+
+
+def retrieval_splits(cases: Cases, random_state: Any) -> list[Split]:
+    """The default splits: leave one group out, or else a few random folds."""
+    unit = units(cases)
+    n_units = int(unit.max()) + 1
+    if n_units < 2:
+        raise InputError("All rows are in one group, so none can be held out; give several groups.")
+    if cases.groups is not None and n_units <= MOST_GROUPS_LEFT_OUT:
+        return [(np.flatnonzero(unit != k), np.flatnonzero(unit == k)) for k in range(n_units)]
+    return random_folds(cases, min(N_FOLDS, n_units), np.random.default_rng(as_seed(random_state)))
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """The training cases and the held-out queries, as the index and as the distance see them."""
+
+    grower: Grower
+    query_values: Singles
+    points: Floats
+    queries: Floats
+    starts: Indices
+    labels: Indices
+    truth: Indices
+
+    @classmethod
+    def of(cls, train: Cases, test: Cases, settings: Retrieval, declared: bool) -> "_Fold":
+        space, labels = fit_space(train, settings.metric, settings.scale), train.target.values
+        if not declared:  # C4.5 counts the classes, and must not know of one that is held out.
+            train = replace(train, target=as_target(labels, "classification"))
+        return cls(
+            Grower(train, settings.min_cases),
+            as_singles(test.table),
+            np.ascontiguousarray(space.transform(train.table)),
+            np.ascontiguousarray(space.transform(test.table)),
+            space.starts,
+            labels,
+            test.target.values,
+        )
+
+    def candidates(self, columns: Indices, settings: Retrieval) -> _Candidates:
+        index = Index.of(self.grower.tree(columns), self.grower.values)
+        return index.rows, index.jobs(index.look_up(self.query_values, settings)[1])

@@ -1,0 +1,168 @@
+"""The two stages of retrieval: following an index, and ranking the cases that it returns."""
+
+import numpy as np
+
+from deap_fs.kernels._c45 import COLUMN, FIRST, SIZE, THRESHOLD, WIDTH, Floats, Indices, Singles
+from deap_fs.kernels._compile import kernel
+
+_TILE = 256
+
+
+@kernel
+def descend(nodes: Floats, values: Singles, if_missing: Indices) -> Indices:
+    """Give the node where each row of `values[column, row]` stops.
+
+    A row that lacks the value a node tests goes on to `if_missing[node]`, or stops if that is 0.
+    """
+    stops = np.zeros(values.shape[1], np.intp)
+    for row in range(len(stops)):
+        node = 0
+        while nodes[node, WIDTH]:
+            value, threshold = values[int(nodes[node, COLUMN]), row], nodes[node, THRESHOLD]
+            if not np.isnan(value):
+                branch = int(value if np.isnan(threshold) else value > threshold)
+                node = int(nodes[node, FIRST]) + branch
+            elif if_missing[node]:
+                node = if_missing[node]
+            else:
+                break
+        stops[row] = node
+    return stops
+
+
+@kernel
+def file_cases(nodes: Floats, values: Singles) -> tuple[Indices, Indices, Indices, Indices]:
+    """Put each case in one leaf; one that lacks a tested value takes the heaviest branch.
+
+    Give `rows, starts, sizes, parents`. The cases under a node are `rows[start : start + size]`.
+    """
+    parents, heaviest = np.zeros(len(nodes), np.intp), np.zeros(len(nodes), np.intp)
+    for node in range(len(nodes)):
+        for child in range(int(nodes[node, FIRST]), int(nodes[node, FIRST] + nodes[node, WIDTH])):
+            parents[child] = node
+            if not heaviest[node] or nodes[child, SIZE] > nodes[heaviest[node], SIZE]:
+                heaviest[node] = child
+    leaves = descend(nodes, values, heaviest)
+    starts, sizes = np.zeros(len(nodes), np.intp), np.zeros(len(nodes), np.intp)
+    for leaf in leaves:
+        sizes[leaf] += 1
+    for node in range(len(nodes) - 1, 0, -1):
+        sizes[parents[node]] += sizes[node]
+    rows, filled = np.zeros(len(leaves), np.intp), np.zeros(len(nodes), np.intp)
+    for node in range(1, len(nodes)):
+        starts[node] = starts[parents[node]] + filled[parents[node]]
+        filled[parents[node]] += sizes[node]
+    for row in range(len(leaves)):
+        rows[starts[leaves[row]] + filled[leaves[row]]] = row
+        filled[leaves[row]] += 1
+    return rows, starts, sizes, parents
+
+
+@kernel
+def widen(stops: Indices, parents: Indices, sizes: Indices, least: int) -> Indices:
+    """Climb from each node until `least` cases lie under it, or to the root."""
+    nodes = np.zeros(len(stops), np.intp)
+    for query in range(len(stops)):
+        node = stops[query]
+        while node and sizes[node] < least:
+            node = parents[node]
+        nodes[query] = node
+    return nodes
+
+
+@kernel
+def nearest(
+    queries: Floats,
+    points: Floats,
+    column_starts: Indices,
+    squares: Floats,
+    rows: Indices,
+    jobs: Indices,
+    k: int,
+) -> Indices:
+    """Give `rows[query, rank]`: the `k` nearest candidates, the earliest of equals first.
+
+    `jobs[job]` is (query, start, size): rank `rows[start : start + size]`, at least `k` of them.
+    Neighbouring jobs with the same candidates share their copying. `squares[column]` weighs the
+    squared differences, and a column with NaN coordinates differs by 1.
+    """
+    used, n_used = np.zeros(points.shape[1], np.intp), 0
+    factors, if_missing = np.zeros(points.shape[1]), np.zeros(points.shape[1])
+    for column in range(len(squares)):
+        if squares[column] > 0:
+            if_missing[n_used] = squares[column]
+            for coordinate in range(column_starts[column], column_starts[column + 1]):
+                used[n_used], factors[n_used] = coordinate, squares[column]
+                n_used += 1
+    found, distances = np.zeros((len(queries), k), np.intp), np.zeros((len(queries), k))
+    for query in range(len(queries)):
+        for rank in range(k):
+            found[query, rank], distances[query, rank] = len(points), np.inf
+    tile, sums = np.empty((n_used, min(_TILE, len(points)))), np.empty(_TILE)
+
+    first = 0
+    while first < len(jobs):
+        start, size, last = jobs[first, 1], jobs[first, 2], first + 1
+        while last < len(jobs) and jobs[last, 1] == start and jobs[last, 2] == size:
+            last += 1
+        for offset in range(start, start + size, _TILE):
+            width = min(_TILE, start + size - offset)
+            # With the cases along a row, the inner loop vectorises without reordering any sum.
+            for place in range(width):
+                for c in range(n_used):
+                    tile[c, place] = points[rows[offset + place], used[c]]
+            for job in range(first, last):
+                query = jobs[job, 0]
+                for place in range(width):
+                    sums[place] = 0.0
+                for c in range(n_used):
+                    value, factor, missing = queries[query, used[c]], factors[c], if_missing[c]
+                    for place in range(width):
+                        gap = value - tile[c, place]
+                        sums[place] += missing if np.isnan(gap) else factor * (gap * gap)
+                limit = distances[query, k - 1]
+                for place in range(width):
+                    if sums[place] > limit:
+                        continue
+                    distance, row, rank = sums[place], rows[offset + place], k
+                    while rank and (
+                        distance < distances[query, rank - 1]
+                        or (distance == distances[query, rank - 1] and row < found[query, rank - 1])
+                    ):
+                        rank -= 1
+                        if rank + 1 < k:
+                            distances[query, rank + 1] = distances[query, rank]
+                            found[query, rank + 1] = found[query, rank]
+                    if rank < k:
+                        distances[query, rank], found[query, rank] = distance, row
+                        limit = distances[query, k - 1]
+        first = last
+    return found
+
+
+@kernel
+def vote_error(found: Indices, labels: Indices, truth: Indices, n_classes: int) -> float:
+    """The share of queries whose cases, `found[query, rank]`, vote wrong. Ties go to the first."""
+    votes, wrong = np.zeros(n_classes, np.intp), 0
+    for query in range(len(found)):
+        winner = 0
+        for rank in range(found.shape[1]):
+            label = labels[found[query, rank]]
+            votes[label] += 1
+            if votes[label] > votes[winner] or (votes[label] == votes[winner] and label < winner):
+                winner = label
+        for rank in range(found.shape[1]):
+            votes[labels[found[query, rank]]] = 0
+        wrong += winner != truth[query]
+    return wrong / len(found)
+
+
+@kernel
+def ranking_error(found: Indices, labels: Indices, truth: Indices, n_classes: int) -> float:
+    """The share of the cases found that have the wrong class, where the r-th counts 1/r."""
+    wrong = total = 0.0
+    for query in range(len(found)):
+        for rank in range(found.shape[1]):
+            wrong += (labels[found[query, rank]] != truth[query]) / (rank + 1)
+            total += 1 / (rank + 1)
+    return wrong / total

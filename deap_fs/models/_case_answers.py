@@ -1,0 +1,140 @@
+"""A case base's answers, with the reasons for them."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from deap_fs.kernels._c45 import COLUMN
+from deap_fs.models._case_index import Retrieval
+from deap_fs.models._case_store import CaseStore
+from deap_fs.models._distance import column_terms, row_blocks
+from deap_fs.tables._table import Floats, Indices, Table
+
+
+@dataclass(frozen=True)
+class Match:
+    """A stored case that was retrieved for a query.
+
+    Attributes
+    ----------
+    position : int
+        Its place among the rows given to `fit`, from 0.
+    row : object
+        Its label in the index of the DataFrame given to `fit`, or else its position.
+    label : object
+        Its class.
+    votes : int
+        The number of sets of weights that retrieved it.
+    distance : float
+        The root of the columns' mean squared difference, weighted by the squared weights. Over
+        several sets of weights, the squared distances are averaged.
+    similarity : float
+        ``1 / (1 + distance)``.
+    shares : dict
+        Each weighted column's share of the squared distance, by name. They sum to 1, or are all 0
+        if the distance is.
+    """
+
+    position: int
+    row: Any
+    label: Any
+    votes: int
+    distance: float
+    similarity: float
+    shares: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a case base says to one query.
+
+    Attributes
+    ----------
+    prediction : object
+        The class with the most votes.
+    cases : tuple of Match
+        The cases that voted, the most similar first.
+    path : tuple of str
+        The index's tests that the query passed, then the reason if it stopped early or widened.
+    n_candidates : int
+        The number of cases that the index returned for ranking.
+    """
+
+    prediction: Any
+    cases: tuple[Match, ...]
+    path: tuple[str, ...]
+    n_candidates: int
+
+
+def answer(store: CaseStore, queries: Table, settings: Retrieval) -> list[Answer]:
+    found, target = store.find(queries, settings), store.cases.target
+    classes = np.asarray(target.classes).tolist()
+    matches: list[list[Match]] = [[] for _ in found.rows]
+    for block in row_blocks(len(found.rows), found.rows.shape[1] * store.points.shape[1]):
+        n_rows, asked = store.cases.n_rows, np.arange(block.start, block.stop)
+        pairs, votes = np.unique(asked[:, None] * n_rows + found.rows[block], return_counts=True)
+        asked, rows = np.divmod(pairs, n_rows)
+        names, distances, shares = _explain(store, found.points[asked], rows)
+        order = np.lexsort((distances, asked))
+        fields = asked, rows, target.values[rows], votes, distances, shares
+        for query, row, code, n_votes, distance, parts in zip(
+            *(field[order].tolist() for field in fields), strict=True
+        ):
+            case = row, store.row_labels[row], classes[code], n_votes
+            parts = dict(zip(names, parts, strict=True))
+            matches[query].append(Match(*case, distance, 1 / (1 + distance), parts))
+    winners, sizes = store.votes(found).argmax(axis=1), store.index.sizes[found.nodes]
+    paths = _paths(store, queries, found.stops, found.nodes)
+    return [
+        Answer(classes[winner], tuple(cases), path, size)
+        for winner, cases, path, size in zip(
+            winners.tolist(), matches, paths, sizes.tolist(), strict=True
+        )
+    ]
+
+
+def _explain(store: CaseStore, points: Floats, rows: Indices) -> tuple[list[str], Floats, Floats]:
+    """Give the weighted columns' names, `distances[pair]` and `shares[pair, weighted column]`."""
+    squares = (store.squares / store.squares.sum(axis=1, keepdims=True)).mean(axis=0)
+    weighted = np.flatnonzero(squares)
+    with np.errstate(over="ignore"):
+        terms = column_terms(points, store.points[rows], store.space.starts, None)
+    # The cap keeps the sum finite for a query that is absurdly far from every case.
+    terms = np.minimum(terms[:, weighted], 1e300) * squares[weighted]
+    totals = terms.sum(axis=1)
+    names = [store.cases.table.schema.names[column] for column in weighted]
+    return names, np.sqrt(totals), terms / np.where(totals, totals, 1)[:, None]
+
+
+def _paths(
+    store: CaseStore, queries: Table, stops: Indices, nodes: Indices
+) -> list[tuple[str, ...]]:
+    index, schema, parents = store.index, queries.schema, store.index.parents.tolist()
+    columns = index.tree.nodes[stops, COLUMN].astype(np.intp)
+    missing = np.isnan(queries.values[np.arange(len(stops)), columns])
+
+    @cache
+    def condition(node: int) -> str:
+        return index.tree.condition(parents[node], node, schema)
+
+    @cache
+    def path(stop: int, node: int, column: int, is_missing: bool) -> tuple[str, ...]:
+        steps, passed = [], stop
+        while passed:
+            steps.append(condition(passed))
+            passed = parents[passed]
+        steps.reverse()
+        if index.tree.branches(stop):
+            fault = "is missing" if is_missing else "has an unseen category"
+            steps.append(f"{schema.names[column]} {fault}, so the index stops here")
+        if node != stop:
+            scope = f"back at {condition(node)}" if node else "in the whole case base"
+            steps.append(
+                f"too few cases here ({index.sizes[stop]}), "
+                f"so widened to the {index.sizes[node]} {scope}"
+            )
+        return tuple(steps)
+
+    return list(map(path, stops.tolist(), nodes.tolist(), columns.tolist(), missing.tolist()))

@@ -1,0 +1,203 @@
+"""Case-based retrieval as a scikit-learn classifier."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from deap_fs.models import _case_file
+from deap_fs.models._case_answers import Answer, answer
+from deap_fs.models._case_index import Retrieval, index_columns
+from deap_fs.models._case_store import CaseStore
+from deap_fs.models._neighbors import as_weights
+from deap_fs.tables._errors import InputError, suggestion
+from deap_fs.tables._estimator import TableEstimator
+from deap_fs.tables._table import Floats, Table
+
+
+class CaseBase(ClassifierMixin, TableEstimator):
+    """Solved cases, from which the most similar to a new one are retrieved, with the reasons.
+
+    A C4.5 tree leads a query to a leaf, and a weighted distance ranks the cases there. A leaf with
+    too few cases widens to its parent. A query that lacks a tested value, or has an unseen
+    category, stops at that test, and all the cases below it are ranked. A stored case that lacks
+    one is filed under the largest branch. Of cases at equal distance the earliest is the nearer,
+    and a tied vote goes to the first of the tied classes in `classes_`.
+
+    If it was fitted on a DataFrame, a DataFrame of queries is matched by column name, in any order,
+    and needs only `needed_features_`. Printing a fitted case base shows its index.
+
+    Parameters
+    ----------
+    index_features : names or mask, optional
+        The columns that the index may test; by default all. With an empty list there is no index,
+        and every case is ranked.
+    weights : sequence, mapping or Series, or several of them, optional
+        A number of at least 0 for each column, in order or by name; by default all are equal. A
+        weight scales its column. Given several sets, each retrieves its own cases and all vote.
+    n_neighbors : int, default=1
+        The number of cases that each set of weights retrieves.
+    min_cases : int, default=2
+        C4.5's least number of cases in two branches of a test.
+    min_candidates : int, default=1
+        Widen until there are this many cases to rank, and at least `n_neighbors`. More is slower,
+        and closer to a full scan.
+    metric : {"euclidean", "vdm", "hvdm", "ivdm", "wvdm"}, default="euclidean"
+        As in `WeightedNeighborsClassifier`.
+    scale : {"standard", "minmax"} or None, default="standard"
+        How "euclidean" scales the columns before it weighs them.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    n_nodes_ : int
+        The size of the index.
+    tested_features_ : list of str
+        The columns that the index really tests.
+    needed_features_ : list of str
+        The columns that are tested or have a weight.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> (answer,) = CaseBase(n_neighbors=3).fit(X[1:], y[1:]).retrieve(X[:1])
+    >>> answer.prediction, answer.path
+    (0, ('petal width (cm) <= 0.6',))
+    >>> [case.row for case in answer.cases]
+    [17, 27, 40]
+    """
+
+    def __init__(
+        self,
+        *,
+        index_features: Any = None,
+        weights: Any = None,
+        n_neighbors: int = 1,
+        min_cases: int = 2,
+        min_candidates: int = 1,
+        metric: str = "euclidean",
+        scale: str | None = "standard",
+    ) -> None:
+        self.index_features = index_features
+        self.weights = weights
+        self.n_neighbors = n_neighbors
+        self.min_cases = min_cases
+        self.min_candidates = min_candidates
+        self.metric = metric
+        self.scale = scale
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Store the cases `X` with their classes `y`, and build the index."""
+        settings = Retrieval(
+            self.n_neighbors, self.min_cases, self.min_candidates, self.metric, self.scale
+        )
+        cases = self._read_cases(X, y)
+        names, is_frame = cases.table.schema.names, isinstance(X, pd.DataFrame)
+        columns = index_columns(
+            names if self.index_features is None else self.index_features, names
+        )
+        weights, row_labels = (
+            _weight_sets(self.weights, names),
+            X.index.tolist() if is_frame else None,
+        )
+        naming = (
+            "text" if hasattr(self, "feature_names_in_") else "labels" if is_frame else "positions"
+        )
+        return self._hold(CaseStore(cases, columns, weights, settings, row_labels), naming)
+
+    def retrieve(self, X: Any, n_neighbors: int | None = None) -> list[Answer]:
+        """Answer each row of `X` with a prediction, the cases behind it and the path to them.
+
+        `n_neighbors` overrules the fitted number, for the widening and the vote too.
+        """
+        queries, settings = self._read_queries(X), self._store.settings
+        if n_neighbors is not None:
+            settings = replace(settings, n_neighbors=n_neighbors)
+            settings.check_rows(self._store.cases.n_rows)
+        return answer(self._store, queries, settings)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Give each class's share of the vote, in the order of `classes_`."""
+        queries = self._read_queries(X)
+        return self._store.probabilities(queries)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Give the class with the most votes for each row."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `case_base.json` in the folder `path`, which is created if need be.
+
+        If this fails, a case base that was already there stays whole.
+        """
+        check_is_fitted(self)
+        _case_file.save(self._store, self._naming, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Open the folder that `save` wrote. A damaged or newer one raises a ValueError."""
+        store, naming = _case_file.load(path)
+        names = store.cases.table.schema.names
+        case_base = cls(
+            index_features=[names[column] for column in store.index_columns],
+            weights=(store.weights if len(store.weights) > 1 else store.weights[0]).tolist(),
+            **asdict(store.settings),
+        )
+        case_base._schema, case_base.n_features_in_ = store.cases.table.schema, len(names)
+        if naming == "text":
+            case_base.feature_names_in_ = np.array(names, dtype=object)
+        return case_base._hold(store, naming)
+
+    def __str__(self) -> str:
+        if not hasattr(self, "_store"):
+            return repr(self)
+        return self._store.index.tree.describe(self._schema, self._store.cases.target.declared)
+
+    def _hold(self, store: CaseStore, naming: str) -> Self:
+        self._store, self._naming, names = store, naming, self._schema.names
+        self.classes_ = np.asarray(store.cases.target.classes)
+        self.n_nodes_ = store.index.tree.n_nodes
+        self.tested_features_ = [names[column] for column in store.index.tree.tested]
+        self.needed_features_ = [names[column] for column in store.needed]
+        return self
+
+    def _read_queries(self, X: Any) -> Table:
+        check_is_fitted(self)
+        if not isinstance(X, pd.DataFrame) or self._naming == "positions":
+            return self._read_table(X)
+        given = list(map(str, X.columns))
+        counts, position = Counter(given), {name: place for place, name in enumerate(given)}
+        for name in self.needed_features_:
+            if not counts[name]:
+                hint = suggestion(name, counts.keys() - set(self._schema.names))
+                raise InputError(
+                    f"The queries lack the column {name!r}, which the case base needs; "
+                    f"add it, with empty cells if its values are unknown.{hint}"
+                )
+            if counts[name] > 1:
+                raise InputError(f"Several columns are called {name!r}; give each its own name.")
+        values, needed = np.full((len(X), len(self._schema.names)), np.nan), self._store.needed
+        if len(X):
+            cells = X.iloc[:, [position[name] for name in self.needed_features_]]
+            values[:, needed] = self._schema.take(needed).read(cells).values
+        return Table(self._schema, values)
+
+
+def _weight_sets(weights: Any, names: tuple[str, ...]) -> Floats:
+    """Give `weights[set, column]` for one set or several."""
+    if isinstance(weights, pd.DataFrame):
+        weights = [row for _, row in weights.iterrows()]
+    first = next(iter(weights), None) if isinstance(weights, Sequence | np.ndarray) else None
+    several = isinstance(first, Sequence | Mapping | np.ndarray | pd.Series)
+    sets = weights if several and not isinstance(first, str) else [weights]
+    return np.array([as_weights(one, names) for one in sets])

@@ -1,0 +1,216 @@
+"""The stored form of a case base: one JSON file, with a version and a checksum.
+
+Matrices are base64 of little-endian 64-bit floats, row by row. A label that JSON has no type for
+is a pair: the name of its type, and its value. The scaling is learnt again from the stored cases.
+"""
+
+import base64
+import datetime
+import hashlib
+import json
+import math
+import os
+from collections.abc import Callable
+from dataclasses import asdict
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_fs.kernels._c45 import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
+from deap_fs.models._c45_tree import Tree, declared_positions
+from deap_fs.models._case_index import Retrieval, index_columns
+from deap_fs.models._case_store import CaseStore
+from deap_fs.models._neighbors import as_weights
+from deap_fs.tables._atomic import write_together
+from deap_fs.tables._cases import Cases, Target
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._table import LARGEST_VALUE, Floats, Schema, Table
+
+FORMAT = 1
+FILE_NAME = "case_base.json"
+
+NAMING = ("positions", "labels", "text")
+"""How the training columns were known: an array's, or a DataFrame's, whose labels may be text."""
+
+# A subclass stands before its base.
+_TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "float": (float, repr, float),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "decimal": (Decimal, str, Decimal),
+    "na": (type(pd.NA), str, lambda _: pd.NA),
+    "nat": (type(pd.NaT), str, lambda _: pd.NaT),
+    "timestamp": (pd.Timestamp, pd.Timestamp.isoformat, pd.Timestamp),
+    "timedelta": (pd.Timedelta, str, pd.Timedelta),
+    "datetime": (datetime.datetime, str, datetime.datetime.fromisoformat),
+    "date": (datetime.date, str, datetime.date.fromisoformat),
+    "time": (datetime.time, str, datetime.time.fromisoformat),
+    "period": (pd.Period, lambda span: [str(span), span.freqstr], lambda parts: pd.Period(*parts)),
+    "tuple": (tuple, lambda parts: _pack(parts), lambda parts: _unpack(parts)),
+    "interval": (
+        pd.Interval,
+        lambda span: _pack([span.left, span.right, span.closed]),
+        lambda parts: pd.Interval(*_unpack(parts)),
+    ),
+}
+
+
+def save(store: CaseStore, naming: str, folder: str | os.PathLike[str]) -> None:
+    schema, target = store.cases.table.schema, store.cases.target
+    classes = np.asarray(target.classes)
+    content = {
+        "settings": asdict(store.settings),
+        "naming": naming,
+        "names": schema.names,
+        "categories": [known and _pack(known) for known in schema.categories],
+        "index_features": [schema.names[column] for column in store.index_columns],
+        "weights": store.weights.tolist(),
+        "classes": _pack(classes.tolist()),
+        "classes_are_objects": classes.dtype == object,
+        "declared_classes": _pack(target.declared),
+        "rows": _pack(store.row_labels),
+        "targets": target.values.tolist(),
+        "tree": _pack_matrix(store.index.tree.nodes),
+        "values": _pack_matrix(store.cases.table.values),
+    }
+    document = {"format": FORMAT, "sha256": _checksum(content), "case_base": content}
+    write_together(folder, {FILE_NAME: f"{json.dumps(document)}\n".encode()})
+
+
+def load(folder: str | os.PathLike[str]) -> tuple[CaseStore, str]:
+    path = Path(folder, FILE_NAME)
+    try:
+        stored = path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"Cannot read a case base from {path} ({error.strerror}); "
+            "name the folder in which one was saved."
+        ) from error
+    try:
+        document = json.loads(stored)
+        version = document["format"]
+        _require(type(version) is int and version >= 1, "its format is not a version number")
+        if version <= FORMAT:
+            content = document["case_base"]
+            _require(document["sha256"] == _checksum(content), "its checksum does not match")
+            _require(content["naming"] in NAMING, "the naming of its columns is unknown")
+            return _restore(content), content["naming"]
+    except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise InputError(
+            f"The case base {path} is damaged ({cause}); restore a copy or build it again."
+        ) from error
+    raise InputError(
+        f"The case base {path} has format {version}, newer than the format {FORMAT} that this "
+        "version reads; upgrade deap-fs."
+    )
+
+
+def _restore(content: dict[str, Any]) -> CaseStore:
+    """Kernels check no bounds, so whatever they use as an index is checked here."""
+    names = tuple(content["names"])
+    categories = tuple(_unpack(known) if known else None for known in content["categories"])
+    _require(
+        all(isinstance(name, str) for name in names)
+        and len(set(names)) == len(names) == len(categories)
+        and all(len(set(known)) == len(known) for known in categories if known),
+        "its columns are inconsistent",
+    )
+    schema, values = Schema(names, categories), _unpack_matrix(content["values"], len(names))
+    nominal = schema.n_categories > 0
+    _require(
+        not (np.abs(values) > LARGEST_VALUE).any()
+        and _are_positions(np.nan_to_num(values[:, nominal]), schema.n_categories[nominal]),
+        "a value is out of range",
+    )
+    kind = object if content["classes_are_objects"] else None
+    classes = np.array(_unpack(content["classes"]), dtype=kind)
+    codes, row_labels = np.array(content["targets"], dtype=float), list(_unpack(content["rows"]))
+    _require(
+        codes.shape == (len(values),) == (len(row_labels),)
+        and classes.ndim == 1
+        and _are_positions(codes, len(classes)),
+        "its labels do not fit its cases",
+    )
+    target = Target(codes.astype(np.intp), classes, _unpack(content["declared_classes"]))
+    nodes = _unpack_matrix(content["tree"], COUNTS + len(target.declared))
+    _require(_is_tree(nodes, schema), "its index is not a tree on its columns")
+    weights = np.array([as_weights(row, names) for row in content["weights"]])
+    _require(len(weights) > 0, "it has no weights")
+    return CaseStore(
+        Cases(Table(schema, values), target),
+        index_columns(content["index_features"], names),
+        weights,
+        Retrieval(**content["settings"]),
+        row_labels,
+        Tree(nodes, declared_positions(target)),
+    )
+
+
+def _is_tree(nodes: Floats, schema: Schema) -> bool:
+    if not (
+        np.isfinite(np.delete(nodes, THRESHOLD, axis=1)).all()
+        and _are_positions(nodes[:, COLUMN], len(schema.names))
+        and _are_positions(nodes[:, [FIRST, WIDTH]], len(nodes))
+        and _are_positions(nodes[:, LABEL], nodes.shape[1] - COUNTS)
+    ):
+        return False
+    inner = np.flatnonzero(nodes[:, WIDTH])
+    first, width, threshold = nodes[inner][:, [FIRST, WIDTH, THRESHOLD]].T
+    n_categories = schema.n_categories[nodes[inner, COLUMN].astype(np.intp)]
+    return bool(
+        1 + width.sum() == len(nodes)
+        and (first == 1 + np.cumsum(width) - width).all()
+        and (first > inner).all()
+        and (width == np.where(n_categories, n_categories, 2)).all()
+        and (np.isnan(threshold) == (n_categories > 0)).all()
+    )
+
+
+def _are_positions(numbers: Floats, limit: Any) -> bool:
+    return bool(((numbers >= 0) & (numbers < limit) & (numbers == np.floor(numbers))).all())
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def _checksum(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _pack_matrix(matrix: Floats) -> str:
+    # NaN has many bit patterns, and equal case bases must give equal bytes.
+    plain = np.where(np.isnan(matrix), np.nan, matrix).astype("<f8")
+    return base64.b64encode(plain.tobytes()).decode()
+
+
+def _unpack_matrix(text: str, n_columns: int) -> Floats:
+    return np.frombuffer(base64.b64decode(text), "<f8").astype(float).reshape(-1, n_columns)
+
+
+def _pack(labels: Any) -> list[Any]:
+    return [_pack_label(label) for label in labels]
+
+
+def _pack_label(label: Any) -> Any:
+    if isinstance(label, np.number | np.bool_):
+        label = label.item()
+    if isinstance(label, str | int | None) or (isinstance(label, float) and math.isfinite(label)):
+        return label
+    for name, (kind, write, _) in _TYPES.items():
+        if isinstance(label, kind):
+            return [name, write(label)]
+    raise InputError(
+        f"A case base cannot store {label!r}, a {type(label).__name__}; "
+        "turn such categories and row labels into text or numbers."
+    )
+
+
+def _unpack(labels: list[Any]) -> tuple[Any, ...]:
+    return tuple(
+        _TYPES[label[0]][2](label[1]) if isinstance(label, list) else label for label in labels
+    )

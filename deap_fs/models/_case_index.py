@@ -1,0 +1,89 @@
+"""A C4.5 tree as an index, and the settings that a case base shares with its fitness."""
+
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deap_fs.kernels import _retrieval
+from deap_fs.kernels._c45 import Singles
+from deap_fs.models._c45_tree import Tree
+from deap_fs.models._distance import METRICS
+from deap_fs.tables._encoding import SCALES
+from deap_fs.tables._errors import InputError, check_choice, check_count, suggestion
+from deap_fs.tables._table import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    """The parameters of `CaseBase` that no GA tunes, checked."""
+
+    n_neighbors: int = 1
+    min_cases: int = 2
+    min_candidates: int = 1
+    metric: str = "euclidean"
+    scale: str | None = "standard"
+
+    def __post_init__(self) -> None:
+        for name in ("n_neighbors", "min_cases", "min_candidates"):
+            check_count(name, getattr(self, name))
+            object.__setattr__(self, name, int(getattr(self, name)))
+        check_choice("metric", self.metric, METRICS)
+        check_choice("scale", self.scale, SCALES)
+
+    def check_rows(self, n_rows: int) -> None:
+        if self.n_neighbors > n_rows:
+            raise InputError(
+                f"n_neighbors is {self.n_neighbors}, but there are only {n_rows} sample(s) to "
+                "retrieve from; ask for fewer."
+            )
+
+
+@dataclass(frozen=True)
+class Index:
+    """The cases under a node of the tree are `rows[starts[node]:][:sizes[node]]`."""
+
+    tree: Tree
+    rows: Indices
+    starts: Indices
+    sizes: Indices
+    parents: Indices
+
+    @classmethod
+    def of(cls, tree: Tree, cases: Singles) -> "Index":
+        return cls(tree, *_retrieval.file_cases(tree.nodes, cases))
+
+    def look_up(self, queries: Singles, settings: Retrieval) -> tuple[Indices, Indices]:
+        """Give the node where each query stops, and the node whose cases are its candidates."""
+        stops = _retrieval.descend(self.tree.nodes, queries, np.zeros_like(self.sizes))
+        least = min(max(settings.n_neighbors, settings.min_candidates), len(self.rows))
+        return stops, _retrieval.widen(stops, self.parents, self.sizes, least)
+
+    def jobs(self, nodes: Indices) -> Indices:
+        """List the queries with their candidates, as the kernel `nearest` takes them."""
+        queries = np.argsort(nodes)
+        return np.column_stack([queries, self.starts[nodes[queries]], self.sizes[nodes[queries]]])
+
+
+def squared_weights(weights: Floats) -> Floats:
+    """Only ratios matter. A power of two keeps them exact, and keeps their squares in range."""
+    return np.square(np.ldexp(weights, -np.frexp(np.abs(weights).max())[1]))
+
+
+def index_columns(features: Any, names: tuple[str, ...]) -> Indices:
+    """Turn `index_features`, which is names or a mask, into columns in rising order."""
+    listed = isinstance(features, Iterable) and not isinstance(features, str)
+    entries = list(features) if listed else [features]
+    bits = all(isinstance(entry, numbers.Real | np.bool_) and entry in (0, 1) for entry in entries)
+    if bits and len(entries) == len(names):
+        return np.flatnonzero(entries)
+    position = {name: column for column, name in enumerate(names)}
+    for name in map(str, entries):
+        if name not in position:
+            raise InputError(
+                f"index_features takes column names or a mask of {len(names)} zeros and ones, "
+                f"but {name!r} is not a column.{suggestion(name, names)}"
+            )
+    return np.array(sorted({position[str(entry)] for entry in entries}), dtype=np.intp)
