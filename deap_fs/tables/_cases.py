@@ -89,9 +89,13 @@ def as_target(y: Any, task: str | None = None) -> Target:
     if isinstance(y, pd.Series | pd.Categorical):
         cells = pd.Series(y)
     else:
-        cells = pd.Series(column_or_1d(np.asarray(y), warn=True)).infer_objects()
-    if cells.isna().any():
-        row = np.argmax(cells.isna()) + 1
+        array = _as_array(y)
+        plain = array.ndim == 1 and array.dtype.kind in "fiub"
+        cells = (
+            pd.Series(array) if plain else pd.Series(column_or_1d(array, warn=True)).infer_objects()
+        )
+    if (missing := pd.isna(cells.array)).any():
+        row = np.argmax(missing) + 1
         raise InputError(f"The target is missing (NaN) in row {row}; drop such rows first.")
     labels = np.asarray(cells.tolist()) if cells.dtype.kind != "O" else _labels(cells)
     if labels.dtype.kind == "f" and (np.abs(labels) > LARGEST_VALUE).any():
@@ -122,6 +126,13 @@ def check_learnable(target: Target) -> None:
         raise InputError(f"The target has only {kind}, {label!r}, so there is nothing to predict.")
 
 
+def _as_array(column: Any) -> NDArray[Any]:
+    array = np.asarray(column)
+    # In a list with some text, NumPy would spell out the other cells too, even NaN.
+    spelled = array.dtype.kind == "U" and not isinstance(column, np.ndarray)
+    return np.array(column, dtype=object) if spelled else array
+
+
 def _labels(cells: pd.Series) -> NDArray[Any]:
     values = cells.tolist()
     text = [isinstance(value, str) for value in values]
@@ -140,7 +151,7 @@ def _guess_task(labels: NDArray[Any], categorical: bool) -> str:
 
 
 def _as_groups(groups: Any) -> Indices:
-    cells = np.asarray(groups)
+    cells = _as_array(groups)
     if cells.ndim != 1:
         raise InputError(f"groups must hold one label for each row; got shape {cells.shape}.")
     codes, _ = pd.factorize(cells)

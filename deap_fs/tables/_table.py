@@ -22,6 +22,10 @@ LARGEST_VALUE = 1e150
 """Beyond this, the square of a value would overflow."""
 
 
+class _CellTypeError(InputError, TypeError):
+    """A cell that is no number, text or date. scikit-learn expects a TypeError for it."""
+
+
 @dataclass(frozen=True)
 class Schema:
     """Column names and, for each nominal column, its categories in declared order."""
@@ -45,15 +49,20 @@ class Schema:
         return self._code(as_frame(X))
 
     def _code(self, frame: pd.DataFrame) -> "Table":
-        values = np.empty(frame.shape)
         plain = np.array([dtype.kind in "fiub" for dtype in frame.dtypes], dtype=bool)
         plain &= self.n_categories == 0
+        if plain.all():
+            return self._checked(frame.to_numpy(dtype=float, na_value=np.nan).copy())
+        values = np.empty(frame.shape)
         values[:, plain] = frame.iloc[:, plain].to_numpy(dtype=float, na_value=np.nan)
         for column in np.flatnonzero(~plain):
             cells, known = frame.iloc[:, column], self.categories[column]
             values[:, column] = (
                 _numbers(cells, self.names[column]) if known is None else _codes(cells, known)
             )
+        return self._checked(values)
+
+    def _checked(self, values: Floats) -> "Table":
         wild = (values > LARGEST_VALUE) | (values < -LARGEST_VALUE)
         if wild.any():
             row, column = np.argwhere(wild)[0]
@@ -82,6 +91,10 @@ class Table:
 
 def as_table(X: Any) -> Table:
     """Type a DataFrame or an array: categories and text are nominal, and dates count in days."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
+        # On a small table, a detour through pandas would cost more than a filter's whole work.
+        names = tuple(f"x{column}" for column in range(X.shape[1]))
+        return Schema(names, (None,) * len(names))._checked(X.astype(float, order="C"))
     frame = as_frame(X)
     names = tuple(map(str, frame.columns))
     repeated = [name for name, count in Counter(names).items() if count > 1]
@@ -123,7 +136,8 @@ def _codes(cells: pd.Series, known: tuple[Any, ...]) -> Floats:
 
 def _numbers(cells: pd.Series, name: str) -> Floats:
     if cells.dtype == object:
-        cells = cells.infer_objects()
+        dates = pd.api.types.infer_dtype(cells) in ("date", "datetime")
+        cells = pd.to_datetime(cells, utc=True) if dates else cells.infer_objects()
     if cells.dtype.kind == "M":
         cells = cells - pd.Timestamp(0, tz=cells.dt.tz)
     if cells.dtype.kind == "m":
@@ -134,4 +148,9 @@ def _numbers(cells: pd.Series, name: str) -> Floats:
         row = np.argmax(cells.notna() & pd.to_numeric(cells.astype(object), errors="coerce").isna())
         raise InputError(
             f"Column {name!r} holds numbers, but row {row + 1} has {cells.iloc[row]!r}."
+        ) from None
+    except TypeError as error:
+        raise _CellTypeError(
+            f"Column {name!r} holds something other than numbers, text or dates ({error}); "
+            "convert it or leave it out."
         ) from None
