@@ -1,0 +1,160 @@
+"""Nearest neighbours with a weight for each column."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
+
+from deap_fs.models._distance import fit_space, row_blocks, squared_distances
+from deap_fs.tables._errors import InputError, check_count, suggestion
+from deap_fs.tables._estimator import TableEstimator
+from deap_fs.tables._table import Floats, Indices
+
+
+class WeightedNeighborsClassifier(ClassifierMixin, TableEstimator):
+    """Classify by a vote of the nearest rows, with a weight for each column.
+
+    Columns may be numeric or nominal, and may have missing values. Of rows at equal distance the
+    earliest is the nearer, and a tied vote goes to the first of the tied classes in `classes_`.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=1
+        The number of rows that vote.
+    weights : sequence, mapping or Series, default=None
+        One number of at least 0 for each column, in order or by name. A weight scales its column,
+        so 0 leaves it out. None weighs all columns equally.
+    metric : {"euclidean", "vdm", "hvdm", "ivdm", "wvdm"}, default="euclidean"
+        The last four are value difference metrics, under which two values are close if they go
+        with the same classes. They differ in numeric columns: "vdm" cuts them into bins, "ivdm"
+        interpolates between the bins, "wvdm" centres a window on each training value, and "hvdm"
+        takes the plain difference over four standard deviations.
+    scale : {"standard", "minmax"} or None, default="standard"
+        How "euclidean" scales the columns before it weighs them.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels, sorted.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all text.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from deap_fs import WeightedNeighborsClassifier
+    >>> X = pd.DataFrame({"dose": [1, 2, 8, 9], "coat": ["film", "none", "film", "none"]})
+    >>> model = WeightedNeighborsClassifier(weights={"dose": 1.0, "coat": 0.2})
+    >>> model = model.fit(X, ["lactose", "lactose", "starch", "starch"])
+    >>> model.predict(pd.DataFrame({"dose": [7], "coat": ["none"]})).tolist()
+    ['starch']
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 1,
+        *,
+        weights: Any = None,
+        metric: str = "euclidean",
+        scale: str | None = "standard",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.metric = metric
+        self.scale = scale
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the metric from the rows `X` and their classes `y`, and keep the rows."""
+        check_count("n_neighbors", self.n_neighbors)
+        cases = self._read_cases(X, y)
+        if self.n_neighbors > cases.n_rows:
+            raise InputError(
+                f"n_neighbors is {self.n_neighbors}, but X has only {cases.n_rows} sample(s); "
+                "ask for fewer neighbours."
+            )
+        weights = as_weights(self.weights, cases.table.schema.names)
+        # Only ratios matter. A power of two keeps them exact, and keeps their squares in range.
+        self._weights = np.ldexp(weights, -np.frexp(weights.max())[1])
+        self._space = fit_space(cases, self.metric, self.scale)
+        self._points = self._space.transform(cases.table)
+        self._codes = cases.target.values
+        self.classes_ = np.asarray(cases.target.classes)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Give each class's share of the vote, as `shares[row, class]`."""
+        table = self._read_table(X)
+        queries = self._space.transform(table)
+        votes = np.zeros((len(queries), len(self.classes_)))
+        for block in row_blocks(len(queries), len(self._points)):
+            distances = squared_distances(
+                queries[block], self._points, self._space.starts, self._weights
+            )
+            voters = _nearest(distances, self.n_neighbors)
+            np.add.at(votes[block], (np.arange(len(voters))[:, None], self._codes[voters]), 1)
+        return votes / self.n_neighbors
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Give the class with the most votes for each row."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+
+def as_weights(weights: Any, names: tuple[str, ...]) -> Floats:
+    """Check a user's weights, given in order or by name, and put them in the columns' order."""
+    if weights is None:
+        return np.ones(len(names))
+    if isinstance(weights, str) or callable(weights):
+        raise InputError(
+            f"weights holds one number for each column, not a rule for voting such as {weights!r}; "
+            "leave it out to weigh the columns equally."
+        )
+    if isinstance(weights, Mapping | pd.Series):
+        weights = _in_order(weights, names)
+    try:
+        numbers = np.array(weights, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"weights must hold one number for each column: {error}.") from None
+    if numbers.shape != (len(names),):
+        raise InputError(
+            f"weights must hold one number for each of the {len(names)} columns; "
+            f"got shape {numbers.shape}."
+        )
+    usable = np.isfinite(numbers) & (numbers >= 0)
+    if not usable.all():
+        column = np.argmin(usable)
+        raise InputError(
+            f"The weight of column {names[column]!r} is {numbers[column]:g}; "
+            "it must be a finite number of at least 0."
+        )
+    if not numbers.any():
+        raise InputError("All weights are 0; give at least one column a positive weight.")
+    return numbers
+
+
+def _in_order(weights: Any, names: tuple[str, ...]) -> list[Any]:
+    by_name = {str(name): weight for name, weight in weights.items()}
+    if len(by_name) < len(weights):
+        raise InputError("weights names a column more than once; give each column one weight.")
+    if unknown := sorted(by_name.keys() - set(names)):
+        raise InputError(
+            f"weights names {unknown[0]!r}, which is not a column.{suggestion(unknown[0], names)}"
+        )
+    if absent := [name for name in names if name not in by_name]:
+        raise InputError(f"weights lacks the column {absent[0]!r}; give it 0 to leave it out.")
+    return [by_name[name] for name in names]
+
+
+def _nearest(distances: Floats, k: int) -> Indices:
+    """Give `points[query, k]`: the nearest, in no order, taking the earliest of equals."""
+    if k == 1:
+        return distances.argmin(axis=1)[:, None]
+    limit = np.partition(distances, k - 1, axis=1)[:, [k - 1]]
+    nearer, tied = distances < limit, distances == limit
+    room = k - nearer.sum(axis=1, keepdims=True)
+    return np.nonzero(nearer | (tied & (tied.cumsum(axis=1) <= room)))[1].reshape(-1, k)
