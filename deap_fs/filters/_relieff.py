@@ -1,0 +1,79 @@
+"""ReliefF for classes and RReliefF for a continuous target, as Weka computes them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from deap_fs.kernels._relieff import TILE, find_neighbors, sum_differences
+from deap_fs.tables._cases import Cases
+from deap_fs.tables._table import Floats, Indices, Table
+
+_SMALLEST_RANGE = 1e-6
+"""A numeric column with less than this between its ends counts as constant, as it does in Weka."""
+
+_NEIGHBORS_IN_A_BLOCK = 2**21
+
+
+def relieff_scores(cases: Cases, n_neighbors: int) -> Floats:
+    """Give each column a score from -1 to 1: how much more it differs where the target does."""
+    rows = _Rows.scale(cases.table)
+    score = _score_classes if cases.target.n_classes else _score_quantity
+    return score(rows, cases.target.values, min(n_neighbors, cases.n_rows))
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """A table in the form that the kernels take."""
+
+    values: Floats
+    unknown: Floats
+
+    @classmethod
+    def scale(cls, table: Table) -> "_Rows":
+        n_categories = table.schema.n_categories
+        numeric = n_categories == 0
+        low = np.where(numeric, np.fmin.reduce(table.values), 0)
+        span = np.where(numeric, np.fmax.reduce(table.values) - low, 1)
+        values = np.subtract(table.values, low, order="C")
+        values /= np.where(span < _SMALLEST_RANGE, np.inf, span)
+        return cls(values, 1 - 1 / np.where(numeric, np.nan, n_categories))
+
+    def neighbors(self, classes: Indices, n_slots: Indices) -> Iterator[tuple[slice, Indices]]:
+        """Yield blocks of rows, each with `neighbors[row, slot]`: `n_slots[c]` for each class."""
+        slots = np.append(0, n_slots.cumsum())
+        step = TILE * max(1, _NEIGHBORS_IN_A_BLOCK // (TILE * int(slots[-1])))
+        for first in range(0, len(classes), step):
+            last = min(first + step, len(classes))
+            found = find_neighbors(self.values, self.unknown, classes, slots, first, last)
+            yield slice(first, last), found
+
+    def differences(self, block: slice, neighbors: Indices, weights: Floats) -> Floats:
+        return sum_differences(self.values, self.unknown, neighbors, weights, block.start)
+
+
+def _score_classes(rows: _Rows, classes: Indices, k: int) -> Floats:
+    """The mean difference from misses, each class by its share of the other rows, less hits'."""
+    sizes = np.bincount(classes)
+    n_slots = np.minimum(sizes, k)
+    slot_class = np.repeat(np.arange(len(sizes)), n_slots)
+    scores = np.zeros(len(rows.unknown))
+    for block, neighbors in rows.neighbors(classes, n_slots):
+        own = classes[block, None]
+        hit = -1 / np.clip(sizes[own] - 1, 1, k)
+        miss = sizes[slot_class] / n_slots[slot_class] / np.maximum(len(classes) - sizes[own], 1)
+        scores += rows.differences(block, neighbors, np.where(slot_class == own, hit, miss))
+    return scores / len(classes)
+
+
+def _score_quantity(rows: _Rows, target: Floats, k: int) -> Floats:
+    """The mean difference from neighbours, weighted by how unlike their targets are, less alike."""
+    k, span = max(1, min(k, len(target) - 1)), np.ptp(target) or 1.0
+    sums, totals = np.zeros((2, len(rows.unknown))), np.zeros((2, 1))
+    for block, neighbors in rows.neighbors(np.zeros(len(target), dtype=np.intp), np.array([k])):
+        unlike = np.abs(target[block, None] - target[neighbors]) / span
+        for side, weights in enumerate((unlike, 1 - unlike)):
+            sums[side] += rows.differences(block, neighbors, weights)
+            totals[side] += weights.sum()
+    means = sums / np.where(totals > 0, totals, 1)
+    return means[0] - means[1]

@@ -1,0 +1,69 @@
+"""What all selectors share: cutting a table down to the chosen columns without converting it."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._estimator import TableEstimator
+
+
+class TableSelector(SelectorMixin, TableEstimator):
+    """A subclass reads its input with `_read_cases` in `fit`, and sets the mask `support_`."""
+
+    support_: NDArray[np.bool_]
+
+    def transform(self, X: Any) -> Any:
+        """Keep the selected columns. A DataFrame keeps its names, types and index."""
+        support = self.get_support()
+        cells = _as_cells(X, least_columns=1)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        if not support.any():
+            warnings.warn("No features were selected, so the result has no columns.", stacklevel=2)
+        if not isinstance(cells, pd.DataFrame):
+            return cells[:, support]
+        kept = cells.iloc[:, support]
+        # Text names that fit never saw give way to those that get_feature_names_out promises.
+        unknown = cells.columns.inferred_type == "string" and not hasattr(self, "feature_names_in_")
+        return kept.set_axis(self.get_feature_names_out(), axis=1) if unknown else kept
+
+    def inverse_transform(self, X: Any) -> Any:
+        """Put the selected columns back in their places, with zeros in the others."""
+        support = self.get_support()
+        cells = _as_cells(X, least_columns=0)
+        if cells.shape[1] != support.sum():
+            raise InputError(
+                f"X has {cells.shape[1]} columns, but {support.sum()} were selected; "
+                "pass what transform gave."
+            )
+        if isinstance(cells, pd.DataFrame):
+            placed = cells.set_axis(np.flatnonzero(support), axis=1)
+            frame = placed.reindex(columns=range(len(support)), fill_value=0)
+            return frame.set_axis(getattr(self, "feature_names_in_", frame.columns), axis=1)
+        array = np.zeros((len(cells), len(support)), dtype=cells.dtype)
+        array[:, support] = cells
+        return array
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _as_cells(X: Any, least_columns: int) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return X
+    # NumPy would turn the numbers of a list to text if one cell were text.
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "SU":
+        X = np.array(X, dtype=object)
+    return check_array(X, dtype=None, ensure_all_finite=False, ensure_min_features=least_columns)

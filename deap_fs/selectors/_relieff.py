@@ -1,0 +1,90 @@
+"""ReliefF as a scikit-learn selector."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from deap_fs.filters._relieff import relieff_scores
+from deap_fs.selectors._base import TableSelector
+from deap_fs.tables._cases import check_learnable
+from deap_fs.tables._errors import InputError, check_count, check_range
+from deap_fs.tables._table import Floats
+
+
+class ReliefF(TableSelector):
+    """Select the columns that tell neighbouring rows of different classes apart.
+
+    ReliefF needs no model, yet sees columns that matter only together. For a continuous target it
+    is RReliefF. Columns may be numeric or nominal, and may have missing values. The scores are
+    those of Weka's ``ReliefFAttributeEval`` with every row used and no weighting by distance.
+    Time grows with the square of the number of rows, and memory in proportion to it.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=10
+        The number of nearest rows of each class that a row is compared with.
+    threshold : float, default=0.0
+        Keep the columns that score above this.
+    n_features_to_select : int, default=None
+        Keep this many of the best columns instead, whatever `threshold` is. Of columns with equal
+        scores, the earlier is kept.
+    task : {"classification", "regression"}, default=None
+        What the target is. None guesses from its values.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        From -1 to 1. A column that says nothing about the target scores near 0.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        The same scores, under the name that scikit-learn looks for.
+    support_ : ndarray of shape (n_features_in_,)
+        True for the selected columns.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all text.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import ReliefF
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> ReliefF(n_features_to_select=2).fit_transform(X, y).columns.tolist()
+    ['petal length (cm)', 'petal width (cm)']
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 10,
+        *,
+        threshold: float = 0.0,
+        n_features_to_select: int | None = None,
+        task: str | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.threshold = threshold
+        self.n_features_to_select = n_features_to_select
+        self.task = task
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Score the columns of `X` against the target `y`, and select the best."""
+        count = self.n_features_to_select
+        check_count("n_neighbors", self.n_neighbors)
+        check_range("threshold", self.threshold, -np.inf)
+        if count is not None:
+            check_count("n_features_to_select", count)
+        cases = self._read_cases(X, y, task=self.task)
+        check_learnable(cases.target)
+        if count is not None and count > cases.n_features:
+            raise InputError(
+                f"n_features_to_select is {count}, but X has only {cases.n_features} feature(s); "
+                "ask for fewer."
+            )
+        self.scores_ = relieff_scores(cases, self.n_neighbors)
+        place = np.argsort(np.argsort(-self.scores_, kind="stable"))
+        self.support_ = self.scores_ > self.threshold if count is None else place < count
+        return self
+
+    @property
+    def feature_importances_(self) -> Floats:
+        return self.scores_
