@@ -9,7 +9,7 @@ import uuid
 import warnings
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from deap_fs.evaluation._transport import (
@@ -48,10 +48,13 @@ def connect(address: str) -> Iterator[Any]:
     if not host or not 0 < port < 2**16:
         raise InputError(f"{address!r} is not a scheduler's address; write it as tcp://HOST:PORT.")
     try:
+        # In a thread, because the caller's may already run an event loop, as a notebook's does.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, _greet(address)).result()
         client = Client(address, timeout=_CONNECT_WAIT, set_as_default=False)
     except Exception as error:
         raise InputError(
-            f"No Dask scheduler answers at {address!r} ({error}); check the address and that "
+            f"No Dask scheduler answers at {address!r}; check the address and that "
             "the scheduler is running."
         ) from error
     try:
@@ -64,6 +67,16 @@ def connect(address: str) -> Iterator[Any]:
     finally:
         with contextlib.suppress(OSError):
             client.close(timeout=_CONNECT_WAIT)
+
+
+async def _greet(address: str) -> None:
+    """Fail unless a scheduler answers: a Client waits for ever on a port that stays silent."""
+    from distributed import Security, rpc
+
+    arguments = Security().get_connection_args("client")
+    async with asyncio.timeout(_CONNECT_WAIT), rpc(address, connection_args=arguments) as peer:
+        if not (await peer.identity())["type"].endswith("Scheduler"):
+            raise OSError("The address is that of a worker.")
 
 
 class ClusterRoute:
@@ -91,10 +104,10 @@ class ClusterRoute:
     def run(self, items: Sequence[Any]) -> Generator[tuple[int, Any], None, None]:
         unsent = deque(enumerate(items))
         running: dict[Future[bytes], tuple[int, str]] = {}
-        finished: list[tuple[int, Any]] = []
+        finished: list[tuple[int, Future[bytes]]] = []
         try:
-            while unsent or running:
-                self._look_at_workers()
+            self._look_at_workers()
+            while True:
                 free = Counter(self._threads) - Counter(worker for _, worker in running.values())
                 while unsent and free.total():
                     [(worker, _)] = free.most_common(1)
@@ -102,11 +115,13 @@ class ClusterRoute:
                     position, item = unsent.popleft()
                     running[self._start(worker, item)] = position, worker
                 # The workers have their next tasks before the caller gets the last results.
-                while finished:
-                    yield finished.pop()
-                for future in wait(running, _POLL, FIRST_COMPLETED).done:
-                    finished.append((running.pop(future)[0], self._result(future)))
-            yield from finished
+                for position, future in finished:
+                    yield position, self._result(future)
+                if not running:
+                    return
+                self._look_at_workers()
+                done = wait(running, _POLL, FIRST_COMPLETED).done
+                finished = [(running.pop(future)[0], future) for future in done]
         finally:
             for future in running:
                 future.cancel()
