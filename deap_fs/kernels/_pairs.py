@@ -65,7 +65,7 @@ class Pairs(NamedTuple):
     in_norm: Floats  # [C]: 1 if the coordinate counts in |t|², else 0.
     variance: Floats  # [S, V]
     class_starts: Indices  # [S, K + 1]: for kernel sums, training rows are sorted by class.
-    class_weights: Floats  # [S, K]
+    class_weights: Floats  # [S, K, X]: a row that is left out does not count in its class.
 
 
 class Rule(NamedTuple):
@@ -87,7 +87,7 @@ def score(
 
     `genes` is `[chromosome, V]`; a gene scales its column. `distances` is `[S, X / 16, T, 16]` and
     belongs to the masks `held[S, V]`, or else it is one tile of scratch and `held` is `[0, V]`.
-    Unless empty, `outputs[max(K, 1), X]` receives the probabilities or predictions of a split.
+    Unless empty, `outputs[chromosome, max(K, 1), X]` receives the probabilities or predictions.
     """
     n_splits, n_coordinates, height = pairs.train.shape
     width = pairs.test.shape[2]
@@ -138,7 +138,8 @@ def score(
                     _count_votes(nearest, rule.n_classes, sums)
                 else:
                     _kernel_sums(distances, tile, train_rows, bounds, least, sharpness, rule, sums)
-                _add_losses(sums, class_weights, test_rows, first, rule, total, outputs)
+                place = chromosome * outputs.shape[1] * width + first
+                _add_losses(sums, class_weights, test_rows, first, rule, total, outputs, place)
     return _best_rungs(totals)
 
 
@@ -320,6 +321,7 @@ def _add_losses(
     rule: Any,
     total: Floats,
     outputs: Floats,
+    place: int,
 ) -> None:
     """Add each row's weighted loss to `total[rung * 16 + lane]`."""
     width = test_rows.shape[1]
@@ -330,20 +332,22 @@ def _add_losses(
             prediction = load(sums, at + LANES) / load(sums, at)
             loss = (prediction - truth) * (prediction - truth)
             if outputs.size:
-                store(outputs, first, prediction)
+                store(outputs, place, prediction)
         else:
             mass = loss = top = winner = right = doubles(0.0)
             for label in range(rule.n_classes):
-                mass = mass + load(sums, at + label * LANES) * class_weights[label]
+                prior = load(class_weights, label * width + first)
+                mass = mass + load(sums, at + label * LANES) * prior
             share = 1.0 / mass
             for label in range(rule.n_classes):
-                p = load(sums, at + label * LANES) * class_weights[label] * share
+                prior = load(class_weights, label * width + first)
+                p = load(sums, at + label * LANES) * prior * share
                 miss = p - if_equal(truth, label, 1.0, 0.0)
                 loss = multiply_add(miss, miss, loss)
                 winner, top = if_less(top, p, label, winner), if_less(top, p, p, top)
                 right = if_equal(truth, label, p, right)
                 if outputs.size:
-                    store(outputs, label * width + first, p)
+                    store(outputs, place + label * width, p)
             if rule.loss == MISCLASSIFICATION:
                 loss = if_equal(winner, truth, 0.0, 1.0)
             elif rule.loss == CROSS_ENTROPY:

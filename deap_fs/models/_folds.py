@@ -1,5 +1,6 @@
 """From cases and their splits to a pair scorer: encoding, priors and each row's weight."""
 
+import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,12 +18,25 @@ from deap_fs.tables._table import Floats, Indices, Table
 
 Priors = str | Mapping[Any, float]
 
+_MOST_REFITTED_VALUES = 2**25
+
 
 @dataclass(frozen=True)
 class LeaveOut:
     """Every split that holds out one of these units, served by one matrix of distances."""
 
     units: Indices
+
+    def listed(self, cases: Cases) -> list[Split]:
+        """List the splits after all, for a metric that must not see the held-out classes."""
+        n_splits = int(self.units.max()) + 1
+        if n_splits * cases.table.values.size * cases.target.n_classes > _MOST_REFITTED_VALUES:
+            raise InputError(
+                f"A value difference metric is fitted on each training part, and {n_splits:,} of "
+                "this size are too many; use folds, such as cv=10."
+            )
+        held_out = (self.units == unit for unit in range(n_splits))
+        return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]
 
 
 @dataclass(frozen=True)
@@ -39,12 +53,15 @@ class PairModel:
     ) -> PairScorer:
         """Errors are means over the splits, in the target's units; see `_row_weights`."""
         values, _, spread = _standardised(cases.target)
+        if isinstance(splits, LeaveOut) and self.metric != "euclidean":
+            splits = splits.listed(cases)
         folds = []
         if isinstance(splits, LeaveOut):
             space = self._space(cases, cases.table)
             side = Side(space.transform(cases.table), values, splits.units)
             weights = _row_weights(cases.target, splits.units, balance) * spread**2
-            folds.append(Fold(side, side, weights, class_weights(cases.target, self.priors)))
+            by_class = class_weights(cases.target, self.priors, splits.units)
+            folds.append(Fold(side, side, weights, by_class))
             fewest = cases.n_rows - np.bincount(splits.units).max()
         else:
             for train_rows, test_rows in splits:
@@ -62,9 +79,9 @@ class PairModel:
             fewest = min(len(train_rows) for train_rows, _ in splits)
         if fewest < max(self.n_neighbors, 1):
             raise InputError(
-                f"n_neighbors is {self.n_neighbors}, but a split leaves only {fewest} training rows."
+                f"n_neighbors is {self.n_neighbors}, but a split has only {fewest} training rows."
             )
-        return self._scorer(folds, space, cases.target)
+        return self._scorer(folds, space.starts, cases.target)
 
     def predictor(
         self, cases: Cases, genes: Floats, sigma: float | None = None, rung: int = 0
@@ -80,9 +97,9 @@ class PairModel:
             return Encoder.fit(train.table, self.scale, layout)
         return fit_space(train, self.metric, self.scale)
 
-    def _scorer(self, folds: Sequence[Fold], space: Space, target: Target) -> PairScorer:
+    def _scorer(self, folds: Sequence[Fold], starts: Indices, target: Target) -> PairScorer:
         scaled = self.scale is not None or self.metric != "euclidean"
-        return PairScorer(folds, space, target.n_classes, self.n_neighbors, scaled)
+        return PairScorer(folds, starts, target.n_classes, self.n_neighbors, scaled)
 
 
 @dataclass(frozen=True)
@@ -98,32 +115,54 @@ class PairPredictor:
     rung: int
 
     def __call__(self, table: Table) -> Floats:
-        values, centre, spread = _standardised(self.target)
-        unknown = np.zeros(len(table.values))
-        fold = Fold(
-            Side(self.points, values),
-            Side(self.space.transform(table), unknown),
-            unknown,
-            class_weights(self.target, self.model.priors),
+        test = self.space.transform(table)
+        return self._outputs(self.points, test, self.space.starts, self.genes[None])[0]
+
+    def scrambled(self, table: Table, donors: Indices) -> Floats:
+        """Predict the rows as they are, and then with each column in turn taken from `donors`.
+
+        The donated values stand as extra columns, so each prediction is one swap from the last.
+        """
+        test, starts = self.space.transform(table), self.space.starts
+        swapped = np.vstack([np.zeros_like(self.genes), np.diag(self.genes)])
+        return self._outputs(
+            np.hstack([self.points, self.points]),
+            np.hstack([test, test[donors]]),
+            np.append(starts, starts[1:] + starts[-1]),
+            np.hstack([self.genes - swapped, swapped]),
         )
-        scorer = self.model._scorer([fold], self.space, self.target)
-        rule = scorer.rule(sigma=self.sigma, rung=self.rung)
-        return scorer.outputs(self.genes, rule) * spread + centre
+
+    def _outputs(self, train: Floats, test: Floats, starts: Indices, genes: Floats) -> Floats:
+        values, centre, spread = _standardised(self.target)
+        unknown = np.zeros(len(test))
+        weights = class_weights(self.target, self.model.priors)
+        fold = Fold(Side(train, values), Side(test, unknown), unknown, weights)
+        scorer = self.model._scorer([fold], starts, self.target)
+        outputs = scorer.outputs(genes, scorer.rule(sigma=self.sigma, rung=self.rung))
+        return outputs * spread + centre
 
 
-def class_weights(target: Target, priors: Priors) -> Floats:
-    """Give each class's prior divided by its number of rows, up to a common factor."""
+def class_weights(target: Target, priors: Priors, units: Indices | None = None) -> Floats:
+    """Give each class's prior divided by its number of rows, up to a common factor.
+
+    With `units`, give `[row, class]`, not counting the rows that are left out with that row.
+    """
     if not isinstance(priors, Mapping):
-        check_choice("priors", priors, ("empirical", "equal"))
+        word = priors if isinstance(priors, str) else type(priors).__name__
+        check_choice("priors, unless a mapping,", word, ("empirical", "equal"))
     if target.classes is None or priors == "empirical":
         return np.ones(max(target.n_classes, 1))
-    counts = np.maximum(np.bincount(target.values, minlength=target.n_classes), 1)
-    if not isinstance(priors, Mapping):
-        return 1 / counts
-    for label in target.classes.tolist():
-        if not 0 < priors.get(label, 0) < np.inf:
+    labels = target.classes.tolist()
+    shares = [priors.get(label) if isinstance(priors, Mapping) else 1 for label in labels]
+    for label, share in zip(labels, shares, strict=True):
+        if not (isinstance(share, numbers.Real) and 0 < float(share) < np.inf):
             raise InputError(f"priors needs a positive number for the class {label!r}.")
-    return np.array([priors[label] for label in target.classes.tolist()]) / counts
+    counts = np.bincount(target.values, minlength=len(labels))
+    if units is not None:
+        left_out = np.zeros((units.max() + 1, len(labels)), np.intp)
+        np.add.at(left_out, (units, target.values), 1)
+        counts = counts - left_out[units]
+    return np.array(shares, dtype=float) / np.maximum(counts, 1)
 
 
 def search_sigma(scorer: PairScorer, n_features: int, loss: int = 0) -> float:
@@ -166,7 +205,7 @@ def _row_weights(target: Target, split: Indices, balance: str | None) -> Floats:
     if balance == "variance":
         deviation = target.values - (np.bincount(split, target.values) / sizes)[split]
         variance = np.bincount(split, deviation**2) / sizes
-        if not variance.all():
+        if (np.sqrt(variance) <= 1e-14 * np.abs(target.values).max()).any():
             raise InputError("scoring='r2' needs a target that varies in every test part.")
         return weights / variance[split]
     return weights

@@ -9,7 +9,6 @@ import numpy as np
 
 from deap_fs.kernels._lanes import LANES
 from deap_fs.kernels._pairs import GROUP, ROW_STEP, VALUE, WEIGHT, Pairs, Rule, score
-from deap_fs.models._distance import Space
 from deap_fs.tables._table import Floats, Indices
 
 MOST_KEPT_PAIRS = 2**24
@@ -21,7 +20,7 @@ _FARTHEST = 1000.0
 _LEAST_STEPS = 2.0**16
 """An unscaled column must span this many steps of the grid, or nothing is rounded."""
 
-_NO_OUTPUTS = np.empty((0, 0))
+_NO_OUTPUTS = np.empty((0, 0, 0))
 
 
 @dataclass(frozen=True)
@@ -38,17 +37,19 @@ class Fold:
     train: Side
     test: Side
     row_weights: Floats
-    class_weights: Floats
+    class_weights: Floats  # [class] or [test row, class]
 
 
 class PairScorer:
     """Scores chromosomes on fixed folds. Each thread keeps the distances of its latest mask."""
 
     def __init__(
-        self, folds: Sequence[Fold], space: Space, n_classes: int, n_neighbors: int, scaled: bool
+        self, folds: Sequence[Fold], starts: Indices, n_classes: int, n_neighbors: int, scaled: bool
     ) -> None:
-        self._pairs = _lay_out(folds, space.starts, n_classes, by_class=n_neighbors == 0)
+        self._pairs = _lay_out(folds, starts, n_classes, by_class=n_neighbors == 0)
         self._step, exact = _put_on_grid(self._pairs, scaled)
+        if not self._pairs.in_norm.all():
+            _bridge_gaps(self._pairs, 1 / self._step)
         leave_out = folds[0].train.groups is not None
         self._rule = Rule(n_classes, n_neighbors, 1.0, False, 1, 0, exact, leave_out)
         self._local = threading.local()
@@ -74,10 +75,10 @@ class PairScorer:
         return score(genes, self._pairs, rule, held, distances, _NO_OUTPUTS)
 
     def outputs(self, genes: Floats, rule: Rule) -> Floats:
-        """Give `[test row, class]`, or `[test row, 1]` of predictions, for the only fold."""
-        outputs = np.empty((max(rule.n_classes, 1), self._pairs.test.shape[2]))
-        score(genes[None], self._pairs, rule, *self._scratch(keep=False), outputs)
-        return outputs[:, : self._pairs.sizes[0, 1]].T
+        """Give `[chromosome, test row, class]` for the only fold; a prediction is one class."""
+        outputs = np.empty((len(genes), max(rule.n_classes, 1), self._pairs.test.shape[2]))
+        score(genes, self._pairs, rule, *self._scratch(keep=len(genes) > 1), outputs)
+        return outputs[:, :, : self._pairs.sizes[0, 1]].transpose(0, 2, 1)
 
     def total_variance(self) -> float:
         return float(self._pairs.variance.sum(axis=1).mean()) * self._step**2
@@ -121,26 +122,23 @@ def _lay_out(folds: Sequence[Fold], starts: Indices, n_classes: int, by_class: b
         in_norm=np.ones(new_starts[-1]),
         variance=np.zeros((n_splits, n_columns)),
         class_starts=np.zeros((n_splits, max(n_classes, 1) + 1), np.intp),
-        class_weights=np.array([fold.class_weights for fold in folds], dtype=float),
+        class_weights=np.ones((n_splits, max(n_classes, 1), width)),
     )
     if gaps:
         pairs.in_norm[new_starts[1:] - 1] = pairs.in_norm[new_starts[1:] - 2] = 0
     pairs.test_rows[:, GROUP] = -1
     for split, (fold, (n_train, n_test)) in enumerate(zip(folds, sizes, strict=True)):
-        train, test = fold.train.points, fold.test.points
+        train, test = _centred(fold.train.points, fold.test.points, gaps)
         if gaps:
-            train, test = _bridge_gaps(train, test, starts)
-        low, high = train.min(axis=0), train.max(axis=0)
-        centre = (low + high) / 2 * pairs.in_norm
-        # Where the training rows all agree, a test value adds the same to every distance.
-        reach = np.where(pairs.in_norm > 0, _FARTHEST * (high - low), np.inf)
+            train, test = _mark_gaps(train, starts, 0), _mark_gaps(test, starts, 1)
         classes = fold.train.values.astype(np.intp) if n_classes else np.zeros(n_train, np.intp)
         order = np.argsort(classes, kind="stable") if by_class else np.arange(n_train)
-        pairs.train[split, :, :n_train] = (train[order] - centre).T
-        pairs.test[split, :, :n_test] = np.clip(test - centre, -reach, reach).T
+        pairs.train[split, :, :n_train] = train[order].T
+        pairs.test[split, :, :n_test] = test.T
         pairs.train_rows[split, VALUE, :n_train] = fold.train.values[order]
         pairs.test_rows[split, VALUE, :n_test] = fold.test.values
         pairs.test_rows[split, WEIGHT, :n_test] = fold.row_weights
+        pairs.class_weights[split, :, :n_test] = np.atleast_2d(fold.class_weights).T
         if fold.train.groups is not None:
             pairs.train_rows[split, GROUP, :n_train] = fold.train.groups[order]
             pairs.test_rows[split, GROUP, :n_test] = fold.test.groups
@@ -149,20 +147,35 @@ def _lay_out(folds: Sequence[Fold], starts: Indices, n_classes: int, by_class: b
     return pairs
 
 
-def _bridge_gaps(train: Floats, test: Floats, starts: Indices) -> tuple[Floats, Floats]:
-    """Write HVDM's "a missing value is at distance 1" as two more products for each column.
+def _centred(train: Floats, test: Floats, gaps: bool) -> tuple[Floats, Floats]:
+    low, high = np.nan_to_num(np.fmin.reduce(train)), np.nan_to_num(np.fmax.reduce(train))
+    centre = (low + high) / 2
+    # Where the training rows all agree, a test value adds the same to every distance but a gap's.
+    reach = _FARTHEST * np.maximum(high - low, gaps)
+    return train - centre, np.clip(test - centre, -reach, reach)
+
+
+def _mark_gaps(points: Floats, starts: Indices, side: int) -> Floats:
+    """Set gaps to 0 and give each column two more coordinates, of which this side's marks them."""
+    marks = np.zeros((len(points), len(starts) - 1, 2))
+    marks[:, :, side] = np.isnan(points[:, starts[:-1]])
+    places = np.repeat(starts[1:], 2)
+    return np.insert(np.nan_to_num(points), places, marks.reshape(len(points), -1), axis=1)
+
+
+def _bridge_gaps(pairs: Pairs, unit: float) -> None:
+    """Write HVDM's "a missing value is at distance 1" as products with the other side's marks.
 
     With gaps set to 0, a missing t needs 1 - |x|² added, and a missing x needs |t|² taken away.
+    A mark is `unit`, a power of two, and the points are on the grid, so the products are exact.
     """
-    train_gap, test_gap = np.isnan(train[:, starts[:-1]]), np.isnan(test[:, starts[:-1]])
-    train, test = np.nan_to_num(train), np.nan_to_num(test)
-    train_norm = np.add.reduceat(train**2, starts[:-1], axis=1)
-    test_norm = np.add.reduceat(test**2, starts[:-1], axis=1)
-    places = np.tile(starts[1:], 2)
-    return (
-        np.insert(train, places, np.hstack([train_gap, train_norm / 2]), axis=1),
-        np.insert(test, places, np.hstack([(test_norm - 1) / 2 * ~test_gap, test_gap]), axis=1),
+    train_norm, test_norm = (
+        np.add.reduceat(points**2 * pairs.in_norm[:, None], pairs.starts[:-1], axis=1)
+        for points in (pairs.train, pairs.test)
     )
+    train_mark, test_mark = pairs.starts[1:] - 2, pairs.starts[1:] - 1
+    pairs.train[:, test_mark] = train_norm / unit / 2
+    pairs.test[:, train_mark] = (test_norm / unit - unit) / 2 * (pairs.test[:, test_mark] == 0)
 
 
 def _put_on_grid(pairs: Pairs, scaled: bool) -> tuple[float, bool]:
