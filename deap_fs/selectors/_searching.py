@@ -1,0 +1,75 @@
+"""What the selectors that search share: turning their parameters into a study's inputs."""
+
+import copy
+import warnings
+from typing import Any, ClassVar, Self
+
+from deap_fs.fitness._estimator import task_of, untouched
+from deap_fs.selectors._base import TableSelector
+from deap_fs.study._estimator_learners import EstimatorLearner
+from deap_fs.study._learners import Learner, make_learner
+from deap_fs.study._problem import Problem, pose
+from deap_fs.study._results import Result
+from deap_fs.study._searches import Searcher, make_searcher
+from deap_fs.study._workers import Resources
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._estimator import TableEstimator
+
+_RULES = ("min_features", "max_features", "fixed_features", "linked_features", "costs", "max_cost")
+
+
+class Searching(TableEstimator):
+    # Unlike most estimators' metadata, groups that are offered must never be dropped in silence.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pool cannot leave its process, and a fitted estimator has no need of one."""
+        return {**super().__getstate__(), "pool": None}
+
+    def __sklearn_clone__(self) -> Self:
+        """Clones share the pool, which cannot be copied."""
+        twin = TableEstimator.__sklearn_clone__(copy.copy(self))
+        return twin.set_params(pool=self.get_params(deep=False)["pool"])
+
+
+class SearchingSelector(TableSelector, Searching):
+    def _prepare(
+        self, X: Any, y: Any, groups: Any, paper: bool
+    ) -> tuple[Problem, Learner, Searcher]:
+        given = self.get_params(deep=False)
+        estimator, options = given["estimator"], dict(given["fitness_params"] or {})
+        if given["n_neighbors"] is not None:
+            options["n_neighbors"] = given["n_neighbors"]
+        budget = given["max_evaluations"], given["max_seconds"]
+        searcher = make_searcher(given["search"], paper, given["search_params"], *budget)
+        cases = self._read_cases(X, y, groups, task_for(estimator, given["task"]))
+        # What looks like an identifier to us may be text that the user's pipeline can read.
+        problem = pose(cases, {name: given[name] for name in _RULES}, skip=estimator is None)
+        if estimator is None:
+            learner = make_learner(
+                problem.cases, given["fitness"], paper, given["scoring"], options
+            )
+            return problem, learner, searcher
+        if options or given["fitness"] != "pnn":
+            raise InputError("fitness, fitness_params and n_neighbors do not go with an estimator.")
+        learner = EstimatorLearner(problem.cases, estimator, given["scoring"], untouched(X))
+        return problem, learner, searcher
+
+
+def task_for(estimator: Any, task: str | None) -> str | None:
+    if estimator is None:
+        return task
+    if not hasattr(estimator, "fit"):
+        raise InputError(f"The first argument is an estimator or None; got {estimator!r}.")
+    return task or task_of(estimator)
+
+
+def resources_of(selector: Any) -> Resources:
+    return Resources(selector.n_jobs, selector.pool, selector.checkpoint)
+
+
+def warn_of(result: Result) -> list[str]:
+    """Raise a result's warnings, and give them with its notes."""
+    for warning in result.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return result.warnings + result.notes

@@ -1,0 +1,81 @@
+"""Reading the frequencies with which columns were chosen."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_fs.evaluation._constraints import Bits, Constraints
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._table import Floats
+
+ALPHA = 0.05
+OFTEN, SELDOM = 0.7, 0.3
+
+
+def disparity(first: Any, second: Any) -> float:
+    """Give the mean absolute difference between two sets of frequencies, in their own unit.
+
+    Two pandas Series are matched by their labels.
+
+    Examples
+    --------
+    >>> from deap_fs import disparity
+    >>> disparity([1.0, 0.5, 0.0, 0.0], [0.5, 0.5, 0.0, 0.5])
+    0.25
+    """
+    if isinstance(first, pd.Series) and isinstance(second, pd.Series):
+        if set(first.index) != set(second.index):
+            raise InputError("The two sets of frequencies are of different columns.")
+        second = second.reindex(first.index)
+    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    if a.ndim != 1 or a.shape != b.shape or not a.size:
+        raise InputError(
+            f"disparity needs two lists of one length; got shapes {a.shape} and {b.shape}."
+        )
+    return float(np.abs(a - b).mean())
+
+
+def paper_verdicts(frequencies: Floats) -> tuple[str, ...]:
+    return _verdicts(frequencies > OFTEN, frequencies)
+
+
+def audited_verdicts(frequencies: Floats, p_values: Floats) -> tuple[str, ...]:
+    """Evidence alone makes a column useful: columns that stand in for each other share runs."""
+    return _verdicts(p_values <= ALPHA, frequencies)
+
+
+def stability(masks: Bits) -> float | None:
+    """Nogueira's index: 1 if every run agrees, near 0 for random subsets of the same sizes."""
+    if len(masks) < 2:
+        return None
+    share = masks.mean()
+    return (
+        1.0 if share == 1 else float(1 - masks.var(axis=0, ddof=1).mean() / (share * (1 - share)))
+    )
+
+
+def prefixes(
+    frequencies: Floats, strength: Floats, rules: Constraints
+) -> Iterator[tuple[Bits, float]]:
+    """Take columns by frequency, then by strength alone, passing over those that break a rule.
+
+    Yields each allowed subset on the way, with the frequency of its last addition.
+    """
+    mask, everything = rules.fixed, np.ones_like(rules.fixed)
+    if rules.allows(mask):
+        yield mask, 1.0
+    for block in sorted(rules.moves, key=lambda b: (-frequencies[b[0]], -strength[b].max())):
+        longer = mask.copy()
+        longer[block] = True
+        if rules.reachable(longer, everything):
+            mask = longer
+            if rules.allows(mask):
+                yield mask, float(frequencies[block[0]])
+
+
+def _verdicts(useful: Bits, frequencies: Floats) -> tuple[str, ...]:
+    return tuple(
+        np.select([useful, frequencies < SELDOM], ["useful", "useless"], "ambiguous").tolist()
+    )

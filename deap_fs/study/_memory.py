@@ -1,0 +1,37 @@
+"""Refusing a run that the machine cannot hold, before it starts."""
+
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from deap_fs.study._folds import MOST_HELD_OUT_ROWS, MOST_TRAINING_ROWS
+from deap_fs.tables._cases import Cases
+from deap_fs.tables._errors import InputError
+
+_COPIES = 6
+"""Encoding some rows and laying them out for the kernel holds about this many copies at once."""
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def check_memory(cases: Cases, n_workers: int) -> None:
+    rows = min(cases.n_rows, MOST_TRAINING_ROWS + MOST_HELD_OUT_ROWS)
+    coordinates = np.clip(cases.table.schema.n_categories, 1, rows).sum()
+    needed, free = 8 * _COPIES * rows * int(coordinates) * n_workers, free_memory()
+    if needed > free:
+        fewer = "fewer jobs, " * (n_workers > 1)
+        raise InputError(
+            f"This run needs about {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is free; "
+            f"use {fewer}fewer rows or fewer columns, above all those with many categories."
+        )
+
+
+def free_memory() -> int:
+    process = psutil.Process()
+    used, free = process.memory_info(), [psutil.virtual_memory().available]
+    if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
+        free.append(int(limit) - used.rss)
+    if hasattr(process, "rlimit") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        free.append(most - used.vms)
+    return min(free)

@@ -1,0 +1,128 @@
+"""What a study is asked: the usable columns of some cases, and the rules for a subset."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from deap_fs.evaluation._constraints import Constraints, check_possible, make_constraints
+from deap_fs.filters._single_column import association
+from deap_fs.tables._cases import Cases, check_learnable
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._splits import subsample, units
+from deap_fs.tables._table import Floats, Indices
+from deap_fs.tables._usable import check_categories, useless_columns
+
+FEWEST_ROWS = 8
+MOST_CLASSES = 1000
+MOST_RANKED_ROWS = 10_000
+"""Single columns are ranked and tested on at most this many rows."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`cases` holds the usable columns alone; `columns` gives their positions among `names`."""
+
+    cases: Cases
+    names: tuple[str, ...]
+    columns: Indices
+    skipped: dict[str, str]
+    constraints: Constraints
+
+    @property
+    def n_screened(self) -> int | None:
+        """How many columns a search is given, if the table is too wide to give it all."""
+        n_rows, n_features = self.cases.n_rows, self.cases.n_features
+        if n_features <= max(100, min(n_rows, 1000)):
+            return None
+        return max(100, min(n_rows // 2, 500), 2 * self.constraints.min_features)
+
+    def strength(self, rows: Indices, rng: np.random.Generator) -> Floats:
+        """Score each column alone, on these rows."""
+        return association(self.cases.take(subsample(self.cases, rows, MOST_RANKED_ROWS, rng)))
+
+    def screen(self, strength: Floats) -> Indices:
+        """Keep the strongest columns, and whatever the constraints need."""
+        rules = self.constraints
+        if self.n_screened is None:
+            return np.arange(self.cases.n_features)
+        kept = rules.fixed.copy()
+        kept[np.argsort(-strength, kind="stable")[: self.n_screened]] = True
+        kept = rules.whole_blocks(kept)
+        if not rules.reachable(rules.fixed, kept):
+            kept |= np.asarray(rules.cheapest(rules.fixed, np.ones_like(kept)))
+        return np.flatnonzero(kept)
+
+    def spread(self, values: Any, filler: Any) -> Any:
+        """Lay out one value for each usable column over all columns."""
+        full = np.full(len(self.names), filler, dtype=np.asarray(values).dtype)
+        full[self.columns] = values
+        return full
+
+    def identity(self) -> dict[str, Any]:
+        """Tell this problem from any other, for a checkpoint."""
+        cases, rules = self.cases, self.constraints
+        schema = cases.table.schema
+        return {
+            "data": digest(
+                cases.table.values,
+                cases.target.values.astype(float),
+                units(cases).astype(float),
+                repr((schema.names, schema.categories, cases.target.declared)).encode(),
+            ),
+            "task": cases.target.task,
+            "min_features": rules.min_features,
+            "max_features": rules.max_features,
+            "max_cost": None if rules.max_cost == np.inf else rules.max_cost,
+            "fixed, linked and costs": digest(rules.fixed, rules.block.astype(float), rules.costs),
+        }
+
+
+def pose(cases: Cases, rules: Mapping[str, Any], skip: bool = True) -> Problem:
+    """Leave out the useless columns, unless they are fixed, and check that the rest will do."""
+    if cases.n_rows < FEWEST_ROWS:
+        raise InputError(
+            f"Too few rows: {cases.n_rows} sample(s) with a target, where {FEWEST_ROWS} are needed."
+        )
+    check_learnable(cases.target)
+    _check_classes(cases)
+    if units(cases).max() == 0:
+        raise InputError("All rows are in one group, so none can be held out; two are needed.")
+    names = cases.table.schema.names
+    constraints = make_constraints(names, **rules)
+    reasons = useless_columns(cases.table) if skip else {}
+    reasons = {column: why for column, why in reasons.items() if not constraints.fixed[column]}
+    columns = np.setdiff1d(np.arange(len(names)), list(reasons)).astype(np.intp)
+    if not len(columns):
+        raise InputError(
+            f"No usable column: each is constant, empty or an identifier "
+            f"({names[0]!r} has {reasons[0]})."
+        )
+    if reasons:
+        cases, constraints = cases.take(columns=columns), constraints.take(columns)
+        check_possible(constraints)
+    if skip:
+        check_categories(cases.table)
+    # Groups of one row each are no groups at all.
+    if cases.groups is not None and units(cases).max() + 1 == cases.n_rows:
+        cases = replace(cases, groups=None)
+    skipped = {names[column]: why for column, why in reasons.items()}
+    return Problem(cases, names, columns, skipped, constraints)
+
+
+def _check_classes(cases: Cases) -> None:
+    n_classes = cases.target.n_classes
+    if n_classes > MOST_CLASSES or n_classes > max(2, 0.9 * cases.n_rows):
+        raise InputError(
+            f"The target has {n_classes:,} classes in {cases.n_rows:,} rows, too many to learn "
+            f"(the limit is {MOST_CLASSES:,}); choose another target, or the task regression."
+        )
+
+
+def digest(*parts: Any) -> str:
+    state = hashlib.sha256()
+    for part in parts:
+        state.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
+    return state.hexdigest()[:24]

@@ -1,0 +1,49 @@
+"""Evidence for a column: does the held-out error rise when its values are swapped between groups?
+
+A swap touches two groups, so their rises are not independent. Crediting each rise to the group
+that received the values and to the one that donated them gives an honest standard error, which a
+plain test on rows does not.
+"""
+
+import numpy as np
+from scipy.special import stdtr
+
+from deap_fs.study._learners import Predictor
+from deap_fs.tables._cases import Target
+from deap_fs.tables._table import Floats, Indices
+
+SCRAMBLES = 6
+
+
+def scramble(
+    predictor: Predictor, rows: Indices, target: Target, unit: Indices, rng: np.random.Generator
+) -> Floats:
+    """Give `[2, column, unit]`: the mean rise in squared error that each unit received and donated.
+
+    `target` and `unit`, which counts from 0, belong to `rows`.
+    """
+    sizes = np.bincount(unit)
+    by_unit, starts = np.argsort(unit, kind="stable"), np.cumsum(sizes) - sizes
+    place = np.empty_like(unit)
+    place[by_unit] = np.arange(len(unit)) - starts[unit[by_unit]]
+    truth = np.eye(target.n_classes)[target.values] if target.n_classes else target.values[:, None]
+    credits = []
+    for _ in range(SCRAMBLES):
+        ring = rng.permutation(len(sizes))
+        donor = np.empty_like(ring)
+        donor[ring] = np.roll(ring, 1)
+        # A donor's rows are recycled to fit, from a random one of them.
+        turn = place + rng.integers(sizes[donor])[unit]
+        donors = by_unit[starts[donor[unit]] + turn % sizes[donor[unit]]]
+        errors = ((predictor.scrambled(rows, donors) - truth) ** 2).sum(axis=2)
+        received = np.add.reduceat((errors[1:] - errors[0])[:, by_unit], starts, axis=1) / sizes
+        credits.append([received, received[:, np.argsort(donor)]])
+    return np.mean(credits, axis=0)
+
+
+def scramble_p_values(received: Floats, donated: Floats) -> Floats:
+    """One-sided p-values from `[column, unit]` credits, not yet corrected for the columns."""
+    n_units = received.shape[1]
+    error = (received + donated).std(axis=1, ddof=1) / np.sqrt(n_units)
+    t = np.divide(received.mean(axis=1), error, out=np.zeros_like(error), where=error > 0)
+    return np.where(error > 0, stdtr(n_units - 1, -t), 1.0)
