@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import operator
 import pickle
 import time
@@ -36,6 +37,7 @@ def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
         from distributed.comm import get_address_host_port
+        from distributed.utils import silence_logging_cmgr
     except ImportError as error:
         raise InputError(
             'A cluster needs the package distributed; run pip install ".[dask]" in the checkout '
@@ -57,16 +59,18 @@ def connect(address: str) -> Iterator[Any]:
             f"No Dask scheduler answers at {address!r}; check the address and that "
             "the scheduler is running."
         ) from error
-    try:
-        if not _await_workers(client, _FIRST_WORKER_WAIT):
-            raise InputError(
-                f"The scheduler at {address!r} has no worker after {_FIRST_WORKER_WAIT} seconds; "
-                "start one with `dask worker` and that address."
-            )
-        yield client
-    finally:
-        with contextlib.suppress(OSError):
-            client.close(timeout=_CONNECT_WAIT)
+    # Dask logs tracebacks when it loses the scheduler; our error says it in a sentence.
+    with silence_logging_cmgr(logging.CRITICAL):
+        try:
+            if not _await_workers(client, _FIRST_WORKER_WAIT):
+                raise InputError(
+                    f"The scheduler at {address!r} has no worker after {_FIRST_WORKER_WAIT} "
+                    "seconds; start one with `dask worker` and that address."
+                )
+            yield client
+        finally:
+            with contextlib.suppress(OSError):
+                client.close(timeout=_CONNECT_WAIT)
 
 
 async def _greet(address: str) -> None:

@@ -15,6 +15,7 @@ from deap_fs.evaluation._pools import Dispatcher, PoolError
 from deap_fs.tables._errors import InputError
 from tests.evaluation.jobs import eventually, process_ids, watched_job
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
@@ -104,7 +105,12 @@ def test_a_worker_killed_midway_loses_nothing(client, tmp_path):
 @pytest.mark.parametrize("lost", ["scheduler", "workers"])
 def test_losing_the_cluster_midway_is_an_error(monkeypatch, lost):
     monkeypatch.setattr(_cluster, "_PATIENCE", 2)
-    with local_cluster(1, processes=False) as cluster, connect(cluster.scheduler_address) as client:
+    with (
+        # Closing a cluster waits this long for a scheduler that has gone.
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        local_cluster(1, processes=False) as cluster,
+        connect(cluster.scheduler_address) as client,
+    ):
         results = Dispatcher(client, time.sleep).run([0.05] * 500)
         next(results)
         if lost == "scheduler":
