@@ -1,0 +1,153 @@
+"""The commands and their options. The work is imported only when it is asked for."""
+
+import importlib
+import os
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from deap_fs.cli import _options as option
+from deap_fs.cli._invocation import Invocation
+from deap_fs.tables._errors import InputError
+from deap_fs.tables._text import printable
+
+app = typer.Typer(
+    help="Which columns of a table matter, how much, and how sure can you be?",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"deap-fs {version('deap-fs')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def select(
+    context: typer.Context,
+    file: option.File = None,
+    example: option.Example = None,
+    target: option.Target = None,
+    group: option.Group = None,
+    ignore: option.Ignore = None,
+    task: option.Task = None,
+    out: option.Out = None,
+    json: option.Json = False,
+    preset: option.Preset = "audited",
+    search: option.Search = "bitwise",
+    fitness: option.Fitness = "pnn",
+    runs: option.Runs = None,
+    scoring: option.Scoring = None,
+    neighbors: option.Neighbors = None,
+    metric: option.Metric = None,
+    min_cases: option.MinCases = None,
+    population: option.Population = None,
+    generations: option.Generations = None,
+    threshold: option.Threshold = None,
+    penalty: option.Penalty = None,
+    min_features: option.MinFeatures = 1,
+    max_features: option.MaxFeatures = None,
+    fixed: option.Fixed = None,
+    linked: option.Linked = None,
+    cost: option.Cost = None,
+    max_cost: option.MaxCost = None,
+    max_evaluations: option.MaxEvaluations = None,
+    max_seconds: option.MaxSeconds = None,
+    nominal: option.Nominal = None,
+    sep: option.Sep = None,
+    decimal: option.Decimal = None,
+    encoding: option.Encoding = None,
+    header: option.Header = None,
+    na: option.Na = None,
+    sheet: option.Sheet = None,
+    seed: option.Seed = 0,
+    jobs: option.Jobs = -1,
+    scheduler: option.Scheduler = None,
+) -> None:
+    """Find the columns that matter, and check the answer on rows that the search never saw."""
+    _run(context)
+
+
+@app.command()
+def weigh(
+    context: typer.Context,
+    file: option.File = None,
+    example: option.Example = None,
+    target: option.Target = None,
+    group: option.Group = None,
+    ignore: option.Ignore = None,
+    task: option.Task = None,
+    out: option.Out = None,
+    json: option.Json = False,
+    preset: option.Preset = "audited",
+    method: option.Method = None,
+    fitness: option.WeightFitness = None,
+    runs: option.Runs = None,
+    scoring: option.Scoring = None,
+    neighbors: option.Neighbors = None,
+    population: option.Population = None,
+    generations: option.Generations = None,
+    max_evaluations: option.MaxEvaluations = None,
+    max_seconds: option.MaxSeconds = None,
+    nominal: option.Nominal = None,
+    sep: option.Sep = None,
+    decimal: option.Decimal = None,
+    encoding: option.Encoding = None,
+    header: option.Header = None,
+    na: option.Na = None,
+    sheet: option.Sheet = None,
+    seed: option.Seed = 0,
+    jobs: option.Jobs = -1,
+    scheduler: option.Scheduler = None,
+) -> None:
+    """Learn a weight for each column, and score nearest neighbours with and without them."""
+    _run(context)
+
+
+def _run(context: Any) -> None:
+    from deap_fs.evaluation._transport import PoolError
+
+    asked = Invocation(context)
+    try:
+        importlib.import_module(f"deap_fs.cli._{context.command.name}").run(asked)
+    except (InputError, PoolError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+    except MemoryError:
+        print("Error: Memory ran out; use fewer jobs, rows or columns.", file=sys.stderr)
+        raise typer.Exit(2) from None
+    except KeyboardInterrupt:
+        resume = " The same command goes on from here." * bool(context.params.get("out"))
+        print(f"Stopped.{resume}", file=sys.stderr)
+        raise typer.Exit(_INTERRUPTED) from None
+
+
+_INTERRUPTED = 130
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="deap-fs")
+    except SystemExit as leaving:
+        if leaving.code == _INTERRUPTED:
+            # Everything is closed by now; Python would still wait for the threads' last runs.
+            sys.stderr.flush()
+            os._exit(_INTERRUPTED)
+        raise

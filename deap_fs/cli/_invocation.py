@@ -1,0 +1,35 @@
+"""What the user typed."""
+
+import shlex
+from typing import Any
+
+_NO_EFFECT_ON_THE_ANSWER = ("jobs", "scheduler", "out", "json")
+
+
+class Invocation:
+    """A command's options, as attributes."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return self._context.params[name]
+
+    def given(self, **options: str) -> dict[str, Any]:
+        """Map each parameter to the value of the option that it names, if that was given."""
+        values = {parameter: self._context.params[name] for parameter, name in options.items()}
+        return {parameter: value for parameter, value in values.items() if value is not None}
+
+    def command(self) -> str:
+        """Spell a command that repeats the answer."""
+        words = ["deap-fs", self._context.command.name]
+        for parameter in self._context.command.params:
+            value = self._context.params[parameter.name]
+            if parameter.name in _NO_EFFECT_ON_THE_ANSWER or value is None:
+                continue
+            if parameter.param_type_name == "argument":
+                words.append(value)
+            elif value != parameter.default or parameter.name == "seed":
+                for one in value if isinstance(value, list | tuple) else [value]:
+                    words += [parameter.opts[0], str(one)]
+        return shlex.join(words)

@@ -1,0 +1,116 @@
+"""The options of the commands. Their values are checked where they are used."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+_FILE, _SEARCH, _RULES, _RUN = "Reading the file", "Method", "Constraints", "Running"
+
+
+def _option(text: str, panel: str | None = None, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(
+        *names, help=text, rich_help_panel=panel, metavar=metavar, show_default=False
+    )
+
+
+File = Annotated[
+    str | None,
+    typer.Argument(
+        help="Delimited text (also gzipped), ARFF, C4.5, xlsx or Parquet; - is standard input.",
+        show_default=False,
+    ),
+]
+Example = Annotated[
+    str | None, _option("In place of a file: breast-cancer, wine or diabetes.", None, "NAME")
+]
+Target = Annotated[
+    str | None,
+    _option("What to predict: a name, or a position from 1. By default the last.", None, "COLUMN"),
+]
+Group = Annotated[
+    str | None, _option("Rows that agree in this column are never split apart.", None, "COLUMN")
+]
+Ignore = Annotated[list[str] | None, _option("Leave a column out. Repeatable.", None, "COLUMN")]
+Task = Annotated[
+    str | None, _option("classification or regression. By default a guess.", None, "TASK")
+]
+Out = Annotated[
+    Path | None,
+    _option("Save the results here. The same command resumes a broken run.", None, "DIR"),
+]
+Json = Annotated[bool, _option("Print JSON in place of a table.", None, None, "--json")]
+
+Nominal = Annotated[
+    list[str] | None, _option("Read a column as labels, not numbers. Repeatable.", _FILE, "COLUMN")
+]
+Sep = Annotated[str | None, _option("The separator, such as ';' or tab.", _FILE, "TEXT")]
+Decimal = Annotated[str | None, _option("The decimal mark: '.' or ','.", _FILE, "MARK")]
+Encoding = Annotated[str | None, _option("Such as utf-8 or cp1252.", _FILE, "NAME")]
+Header = Annotated[str | None, _option("yes, no, or the header's line number.", _FILE, "LINE")]
+Na = Annotated[list[str] | None, _option("A word that means missing. Repeatable.", _FILE, "WORD")]
+Sheet = Annotated[str | None, _option("The sheet of a workbook.", _FILE, "NAME")]
+
+Preset = Annotated[
+    str, _option("audited (the default), or paper for the published recipe.", _SEARCH, "NAME")
+]
+Search = Annotated[
+    str,
+    _option(
+        "bitwise (the default), forward, backward, floating-forward, floating-backward, "
+        "exhaustive, ga or nsga2.",
+        _SEARCH,
+        "NAME",
+    ),
+]
+Fitness = Annotated[str, _option("pnn (the default), knn or c45.", _SEARCH, "NAME")]
+WeightFitness = Annotated[
+    str | None, _option("pnn or knn. By default pnn; in the paper's recipe, knn.", _SEARCH, "NAME")
+]
+Method = Annotated[
+    list[str] | None,
+    _option(
+        "ga (the default), relieff, wvdm or all. Repeat it to compare methods on the same folds; "
+        "the first gives the weights.",
+        _SEARCH,
+        "NAME",
+    ),
+]
+Runs = Annotated[int | None, _option("How many times to repeat the search.", _SEARCH, "N")]
+Scoring = Annotated[
+    str | None, _option("The error to minimise, such as balanced_accuracy.", _SEARCH, "NAME")
+]
+Neighbors = Annotated[int | None, _option("How many neighbours vote.", _SEARCH, "K")]
+Metric = Annotated[
+    str | None, _option("Of neighbours: euclidean, vdm, hvdm, ivdm or wvdm.", _SEARCH, "NAME")
+]
+MinCases = Annotated[int | None, _option("C4.5's fewest cases in a branch.", _SEARCH, "N")]
+Population = Annotated[int | None, _option("The size of a GA's population.", _SEARCH, "N")]
+Generations = Annotated[int | None, _option("The number of a GA's generations.", _SEARCH, "N")]
+Threshold = Annotated[
+    float | None, _option("The change of error at which stepwise search stops.", _SEARCH, "X")
+]
+Penalty = Annotated[float | None, _option("Added to the error for each column.", _SEARCH, "X")]
+
+MinFeatures = Annotated[int, _option("The fewest columns in a subset.", _RULES, "N")]
+MaxFeatures = Annotated[int | None, _option("The most columns in a subset.", _RULES, "N")]
+Fixed = Annotated[
+    list[str] | None,
+    _option("Keep a column in every subset. Repeatable.", _RULES, "COLUMN", "--fixed"),
+]
+Linked = Annotated[
+    list[str] | None,
+    _option("Columns that go in and out together. Repeatable.", _RULES, "A,B", "--linked"),
+]
+Cost = Annotated[
+    list[str] | None, _option("A column's cost; others cost 1. Repeatable.", _RULES, "COLUMN=X")
+]
+MaxCost = Annotated[float | None, _option("The most that a subset may cost.", _RULES, "X")]
+MaxEvaluations = Annotated[
+    int | None, _option("The most distinct candidates in each run.", _RULES, "N")
+]
+MaxSeconds = Annotated[float | None, _option("The most seconds for each run.", _RULES, "X")]
+
+Seed = Annotated[int, _option("One seed gives one answer. By default 0.", _RUN, "N")]
+Jobs = Annotated[int, _option("How many cores to use. By default all.", _RUN, "N")]
+Scheduler = Annotated[str | None, _option("Run on a Dask cluster that you trust.", _RUN, "ADDRESS")]

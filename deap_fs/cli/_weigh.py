@@ -1,0 +1,49 @@
+"""`deap-fs weigh`."""
+
+import pandas as pd
+
+from deap_fs.cli._input import load
+from deap_fs.cli._invocation import Invocation
+from deap_fs.cli._output import deliver, running
+from deap_fs.report._document import weighting_document
+from deap_fs.report._spreadsheet import as_csv
+from deap_fs.report._terminal import print_weighting
+from deap_fs.study._problem import pose
+from deap_fs.study._weighing import METHODS, make_weight_recipe
+from deap_fs.study._weighting import weigh
+
+_TABLE, _PAGE = "weights.csv", "report.html"
+
+
+def run(asked: Invocation) -> None:
+    given = load(asked, asked.task)
+    problem = pose(given.cases, {})
+    every = [name for name in METHODS if name != "wvdm" or problem.cases.target.n_classes]
+    recipe = make_weight_recipe(
+        problem.cases,
+        methods=[
+            name for one in asked.method or ["ga"] for name in (every if one == "all" else [one])
+        ],
+        preset=asked.preset,
+        search_params=asked.given(population_size="population", ngen="generations"),
+        budget=(asked.max_evaluations, asked.max_seconds),
+        **asked.given(fitness="fitness", scoring="scoring", n_neighbors="neighbors", runs="runs"),
+    )
+    with running(asked, writes=(_TABLE, _PAGE)) as resources:
+        result = weigh(problem, recipe, resources, asked.seed)
+
+    def files() -> dict[str, bytes]:
+        from deap_fs.report._page import render_page
+
+        table = pd.DataFrame({"column": result.names, "weight": result.weights})
+        page = render_page(result, given.source, given.target, asked.command())
+        return {_TABLE: as_csv(table), _PAGE: page.encode()}
+
+    document = weighting_document(result, given.target, given.dropped)
+    deliver(
+        asked,
+        document,
+        lambda out: print_weighting(out, result, given.heading),
+        files,
+        given.started,
+    )

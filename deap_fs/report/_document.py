@@ -1,0 +1,67 @@
+"""A result as JSON data. Fields may be added in a later release, but never changed or removed."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from deap_fs.study._results import Result, Selection, Weighting
+
+FORMAT = 1
+
+
+def as_json(document: dict[str, Any]) -> str:
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+
+def selection_document(result: Selection, target: str, dropped: int) -> dict[str, Any]:
+    p_values = [None] * len(result.names) if result.p_values is None else result.p_values.tolist()
+    columns = zip(result.frequencies.tolist(), p_values, result.verdicts, strict=True)
+    features = [
+        {"frequency": frequency, "p_value": _rounded(p_value), "verdict": verdict}
+        for frequency, p_value, verdict in columns
+    ]
+    return {
+        **common_document(result, target, dropped, features),
+        "selected": [name for name, on in zip(result.names, result.selected, strict=True) if on],
+        "stability": result.stability,
+        "estimate": result.estimate and result.estimate.as_dict("selected"),
+        "stand_ins": [asdict(pair) for pair in result.stand_ins],
+        "front": [{"size": len(point.features), **asdict(point)} for point in result.front],
+    }
+
+
+def weighting_document(result: Weighting, target: str, dropped: int) -> dict[str, Any]:
+    features = [{"weight": weight} for weight in result.weights.tolist()]
+    return {
+        **common_document(result, target, dropped, features),
+        "estimate": result.estimate and result.estimate.as_dict("weighted"),
+        "comparison": [
+            {"method": method, **estimate.as_dict("weighted")}
+            for method, estimate in result.comparison.items()
+        ],
+    }
+
+
+def common_document(
+    result: Result, target: str, dropped: int, features: list[dict[str, Any]]
+) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "rows": result.rows,
+        "dropped_rows": dropped,
+        "groups": result.groups,
+        "target": target,
+        "task": result.task,
+        "method": result.method,
+        "features": [
+            {"name": name, "kind": kind, **fields}
+            for name, kind, fields in zip(result.names, result.kinds, features, strict=True)
+        ],
+        "skipped": [{"name": name, "reason": reason} for name, reason in result.skipped.items()],
+        "warnings": result.warnings,
+        "notes": result.notes,
+    }
+
+
+def _rounded(p_value: float | None) -> float | None:
+    return None if p_value is None else float(f"{p_value:.6g}")
