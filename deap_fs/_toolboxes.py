@@ -1,6 +1,7 @@
 """Wiring a fitness, the cache and the operators into a DEAP toolbox."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from deap_fs.tables._splits import as_seed
 from deap_fs.tools import _variation as variation
 from deap_fs.tools import replaceUniform, selIntegralRoulette
 from deap_fs.tools._individuals import clone
-from deap_fs.tools._seeding import Stream
+from deap_fs.tools._seeding import Seeded, Stream
 
 
 def selection_toolbox(
@@ -59,7 +60,7 @@ def selection_toolbox(
         `process_pool(n)`, a Dask client or anything with `map`. The caller closes it.
     random_state : int, optional
         Seeds the registered operators and our algorithms, and leaves the global `random` alone.
-        Without it they draw from the global `random`, as DEAP's do.
+        Without it they draw from the global `random`, as DEAP's own algorithms always do.
 
     Raises
     ------
@@ -76,19 +77,7 @@ def selection_toolbox(
     >>> toolbox.features(best)
     ['petal width (cm)']
     """
-    _check_fitness(fitness, weights=False)
-    constraints = make_constraints(
-        fitness.feature_names,
-        min_features,
-        max_features,
-        fixed_features,
-        linked_features,
-        costs,
-        max_cost,
-    )
-    if "cost" in objectives and costs is None:
-        raise InputError("The objective 'cost' needs costs, one for each column.")
-    return wire(fitness, False, constraints, _objectives(objectives, penalty), pool, random_state)
+    return _check_and_wire(weights=False, **locals())
 
 
 def weighting_toolbox(
@@ -120,19 +109,7 @@ def weighting_toolbox(
     >>> len(population[0])
     13
     """
-    _check_fitness(fitness, weights=True)
-    constraints = make_constraints(
-        fitness.feature_names,
-        min_features,
-        max_features,
-        fixed_features,
-        linked_features,
-        costs,
-        max_cost,
-    )
-    if "cost" in objectives and costs is None:
-        raise InputError("The objective 'cost' needs costs, one for each column.")
-    return wire(fitness, True, constraints, _objectives(objectives, penalty), pool, random_state)
+    return _check_and_wire(weights=True, **locals())
 
 
 def retrieval_toolbox(
@@ -159,9 +136,26 @@ def retrieval_toolbox(
     >>> len(toolbox.individual())
     8
     """
-    _check_fitness(fitness, weights=True, paired=True)
-    constraints = make_constraints(fitness.feature_names, min_features, max_features)
-    return wire(fitness, True, constraints, _objectives(objectives, penalty), pool, random_state)
+    return _check_and_wire(weights=True, paired=True, **locals())
+
+
+def _check_and_wire(
+    fitness: Fitness,
+    *,
+    weights: bool,
+    paired: bool = False,
+    penalty: float,
+    objectives: Sequence[str],
+    pool: Pool | None,
+    random_state: Any,
+    **limits: Any,
+) -> base.Toolbox:
+    _check_fitness(fitness, weights, paired)
+    constraints = make_constraints(fitness.feature_names, **limits)
+    names = tuple(objectives) if isinstance(objectives, list | tuple) else (str(objectives),)
+    if "cost" in names and limits.get("costs") is None:
+        raise InputError("The objective 'cost' needs costs, one for each column.")
+    return wire(fitness, weights, constraints, Objectives(names, penalty), pool, random_state)
 
 
 def wire(
@@ -173,8 +167,6 @@ def wire(
     random_state: Any,
 ) -> base.Toolbox:
     objectives.check(fitness)
-    if pool is not None and not hasattr(pool, "map"):
-        raise InputError(f"pool must have a map method, as process_pool(2) has; got {pool!r}.")
     evaluator = Evaluator(fitness, weights, constraints, objectives, pool)
     stream = Stream(None if random_state is None else as_seed(random_state))
     create: Callable[..., Any] = variation.random_mask
@@ -191,22 +183,23 @@ def wire(
 
     toolbox = base.Toolbox()
     toolbox._evaluator, toolbox._stream = evaluator, stream
-    toolbox.register("individual", stream.call, create, constraints, len(objectives.names))
-    toolbox.register("population", stream.call, _population, toolbox)
+    individual = partial(create, constraints, len(objectives.names))
+    toolbox.register("individual", Seeded(stream, individual))
+    toolbox.register("population", Seeded(stream, partial(_population, toolbox)))
     toolbox.register("evaluate", evaluator.evaluate)
-    toolbox.register("map", _map, toolbox, pool)
+    toolbox.register("map", _Map(toolbox, pool))
     toolbox.register("clone", clone)
-    toolbox.register("mate", stream.call, mate)
-    toolbox.register("mutate", stream.call, mutate)
-    toolbox.register("select", stream.call, selIntegralRoulette)
-    toolbox.register("replace", stream.call, replaceUniform)
-    toolbox.register("repair", stream.call, variation.repair, constraints=constraints)
-    toolbox.register("features", _features, evaluator)
-    toolbox.register("cache_info", evaluator.cache.info)
+    toolbox.register("mate", Seeded(stream, mate))
+    toolbox.register("mutate", Seeded(stream, mutate))
+    toolbox.register("select", Seeded(stream, selIntegralRoulette))
+    toolbox.register("replace", Seeded(stream, replaceUniform))
+    toolbox.register("repair", Seeded(stream, partial(variation.repair, constraints=constraints)))
+    toolbox.register("features", evaluator.features)
+    toolbox.register("cache_info", evaluator.cache_info)
     return toolbox
 
 
-def _check_fitness(fitness: Any, weights: bool, paired: bool = False) -> None:
+def _check_fitness(fitness: Any, weights: bool, paired: bool) -> None:
     if not isinstance(fitness, Fitness):
         raise InputError(
             f"A toolbox needs a fitness such as PNNFitness(X, y); got {type(fitness).__name__}. "
@@ -218,31 +211,26 @@ def _check_fitness(fitness: Any, weights: bool, paired: bool = False) -> None:
         raise InputError("This fitness takes a mask and weights; use retrieval_toolbox.")
 
 
-def _objectives(names: Sequence[str], penalty: float) -> Objectives:
-    return Objectives((names,) if isinstance(names, str) else tuple(names), penalty)
-
-
 def _population(toolbox: base.Toolbox, n: int) -> list[Any]:
     return tools.initRepeat(list, toolbox.individual, n)
 
 
-def _map(
-    toolbox: base.Toolbox, pool: Pool | None, function: Callable[..., Any], *items: Iterable[Any]
-) -> list[Any]:
-    evaluator = toolbox._evaluator
-    if getattr(function, "func", None) == evaluator.evaluate:
-        return evaluator.evaluate_all(*items)
-    # A decorated `evaluate` stays in this process, where the cache is.
-    if pool is None or function is getattr(toolbox, "evaluate", None):
-        return list(map(function, *items))
-    results = dict(Dispatcher(pool, partial(_apply, function)).run(list(zip(*items, strict=False))))
-    return [results[index] for index in range(len(results))]
+@dataclass(frozen=True, slots=True, eq=False)
+class _Map:
+    toolbox: base.Toolbox
+    pool: Pool | None
+
+    def __call__(self, function: Callable[..., Any], *items: Iterable[Any]) -> list[Any]:
+        evaluator = self.toolbox._evaluator
+        if getattr(function, "func", None) == evaluator.evaluate:
+            return evaluator.evaluate_all(*items)
+        # A decorated `evaluate` stays in this process, where the cache is.
+        if self.pool is None or function is getattr(self.toolbox, "evaluate", None):
+            return list(map(function, *items))
+        dispatcher = Dispatcher(self.pool, partial(_apply, function))
+        results = dict(dispatcher.run(zip(*items, strict=False)))
+        return [results[index] for index in range(len(results))]
 
 
 def _apply(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     return function(*arguments)
-
-
-def _features(evaluator: Evaluator, individual: Sequence[float]) -> list[str]:
-    names = evaluator.fitness.feature_names
-    return [name for name, used in zip(names, evaluator.mask(individual), strict=True) if used]

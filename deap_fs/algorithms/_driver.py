@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from deap import base, tools
 
 from deap_fs.evaluation._constraints import Constraints
 from deap_fs.evaluation._evaluator import WAYPOINT
-from deap_fs.fitness._base import WORST
+from deap_fs.fitness._base import is_scored
 from deap_fs.tables._errors import InputError, check_count, check_range
 from deap_fs.tools._individuals import signature
 from deap_fs.tools._seeding import Stream
@@ -51,7 +52,7 @@ def constraints_of(toolbox: base.Toolbox, population: Population) -> Constraints
 
 
 def check_population(population: Population) -> None:
-    if not len(population) or not hasattr(population[0], "fitness"):
+    if not (isinstance(population, list) and population and hasattr(population[0], "fitness")):
         raise InputError("population must be a list of individuals, as toolbox.population(n) is.")
 
 
@@ -60,6 +61,13 @@ def flipped(toolbox: base.Toolbox, individual: Any, genes: Iterable[int]) -> Any
     for gene in genes:
         candidate[gene] = 0 if candidate[gene] else 1
     return candidate
+
+
+def fittest(individuals: Population) -> Any:
+    """Give the best and, of those that tie, the first with the fewest columns."""
+    best = max(map(merit, individuals))
+    tied = [individual for individual in individuals if merit(individual) >= best] or individuals
+    return min(tied, key=np.count_nonzero) if len(tied) > 1 else tied[0]
 
 
 class Budget:
@@ -108,6 +116,7 @@ class Driver:
     halloffame: Any
     verbose: bool
     budget: Budget
+    single: bool = False  # The search answers with one individual, however many it scores.
 
     def run(self, search: Search, population: Population) -> Outcome:
         """Drive a search to its end or the budget's, and put its last population in place."""
@@ -136,31 +145,30 @@ class Driver:
         ]
 
     def _score(self, candidates: Population) -> Population:
-        allowed = []
+        allowed, famous = [], []
         values = self.toolbox.map(self.toolbox.evaluate, candidates)
         for candidate, value in zip(candidates, values, strict=True):
             candidate.fitness.values = value
-            if not hasattr(candidate, WAYPOINT) and value[0] != WORST:
+            if not hasattr(candidate, WAYPOINT):
                 allowed.append(candidate)
+                if self.halloffame is not None and is_scored(value[0]):
+                    famous.append(candidate)
         self._nevals += len(candidates)
-        if self.halloffame is not None:
-            self.halloffame.update(allowed)
+        if famous:
+            self.halloffame.update(famous)
         if self.budget.limited and allowed:
-            self._best = max(allowed if self._best is None else [self._best, *allowed], key=merit)
+            self._best = fittest(allowed if self._best is None else [self._best, *allowed])
         return candidates
 
     def _salvage(self, current: Population, scored: Population, asked: Population) -> Population:
         """Give the population of a search that was cut short, with the best allowed subset seen."""
-        if self._best is not None:
-            allowed = [one for one in current or scored if not hasattr(one, WAYPOINT)]
-            return with_elite(allowed, self._best) if allowed else [self._best]
-        answer = self.toolbox.clone((current or asked)[0])
-        if not hasattr(answer, WAYPOINT):
-            return current or scored
-        delattr(answer, WAYPOINT)
-        with stream_of(self.toolbox):
-            repair(answer, self.toolbox._evaluator.constraints)
-        return self._score([answer])
+        if self._best is None:
+            answer = self.toolbox.clone((current or asked)[0])
+            vars(answer).pop(WAYPOINT, None)
+            with stream_of(self.toolbox):
+                repair(answer, constraints_of(self.toolbox, [answer]))
+            return self._score([answer])
+        return [self._best] if self.single else with_elite(current or scored, self._best)
 
     def _record(self, population: Population) -> Population:
         record = self.stats.compile(population) if self.stats else {}

@@ -15,12 +15,12 @@ from deap_fs.algorithms._driver import (
     Population,
     Search,
     constraints_of,
+    fittest,
     flipped,
 )
 from deap_fs.evaluation._constraints import Constraints
 from deap_fs.tables._errors import InputError
 from deap_fs.tools._individuals import in_use
-from deap_fs.tools._sugal import merit
 
 MOST_SUBSETS = 2**20
 _CANDIDATES_AT_ONCE = 1024
@@ -50,25 +50,30 @@ def eaExhaustive(
     ------
     ValueError
         If there are more than 2**20 subsets (all those of 20 columns) and no budget is given.
+
+    Examples
+    --------
+    >>> from deap_fs import FunctionFitness, algorithms, selection_toolbox
+    >>> toolbox = selection_toolbox(FunctionFitness(lambda mask: mask @ [1, -1, 2, -3], 4))
+    >>> algorithms.eaExhaustive(toolbox.population(n=1), toolbox)[0]
+    [Mask([0, 1, 0, 1])]
     """
     constraints = constraints_of(toolbox, population)
     budget = Budget(max_evaluations, max_seconds)
     if not budget.limited:
         check_size(constraints)
-    driver = Driver(toolbox, stats, halloffame, verbose, budget)
+    driver = Driver(toolbox, stats, halloffame, verbose, budget, single=True)
     return driver.run(_try_all(population[0], toolbox, constraints), population)
 
 
 def check_size(constraints: Constraints) -> None:
-    if constraints.max_cost < np.inf:
+    by_size = np.zeros(constraints.max_features + 1)
+    by_size[constraints.fixed.sum()] = 1
+    for block in constraints.moves:
+        by_size[len(block) :] = np.minimum(by_size[len(block) :] + by_size[: -len(block)], 1e18)
+    count = by_size[constraints.min_features :].sum()
+    if count > MOST_SUBSETS and constraints.max_cost < np.inf:
         count = sum(1 for _ in itertools.islice(_gray_code(constraints), MOST_SUBSETS + 1))
-    else:
-        fixed = int(constraints.fixed.sum())
-        by_size = np.zeros(constraints.max_features + 1)
-        by_size[fixed] = 1
-        for block in constraints.moves:
-            by_size[len(block) :] = np.minimum(by_size[len(block) :] + by_size[: -len(block)], 1e18)
-        count = by_size[constraints.min_features :].sum()
     if count > MOST_SUBSETS:
         raise InputError(
             f"An exhaustive search of {len(constraints.block)} columns has more than "
@@ -83,7 +88,7 @@ def _try_all(template: Any, toolbox: base.Toolbox, constraints: Constraints) -> 
     while batch := list(itertools.islice(subsets, _CANDIDATES_AT_ONCE)):
         candidates = [flipped(toolbox, base_mask, genes) for genes in batch]
         yield candidates
-        best = [max(best + candidates, key=lambda one: (merit(one), -sum(one)))]
+        best = [fittest(best + candidates)]
         yield Generation(best)
 
 
@@ -94,7 +99,7 @@ def _gray_code(constraints: Constraints) -> Iterator[list[int]]:
     """
     blocks = constraints.moves
     prices = [float(constraints.costs[block].sum()) for block in blocks]
-    below = list(itertools.accumulate(map(len, blocks), initial=0))
+    floors = _floors(blocks, prices, constraints.min_features)
     fixed = int(constraints.fixed.sum())
     # Each entry: blocks still open (None for a finished subset), reversed?, genes, cost.
     stack: list[tuple[int | None, bool, list[int], float]] = [
@@ -107,8 +112,20 @@ def _gray_code(constraints: Constraints) -> Iterator[list[int]]:
             yield genes
             continue
         parts: Any = [(None, False, genes, cost)] if size >= constraints.min_features else []
-        for h in range(n if size < constraints.max_features else 0):
-            fits = constraints.fits(size + len(blocks[h]), cost + prices[h])
-            if fits and size + below[h + 1] >= constraints.min_features:
-                parts.append((h, not reverse, genes + blocks[h], cost + prices[h]))
+        room = n > 0 and constraints.fits(size + 1, cost + floors[n][1])
+        for h in range(n if room else 0):
+            grown, spent = size + len(blocks[h]), cost + prices[h]
+            need = max(constraints.min_features - grown, 0)
+            if need < len(floors[h]) and constraints.fits(grown, spent + floors[h][need]):
+                parts.append((h, not reverse, genes + blocks[h], spent))
         stack += parts if reverse else parts[::-1]
+
+
+def _floors(blocks: list[list[int]], prices: list[float], most: int) -> list[list[float]]:
+    """Give `floors[h][k]`: no k ≤ `most` columns from the first h blocks cost less than this."""
+    floors = [[0.0]]
+    cheapest: list[float] = []
+    for block, price in zip(blocks, prices, strict=True):
+        cheapest = sorted(cheapest + [price / len(block)] * len(block))[:most]
+        floors.append(list(itertools.accumulate(cheapest, initial=0.0)))
+    return floors

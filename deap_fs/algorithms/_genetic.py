@@ -51,7 +51,7 @@ def eaSugal(
     cxpb, mutpb : float
         The probabilities that a pair is crossed and that a child goes through `mutate`.
     replacement_rate : float
-        The number of children, as a share of the population.
+        The number of children, as a share of the population; there is always at least one.
     toolbox, max_evaluations, max_seconds, stats, halloffame, verbose
         As in `eaBitwiseDescent`.
 
@@ -60,6 +60,16 @@ def eaSugal(
     population : list of individuals
     logbook : Logbook
         A record for each generation.
+
+    Examples
+    --------
+    >>> from deap.tools import selBest
+    >>> from deap_fs import FunctionFitness, algorithms, selection_toolbox
+    >>> fitness = FunctionFitness(lambda mask: mask @ [1, -1, 2, -3], 4)
+    >>> toolbox = selection_toolbox(fitness, random_state=0)
+    >>> population, log = algorithms.eaSugal(toolbox.population(n=20), toolbox, ngen=10)
+    >>> selBest(population, 1)
+    [Mask([0, 1, 0, 1])]
     """
     _check(population, ngen, cxpb, mutpb)
     check_range("replacement_rate", replacement_rate, 0, 1)
@@ -105,6 +115,17 @@ def eaNSGA2(
     -------
     population : list of individuals
     logbook : Logbook
+
+    Examples
+    --------
+    >>> from deap.tools import ParetoFront
+    >>> from deap_fs import FunctionFitness, algorithms, selection_toolbox
+    >>> fitness = FunctionFitness(lambda mask: mask @ [1, -1, 2, -3], 4)
+    >>> toolbox = selection_toolbox(fitness, objectives=("error", "size"), random_state=0)
+    >>> front = ParetoFront()
+    >>> _ = algorithms.eaNSGA2(toolbox.population(n=20), toolbox, ngen=10, halloffame=front)
+    >>> [member.fitness.values for member in front]
+    [(-4.0, 2.0), (-3.0, 1.0)]
     """
     _check(population, ngen, cxpb, mutpb)
     if len(population[0].fitness.weights) < 2:

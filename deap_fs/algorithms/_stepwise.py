@@ -19,7 +19,7 @@ from deap_fs.algorithms._driver import (
 )
 from deap_fs.evaluation._constraints import Bits, Constraints
 from deap_fs.evaluation._evaluator import WAYPOINT
-from deap_fs.fitness._base import WORST
+from deap_fs.fitness._base import is_scored
 from deap_fs.tables._errors import check_range
 from deap_fs.tools._individuals import in_use
 from deap_fs.tools._sugal import merit
@@ -60,9 +60,17 @@ def eaForwardStepwise(
     population : list of one individual
     logbook : Logbook
         A record for each step, and one for the answer.
+
+    Examples
+    --------
+    >>> from deap_fs import FunctionFitness, algorithms, selection_toolbox
+    >>> toolbox = selection_toolbox(FunctionFitness(lambda mask: mask @ [1, -1, 2, -3], 4))
+    >>> algorithms.eaForwardStepwise(toolbox.population(n=1), toolbox, threshold=2)[0]
+    [Mask([0, 0, 0, 1])]
     """
     walk = _Walk(toolbox, constraints_of(toolbox, population), True, threshold, floating)
-    driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
+    budget = Budget(max_evaluations, max_seconds)
+    driver = Driver(toolbox, stats, halloffame, verbose, budget, single=True)
     return driver.run(walk.search(population[0]), population)
 
 
@@ -94,9 +102,17 @@ def eaBackwardStepwise(
     -------
     population : list of one individual
     logbook : Logbook
+
+    Examples
+    --------
+    >>> from deap_fs import FunctionFitness, algorithms, selection_toolbox
+    >>> toolbox = selection_toolbox(FunctionFitness(lambda mask: mask @ [1, -1, 2, -3], 4))
+    >>> algorithms.eaBackwardStepwise(toolbox.population(n=1), toolbox)[0]
+    [Mask([0, 1, 0, 1])]
     """
     walk = _Walk(toolbox, constraints_of(toolbox, population), False, threshold, floating)
-    driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
+    budget = Budget(max_evaluations, max_seconds)
+    driver = Driver(toolbox, stats, halloffame, verbose, budget, single=True)
     return driver.run(walk.search(population[0]), population)
 
 
@@ -126,7 +142,9 @@ class _Walk:
             while self.floating and (back := (yield from self._step_back(current, block, records))):
                 current = back
                 yield self._arrive(current, records)
-        yield Generation([current])
+        # Floating may leave an allowed size and come back to it by a worse way.
+        record = records[int(in_use(current).sum())]
+        yield Generation([current if hasattr(record, WAYPOINT) else record])
 
     def _arrive(self, subset: Any, records: dict[int, Any]) -> Generation:
         size = int(in_use(subset).sum())
@@ -134,7 +152,7 @@ class _Walk:
         return Generation([subset])
 
     def _worth(self, step: Any, current: Any) -> bool:
-        if hasattr(current, WAYPOINT) or current.fitness.values[0] == WORST:
+        if hasattr(current, WAYPOINT) or not is_scored(current.fitness.values[0]):
             return True
         gain = (merit(step)[0] - merit(current)[0]) / abs(step.fitness.weights[0])
         return gain > self.threshold if self.forward else gain >= -self.threshold
@@ -154,7 +172,8 @@ class _Walk:
         blocks = [b for b in self.constraints.moves if bool(current[b[0]]) != adding and b != spare]
         best = None
         for first in range(0, len(blocks), _CANDIDATES_AT_ONCE):
-            moves = [(self._moved(current, b), b) for b in blocks[first:][:_CANDIDATES_AT_ONCE]]
+            part = blocks[first : first + _CANDIDATES_AT_ONCE]
+            moves = [(self._moved(current, b), b) for b in part]
             moves = [move for move in moves if self._leads_somewhere(move[0])]
             if moves:
                 yield [candidate for candidate, _ in moves]

@@ -23,7 +23,7 @@ class Cache:
 
     def add(self, measured: dict[bytes, list[float]]) -> None:
         self.entries.update(measured)
-        if len(self.entries) * (len(next(iter(measured))) + _BYTES_AN_ENTRY) > _MOST_BYTES:
+        if len(self.entries) * (len(next(iter(measured), b"")) + _BYTES_AN_ENTRY) > _MOST_BYTES:
             entries = self.entries.copy()
             self.entries = dict(islice(entries.items(), len(entries) // 2, None))
 

@@ -17,6 +17,11 @@ from deap_fs.tables._table import Floats, Indices
 Bits = NDArray[np.bool_]
 
 
+def columns_used(genes: NDArray[Any], n_features: int) -> Bits:
+    """Those whose gene is not 0 or, where weights follow a mask, whose mask gene rounds to 1."""
+    return genes != 0 if len(genes) == n_features else genes[:n_features] >= 0.5
+
+
 @dataclass(frozen=True, eq=False)
 class Constraints:
     """Columns with the same `block` number go in and out together; `fixed` holds whole blocks."""
@@ -82,8 +87,8 @@ class Constraints:
     def reachable(self, least: Bits, most: Bits) -> bool:
         """Does an allowed subset lie between two masks of whole blocks?"""
         if self._sizes_alone:
-            smallest = max(np.count_nonzero(least), self.min_features)
-            return bool(smallest <= min(np.count_nonzero(most), self.max_features))
+            smallest, largest = int(np.count_nonzero(least)), int(np.count_nonzero(most))
+            return max(smallest, self.min_features) <= min(largest, self.max_features)
         return self.cheapest(least, most) is not None
 
     def cheapest(self, least: Bits, most: Bits) -> Bits | None:
@@ -105,7 +110,8 @@ class Constraints:
                     total = added + count * size
                     if cost + spent[count - 1] < best.get(total, (np.inf,))[0]:
                         best[total] = (cost + spent[count - 1], blocks + alike[:count])
-        masks = (least | np.isin(self.block, blocks) for _, blocks in sorted(best.values()))
+        enough = sorted(choice for added, choice in best.items() if added >= need)
+        masks = (least | np.isin(self.block, blocks) for _, blocks in enough)
         return next(filter(self.allows, masks), None)
 
     def take(self, columns: Indices) -> "Constraints":
@@ -156,10 +162,8 @@ def check_possible(constraints: Constraints) -> None:
         raise InputError(f"min_features is {least}, but there are only {n} usable columns.")
     if least > most:
         raise InputError(f"min_features ({least}) is above max_features ({most}).")
-    if constraints.fixed.sum() > most:
-        raise InputError(
-            f"fixed_features come to {constraints.fixed.sum()} columns, above max_features ({most})."
-        )
+    if (fixed := constraints.fixed.sum()) > most:
+        raise InputError(f"fixed_features come to {fixed} columns, above max_features ({most}).")
     if not constraints.reachable(constraints.fixed, np.ones(n, bool)):
         budget = f" within max_cost ({constraints.max_cost:g})" * (constraints.max_cost < np.inf)
         raise InputError(
@@ -168,9 +172,13 @@ def check_possible(constraints: Constraints) -> None:
         )
 
 
+def _is_list(value: Any) -> bool:
+    return np.iterable(value) and not isinstance(value, str)
+
+
 def _columns(parameter: str, columns: Any, position: Mapping[str, int]) -> list[int]:
     found = []
-    for column in [columns] if isinstance(columns, str | numbers.Integral) else columns:
+    for column in columns if _is_list(columns) else [columns]:
         if isinstance(column, str):
             if column not in position:
                 hint = suggestion(column, position)
@@ -189,8 +197,8 @@ def _columns(parameter: str, columns: Any, position: Mapping[str, int]) -> list[
 
 def _blocks(position: Mapping[str, int], n: int, linked: Iterable[Any]) -> Indices:
     edges = []
-    for group in linked:
-        if isinstance(group, str | numbers.Integral):
+    for group in linked if _is_list(linked) else [linked]:
+        if not _is_list(group):
             raise InputError("linked_features takes lists of columns, such as [['a', 'b']].")
         columns = _columns("linked_features", group, position)
         edges += [(columns[0], column) for column in columns]
@@ -202,14 +210,14 @@ def _blocks(position: Mapping[str, int], n: int, linked: Iterable[Any]) -> Indic
 
 def _costs(costs: Any, position: Mapping[str, int]) -> Floats:
     if hasattr(costs, "items"):
-        by_column = dict(costs.items())
-        values = np.full(len(position), np.nan)
-        values[_columns("costs", by_column, position)] = list(by_column.values())
-        if len(by_column) < len(position):
-            name = list(position)[np.argmax(np.isnan(values))]
-            raise InputError(f"costs has no entry for {name!r}; give every column one, if only 0.")
-    else:
-        values = np.array(costs, dtype=float)
-    if values.shape != (len(position),) or not (np.isfinite(values) & (values >= 0)).all():
+        named = dict(costs.items())
+        by_column = dict(zip(_columns("costs", named, position), named.values(), strict=True))
+        for name, column in position.items():
+            if column not in by_column:
+                raise InputError(f"costs has no entry for {name!r}; give it one, if only 0.")
+        costs = [by_column[column] for column in position.values()]
+    values = list(costs) if _is_list(costs) else []
+    valid = all(isinstance(cost, numbers.Real) and 0 <= float(cost) < np.inf for cost in values)
+    if len(values) != len(position) or not valid:
         raise InputError(f"costs must be {len(position)} finite numbers, none below 0.")
-    return values
+    return np.array(values, dtype=float)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from deap_fs.evaluation._cache import Cache
-from deap_fs.evaluation._constraints import Bits, Constraints
+from deap_fs.evaluation._cache import Cache, CacheInfo
+from deap_fs.evaluation._constraints import Bits, Constraints, columns_used
 from deap_fs.evaluation._pools import Dispatcher
 from deap_fs.fitness._base import WORST, Fitness
 from deap_fs.tables._errors import InputError, check_choice, check_range
@@ -115,6 +116,12 @@ class Evaluator:
         """Which columns does this individual use?"""
         return np.frombuffer(self._read(individual)[1], np.bool_)
 
+    def features(self, individual: Sequence[float]) -> list[str]:
+        return list(compress(self.fitness.feature_names, self.mask(individual)))
+
+    def cache_info(self) -> CacheInfo:
+        return self.cache.info()
+
     def _read(self, individual: Any) -> tuple[bytes, bytes]:
         """Give the bytes of the genes, and one byte of 0 or 1 for each column."""
         kind = type(getattr(individual, "fitness", None))
@@ -125,16 +132,15 @@ class Evaluator:
             if len(genes) == self._n_genes and not genes.translate(None, b"\0\1"):
                 return genes, genes
         row = self.fitness._checked(individual, self.weights)
-        n_features = self.fitness.n_features
-        mask = (row != 0 if len(row) == n_features else row[:n_features] >= 0.5).tobytes()
+        mask = columns_used(row, self.fitness.n_features).tobytes()
         return (row.tobytes() if self.weights else mask), mask
 
     def _accept(self, kind: Any) -> None:
-        weights, n = kind.weights, len(self._worst)
-        if weights[0] >= 0 or len(weights) != n:
+        # The number of weights is not ours to check: a decorated `evaluate` may add objectives.
+        if kind.weights[0] >= 0:
             raise InputError(
-                f"This individual's fitness has the weights {weights}, but the toolbox gives {n} "
-                f"value(s) to minimise, not maximise: use weights={(-1.0,) * n}."
+                f"This individual's fitness has the weights {kind.weights}, which would maximise "
+                f"the error: use weights={(-1.0,) * len(self._worst)}."
             )
         self._accepted.add(kind)
 

@@ -17,6 +17,11 @@ distance. Scaling and statistics leave it out.
 """
 
 
+def is_scored(error: float) -> bool:
+    """Is this a real error? DEAP multiplies and divides `WORST` by a weight, which may round it."""
+    return error < WORST / 2
+
+
 class Fitness(ABC):
     """Scores chromosomes. The result depends on the chromosome alone, so it can be cached."""
 
@@ -54,9 +59,13 @@ class Fitness(ABC):
         return error if error < WORST else WORST
 
     def _checked(self, genes: Sequence[float], weights: bool) -> Floats:
-        row = np.array(list(genes), dtype=float)
+        try:
+            row = np.array(list(genes), dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"A chromosome must be a sequence of numbers: {error}.") from None
         if row.shape != (self._n_genes,):
-            raise InputError(f"A chromosome needs {self._n_genes} genes; got {len(row)}.")
+            found = len(row) if row.ndim == 1 else f"shape {row.shape}"
+            raise InputError(f"A chromosome needs {self._n_genes} genes; got {found}.")
         if weights and not np.isfinite(row).all():
             raise InputError("Weights must be finite numbers.")
         if not weights and not ((row == 0) | (row == 1)).all():

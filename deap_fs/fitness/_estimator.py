@@ -59,6 +59,10 @@ class EstimatorFitness(Fitness):
         groups: Any = None,
         random_state: Any = None,
     ) -> None:
+        if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+            raise InputError(
+                f"estimator must be an object with a fit method, such as SVC(); got {estimator!r}."
+            )
         # Only the rows are ours to check: what the cells may hold is up to the estimator.
         X = untouched(X)
         cases = as_cases(np.zeros((X.shape[0], 1)), y, groups, task_of(estimator))
@@ -68,7 +72,14 @@ class EstimatorFitness(Fitness):
     def _bind(self, estimator: Any, X: Any, y: Any, scoring: Any, splits: Sequence[Split]) -> None:
         names = getattr(X, "columns", [f"x{column}" for column in range(X.shape[1])])
         self.feature_names = tuple(map(str, names))
-        self._estimator, self._scorer = clone(estimator), check_scoring(estimator, scoring)
+        if len(set(self.feature_names)) < len(self.feature_names):
+            raise InputError("Several columns of X have one name; give each its own.")
+        if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
+            raise InputError(f"scoring must be one name or one callable; got {scoring!r}.")
+        try:
+            self._estimator, self._scorer = clone(estimator), check_scoring(estimator, scoring)
+        except (TypeError, ValueError) as error:
+            raise InputError(str(error)) from error
         self._X, self._y, self._splits = X, y, splits
         self._can_work = False
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut
 
-from deap_fs.fitness._base import Fitness
+from deap_fs.fitness._base import Fitness, is_scored
 from deap_fs.kernels._pairs import CROSS_ENTROPY, MISCLASSIFICATION, RUNGS, SQUARED_ERROR
 from deap_fs.models._folds import LeaveOut, PairModel, Priors, search_sigma
 from deap_fs.models._pnn import check_sigma
@@ -58,6 +58,8 @@ class PairFitness(Fitness):
     ) -> None:
         self.feature_names = cases.table.schema.names
         found = find_scoring(scoring, cases.target.task)
+        if not found.balance and not is_scored(np.ptp(cases.target.values) ** 2):
+            raise InputError("The target is too large to square; rescale it or use scoring='r2'.")
         self._offset = found.offset
         self._scorer = model.scorer(cases, splits, found.balance)
         if sigma == "once":
@@ -160,7 +162,8 @@ class NeighborsFitness(PairFitness):
     n_neighbors : int
         How many neighbours vote.
     metric : "euclidean", "vdm", "hvdm", "ivdm" or "wvdm"
-        The value difference metrics need classes.
+        The value difference metrics need classes. They learn from them, so they are fitted on
+        every training part even when leaving one out.
     scoring : str, optional
         As in `PNNFitness`. By default misclassification, or the squared error of a number.
 

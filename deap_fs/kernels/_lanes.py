@@ -10,10 +10,14 @@ import operator
 from typing import Any
 
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
+
+# Callers leave out an intrinsic's first parameter, which Numba's own annotations do not say.
+intrinsic: Any = extending.intrinsic
 
 
 class Lanes(types.Type):

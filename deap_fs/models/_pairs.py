@@ -95,7 +95,7 @@ class PairScorer:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Arrays that come from a cluster may be read-only, which would compile the kernel again.
-        pairs = Pairs(*(np.require(array, requirements="CW") for array in state["_pairs"]))
+        pairs = Pairs(*(np.require(array, requirements=["C", "W"]) for array in state["_pairs"]))
         vars(self).update(state, _pairs=pairs, _local=threading.local())
 
 

@@ -20,7 +20,8 @@ _MOST_SEARCH_ROWS = 2000
 
 
 def check_sigma(sigma: Any, words: tuple[str, ...]) -> None:
-    if sigma not in words and not (isinstance(sigma, numbers.Real) and 0 < float(sigma) < np.inf):
+    positive = isinstance(sigma, numbers.Real) and 0 < float(sigma) < np.inf
+    if not (positive or (isinstance(sigma, str) and sigma in words)):
         listed = " or ".join(map(repr, words))
         raise InputError(f"sigma must be a positive number or {listed}; got {sigma!r}.")
 
@@ -45,11 +46,12 @@ class _KernelNetwork(TableEstimator):
             self.sigma_ = search_sigma(scorer, cases.n_features)
 
     def _kernel_sums(self, X: Any, terms: Floats) -> Floats:
-        """Give the sum over training rows of kernel value × `terms[row]`, for each query."""
+        """Give the sum over training rows of kernel value * `terms[row]`, for each query."""
         queries = self._space.transform(self._read_table(X))
         sums = np.empty((len(queries), terms.shape[1]))
         for block in row_blocks(len(queries), len(self._points)):
             excess = squared_distances(queries[block], self._points, self._space.starts, None)
+            np.minimum(excess, np.finfo(float).max, out=excess)
             # The nearest row gets a kernel value of 1, so no sigma can make every term vanish.
             excess -= excess.min(axis=1, keepdims=True)
             with np.errstate(over="ignore", under="ignore"):

@@ -32,6 +32,9 @@ class Mask(bytearray):
         _copy_attributes(self, twin)
         return twin
 
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return type(self), (bytes(self),), vars(self)
+
     def __repr__(self) -> str:
         return f"Mask({list(self)})"
 
@@ -44,7 +47,7 @@ class Weights(array):
     fitness: base.Fitness
 
     def __new__(cls, genes: Iterable[float] = (), n_objectives: int = 1) -> Self:
-        weights = super().__new__(cls, "d", genes)  # type: ignore[call-overload]
+        weights: Any = super().__new__(cls, "d", genes)
         weights.fitness = Error() if n_objectives == 1 else ErrorPair()
         return weights
 
@@ -52,7 +55,7 @@ class Weights(array):
         pass
 
     def __deepcopy__(self, memo: Any) -> Self:
-        twin = array.__new__(type(self), "d", self)  # type: ignore[call-overload]
+        twin: Any = array.__new__(type(self), "d", self)
         _copy_attributes(self, twin)
         return twin
 

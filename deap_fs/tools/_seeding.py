@@ -3,6 +3,7 @@
 import random
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 _LOCK = threading.RLock()
@@ -36,6 +37,17 @@ class Stream:
             random.setstate(self._state)
             self._state = other
 
-    def call(self, operator: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        with self:
-            return operator(*args, **kwargs)
+
+@dataclass(frozen=True, slots=True)
+class Seeded:
+    """An operator that draws from a stream.
+
+    A `partial` would not do: `toolbox.decorate` would show its bound arguments to the decorator.
+    """
+
+    stream: Stream
+    operator: Callable[..., Any]
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        with self.stream:
+            return self.operator(*args, **kwargs)

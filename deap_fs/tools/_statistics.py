@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from deap_fs.fitness._base import WORST
+from deap_fs.fitness._base import is_scored
 from deap_fs.tools._sugal import merit
 
 
@@ -76,7 +76,7 @@ def front(population: Sequence[Any]) -> list[tuple[float, ...]]:
 
 
 def _scored(population: Sequence[Any]) -> list[Any]:
-    return [member for member in population if member.fitness.values[0] < WORST]
+    return [one for one in population if one.fitness.valid and is_scored(one.fitness.values[0])]
 
 
 def _genes(population: Sequence[Any]) -> Any:

@@ -4,8 +4,8 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from deap_fs.fitness._base import WORST
-from deap_fs.tables._errors import check_choice, check_range
+from deap_fs.fitness._base import WORST, is_scored
+from deap_fs.tables._errors import check_choice, check_count, check_range
 
 
 def reverseScale(errors: Sequence[float], bias: float = 5.0) -> list[float]:
@@ -20,11 +20,12 @@ def reverseScale(errors: Sequence[float], bias: float = 5.0) -> list[float]:
     [5.0, 4.0, 3.0, 1.0]
     """
     check_range("bias", bias, 1, 1e100)
-    real = [float(error) for error in errors if error < WORST]
+    errors = [max(float(error), -WORST) for error in errors]
+    real = list(filter(is_scored, errors))
     if not real:
         return [1.0] * len(errors)
     highest, span = max(real), (max(real) - min(real)) or 1.0
-    return [1 + (bias - 1) * ((highest - float(e)) / span) if e < WORST else 0.0 for e in errors]
+    return [1 + (bias - 1) * ((highest - e) / span) if is_scored(e) else 0.0 for e in errors]
 
 
 def selIntegralRoulette(individuals: Sequence[Any], k: int, bias: float = 5.0) -> list[Any]:
@@ -33,7 +34,17 @@ def selIntegralRoulette(individuals: Sequence[Any], k: int, bias: float = 5.0) -
     Each gets the whole part of its expected share for certain. The places left are drawn by
     roulette on the fractional parts, with replacement. Shares come from `reverseScale` on the first
     objective, whether that is minimised or maximised.
+
+    Examples
+    --------
+    >>> from deap_fs import FunctionFitness, selection_toolbox, tools
+    >>> toolbox = selection_toolbox(FunctionFitness(sum, 4))
+    >>> good, bad = toolbox.population(n=2)
+    >>> good.fitness.values, bad.fitness.values = (1.0,), (2.0,)
+    >>> sum(one is good for one in tools.selIntegralRoulette([good, bad], 6))
+    5
     """
+    check_count("k", k, least=0)
     scaled = reverseScale([_error(individual) for individual in individuals], bias)
     total = sum(scaled)
     # Rounding keeps a share of 2 from being computed as 1.9999999999999998.
@@ -66,6 +77,12 @@ def replaceUniform(
         Whether a child enters even if it is no better than the parent that it meets.
     elitism : bool
         If nobody in the result is as good as the best parent, that one replaces the worst.
+
+    Examples
+    --------
+    >>> from deap_fs import FunctionFitness, selection_toolbox, tools
+    >>> toolbox = selection_toolbox(FunctionFitness(sum, 4))
+    >>> toolbox.register("replace", tools.replaceUniform, condition="if_better")
     """
     check_range("rate", rate, 0, 1)
     check_choice("condition", condition, ("unconditional", "if_better"))

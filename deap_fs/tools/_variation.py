@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from deap_fs.evaluation._constraints import Bits, Constraints
-from deap_fs.tools._individuals import Mask, Weights, in_use
+from deap_fs.evaluation._constraints import Bits, Constraints, columns_used
+from deap_fs.tools._individuals import Mask, Weights
 
 
 def random_mask(constraints: Constraints, n_objectives: int) -> Mask:
@@ -24,7 +24,11 @@ def random_mask(constraints: Constraints, n_objectives: int) -> Mask:
 
 
 def random_weights(constraints: Constraints, n_objectives: int) -> Weights:
-    return repair(Weights([random.random() for _ in constraints.block], n_objectives), constraints)
+    """Draw each weight uniformly; for a front, spread the number of those that are not zero."""
+    used = (
+        random_mask(constraints, n_objectives) if n_objectives > 1 else [1] * len(constraints.block)
+    )
+    return repair(Weights([gene * random.random() for gene in used], n_objectives), constraints)
 
 
 def random_mask_and_weights(constraints: Constraints, n_objectives: int) -> Weights:
@@ -46,7 +50,7 @@ def flip_blocks(individual: Any, constraints: Constraints) -> tuple[Any]:
     for block in constraints.moves:
         if random.random() < chance:
             for gene in block:
-                individual[gene] = int(not individual[gene])
+                individual[gene] = int(individual[gene] < 0.5)
     return (individual,)
 
 
@@ -59,28 +63,28 @@ def nudge(individual: Any, sigma: float = 0.3, indpb: float | None = None) -> tu
     return (individual,)
 
 
-def flip_and_nudge(individual: Any, constraints: Constraints) -> tuple[Any]:
+def flip_and_nudge(individual: Any, constraints: Constraints, **options: Any) -> tuple[Any]:
     """Mutate the mask half by flips and the weights half by noise."""
     n = len(constraints.block)
     flip_blocks(individual, constraints)
-    (weights,) = nudge(list(individual[n:]))
+    (weights,) = nudge(list(individual[n:]), **options)
     for gene, weight in enumerate(weights, start=n):
         individual[gene] = weight
     return (individual,)
 
 
 def repaired(
-    operator: Callable[..., Any], constraints: Constraints, *individuals: Any
+    operator: Callable[..., Any], constraints: Constraints, *individuals: Any, **options: Any
 ) -> tuple[Any, ...]:
-    return tuple(repair(child, constraints) for child in operator(*individuals))
+    return tuple(repair(child, constraints) for child in operator(*individuals, **options))
 
 
 def repair(individual: Any, constraints: Constraints) -> Any:
     """Make an individual obey the constraints, in place, by switching random blocks."""
     n = len(constraints.block)
-    if constraints.loose and any(individual[:n]):
+    if constraints.loose and len(individual) == n and any(individual):
         return individual
-    mask = in_use(individual)[:n]
+    mask = columns_used(np.asarray(individual), n)
     if not constraints.allows(mask):
         allowed = _nearby_allowed(mask, constraints)
         for gene in np.flatnonzero(allowed != mask).tolist():
@@ -92,7 +96,8 @@ def repair(individual: Any, constraints: Constraints) -> Any:
 
 def _nearby_allowed(mask: Bits, constraints: Constraints) -> Bits:
     """Keep the mask's blocks in random order while they fit, then add others up to the minimum."""
-    kept, others = [], []
+    kept: list[list[int]] = []
+    others: list[list[int]] = []
     for block in constraints.moves:
         # A block that is partly set goes the way of one of its genes.
         gene = block[0] if len(block) == 1 else random.choice(block)
