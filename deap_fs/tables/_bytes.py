@@ -107,9 +107,9 @@ def as_text(stream: IO[bytes], job: Job) -> Text:
         check_shape(n_lines - 1, 1, job.source)
         if not sample and (not chunk.isascii() or b"\0" in chunk):
             sample = chunk
-        elif sample is before:
-            # The last character of the sample may go on in this chunk.
-            sample += re.match(rb"(?:[\x80-\xff]{1,64}.?)?", chunk, re.S).group()  # type: ignore[union-attr]
+        elif sample is before and (spill := re.match(rb"[\x80-\xbf]{1,3}", chunk)):
+            # A character of UTF-8 may lie across the two chunks.
+            sample += b"" if b"\0" in sample else spill[0]
         before = chunk
     encoding = job.options.encoding or (_encoding(sample, job.source) if sample else "utf-8")
     text = Text(stream, encoding, n_lines, job.source)
@@ -123,16 +123,14 @@ def as_text(stream: IO[bytes], job: Job) -> Text:
 def _encoding(sample: bytes, source: str) -> str:
     from charset_normalizer import from_bytes
 
-    likely = (
-        ["utf_8", "utf_16", "utf_16_le", "utf_16_be"] if b"\0" in sample else ["utf_8", "utf_16"]
-    )
-    matches = from_bytes(
-        sample, cp_isolation=[*likely, "cp1252"], threshold=100, preemptive_behaviour=False
-    )
-    best = matches.best()
-    if best is None:
+    is_wide = sample.startswith((b"\xff\xfe", b"\xfe\xff")) or 5 * sample.count(0) > len(sample)
+    likely = ["utf_16", "utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "cp1252"]
+    matches = from_bytes(sample, cp_isolation=likely, threshold=100, preemptive_behaviour=False)
+    if not matches:
         raise _not_text(source)
-    return best.encoding.replace("_", "-")
+    # The library ranks by likeness to prose, but a table is not valid UTF-8 by chance.
+    names = [match.encoding for match in matches]
+    return "utf-8" if "utf_8" in names else names[0].replace("_", "-")
 
 
 def _not_text(source: str) -> InputError:

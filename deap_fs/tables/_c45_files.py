@@ -100,7 +100,8 @@ def _meant(text: Text) -> Iterator[Record]:
 
 def _entries(text: Text) -> Iterator[Record]:
     """An entry ends at a full stop before white space, or with a line that is not left open."""
-    start, parts = 0, []
+    start = 0
+    parts: list[str] = []
     for number, line in _meant(text):
         for part in filter(None, map(str.strip, re.split(r"\.(?:\s|$)", line))):
             start = start if parts else number

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,11 +19,13 @@ from deap_fs.tables._reading import Job, shown
 LITERAL = "\ufdd0"
 """Put before a label, such as ARFF's quoted '?', that would otherwise be a missing value."""
 
+_ADVICE = "correct it, mark it as missing with --na, or keep the column as labels with --nominal"
 _FEW_CODES = 10
 _FEW_WORDS = 5
+_INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _QUANTITY = re.compile(r"[<>~≤≥]? ?[+-]?\d[\d.,]* ?[^\d\s]{0,8}")
 
-Values = NDArray[np.float64] | Dates | pd.Categorical
+Values: TypeAlias = NDArray[np.float64] | Dates | pd.Categorical
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,7 @@ class Cells:
     def convert(self, kind: Kind) -> Values:
         if kind.nominal:
             return self._labels(kind.categories)
-        absent = MISSING | NO_NUMBER | set(self.job.options.na)
-        present = [word for word in self.words.distinct if word not in absent]
+        present = self._present()
         if kind.date_layout:
             return self._dates(present, [parse_dates(present, kind.date_layout)])
         numbers = {word: number for word in present if (number := written_number(word))}
@@ -62,26 +64,53 @@ class Cells:
                 return self._dates(present, candidates)
         strays = [word for word in present if word not in numbers]
         if kind.nominal is None and (not numbers or (strays and self._are_labels(numbers, strays))):
-            self._tell_of_quantities(present)
+            if not numbers:
+                self._tell_of_quantities(present)
             return self._labels(None)
         if strays:
-            advice = "correct it or mark it as missing with --na"
-            if kind.nominal is None:
-                advice = "correct it, mark it as missing with --na, or keep the column as labels with --nominal"
+            advice = (
+                _ADVICE if kind.nominal is None else "correct it or mark it as missing with --na"
+            )
             raise self._fault(strays, f"where a number belongs; {advice}.")
         return self._numbers(numbers)
+
+    def long_integers(self, kind: Kind) -> NDArray[np.int64] | pd.Categorical | None:
+        """Keep identifiers apart that have more digits than a float; None if they are not such."""
+        present = self._present()
+        if not all(map(_INTEGER.fullmatch, present)):
+            return None
+        integers = list(map(int, present))
+        if len(present) == len(self.words.distinct) and max(map(abs, integers)) < 2**63:
+            return np.array(integers, dtype=np.int64)[self.words.codes]
+        if kind.nominal is False or len(set(map(float, present))) == len(set(integers)):
+            return None
+        self.job.tell(
+            "columns of long numbers, read as labels",
+            f"Column {shown(self.name)} is read as labels, since its numbers have too many digits.",
+        )
+        return self._labels(None)
+
+    def _present(self) -> list[str]:
+        """The distinct cells that would not be missing among numbers."""
+        absent = MISSING.union(NO_NUMBER, self.job.options.na)
+        return [word for word in self.words.distinct if word not in absent]
 
     def _are_labels(self, numbers: dict[str, Written], strays: list[str]) -> bool:
         """Tell codes such as 1, 2, U or ticket numbers from measurements with a slip among them."""
         counts = dict(zip(self.words.distinct, np.bincount(self.words.codes).tolist(), strict=True))
         n_numbers = sum(counts[word] for word in numbers)
         n_strays = sum(counts[word] for word in strays)
-        if len(strays) <= max(_FEW_WORDS, len(numbers) / 10):
-            whole = all(word.lstrip("+-").isdecimal() for word in numbers)
-            if len(numbers) > len(strays) and (len(numbers) > _FEW_CODES or not whole):
-                return False
-            if n_numbers > n_strays == len(strays):
-                return False
+        whole = all(word.lstrip("+-").isdecimal() for word in numbers)
+        many = len(numbers) > _FEW_CODES
+        few_words = len(strays) <= max(_FEW_WORDS, len(numbers) / 10)
+        # Accountants write (5) or 5- for minus five, and laboratories <5 for a trace.
+        marked = all(written_number(word.strip("()<>~-")) for word in strays)
+        if len(numbers) > len(strays) and (not whole or (many and few_words)):
+            return False
+        if marked and (not whole or len(numbers) + len(strays) > _FEW_CODES):
+            return False
+        if few_words and n_numbers > n_strays == len(strays):
+            return False
         if n_numbers >= n_strays or len(numbers) > len(strays):
             self.job.tell(
                 "columns of numbers and words, read as labels",
@@ -152,8 +181,7 @@ class Cells:
         if np.isnat(dates).any():
             raise self._fault(
                 [word for word, wrong in zip(present, np.isnat(dates), strict=True) if wrong],
-                "where a date like the others belongs; correct it, mark it as missing with --na, "
-                "or keep the column as labels with --nominal.",
+                f"where a date like the others belongs; {_ADVICE}.",
             )
         if len(candidates) > 1 and not np.isnat(candidates[1]).any():
             raise self._fault(
@@ -167,7 +195,7 @@ class Cells:
 
     def _labels(self, declared: tuple[str, ...] | None) -> pd.Categorical:
         na = self.job.options.na
-        absent = (MISSING - {word for word in declared or () if word != "?"}) | set(na)
+        absent = MISSING.difference(declared or ()) | {"", "?", *na}
         labels = {word: _label(word) for word in self.words.distinct if word not in absent}
         if declared is None:
             categories = tuple(sorted(set(labels.values())))

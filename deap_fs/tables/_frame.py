@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from typing import Protocol
 
 import numpy as np
@@ -37,10 +36,7 @@ def typed_table(
     names = _unique(names, job)
     kinds = _overruled(names, kinds, job)
     numbers = grid.numbers
-    marks = _numeric_marks(job, grid.decimal)
-    # fmax skips NaN, so only a column without a number gives NaN.
-    largest = np.fmax(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))
-    needs_text = (grid.worded | ~np.isfinite(largest))[kept]
+    needs_text = (grid.worded | ~np.isfinite(_largest(numbers)))[kept]
     needs_text |= [bool(kind.nominal or kind.date_layout) for kind in kinds]
     places = np.flatnonzero(needs_text).tolist()
 
@@ -53,20 +49,18 @@ def typed_table(
             numbers[:, kept[place]] = np.nan
         else:
             others[place] = values
-    for mark in marks:
+    for mark in _numeric_marks(job, grid.decimal):
         numbers[numbers == mark] = np.nan
 
-    whole = _whole(numbers)[kept]
-    for place in np.flatnonzero(whole & (largest[kept] >= _EXACT) & ~needs_text).tolist():
-        # Floats would merge long identifiers.
+    is_huge = _largest(numbers)[kept] >= _EXACT
+    for place in np.flatnonzero(is_huge & ~needs_text).tolist():
         (words,) = grid.words([kept[place]])
-        if all(word.removeprefix("-").isdecimal() for word in words.distinct) and (
-            largest[kept[place]] < 2.0**63
-        ):
-            others[place] = np.array([int(Decimal(word)) for word in words.distinct])[words.codes]
+        cells = Cells(names[place], words, grid.lines, grid.decimal, job)
+        if (exact := cells.long_integers(kinds[place])) is not None:
+            others[place] = exact
+    whole = _whole(numbers)[kept] & ~is_huge
     numeric = np.ones(len(names), dtype=bool)
     numeric[list(others)] = False
-    whole &= np.fmax(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))[kept] < _EXACT
 
     parts = [pd.DataFrame(others, copy=False)] if others else []
     for chosen, dtype in ((numeric & ~whole, np.float64), (numeric & whole, np.int64)):
@@ -75,6 +69,11 @@ def typed_table(
     frame = pd.concat(parts, axis=1).sort_index(axis=1)
     frame.columns = pd.Index(names)
     return Reading(frame, [], grid.lines)
+
+
+def _largest(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each column's largest magnitude, or NaN if it has no number."""
+    return np.fmax(np.fmax.reduce(numbers), -np.fmin.reduce(numbers))
 
 
 def _whole(numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -108,7 +107,8 @@ def _unique(names: Sequence[str], job: Job) -> list[str]:
         taken.add(tidy[place])
         job.tell(
             "repeated names",
-            f"Column {place + 1} repeats the name {shown(name)}, and is called {shown(tidy[place])}.",
+            f"Column {place + 1} repeats the name {shown(name)}, and is called "
+            f"{shown(tidy[place])}.",
         )
     return tidy
 

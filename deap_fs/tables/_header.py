@@ -19,7 +19,7 @@ _ABSENT = MISSING | NO_NUMBER
 
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number, a time or a date."""
-    return bool(_VALUE.fullmatch(cell)) or is_date(cell)
+    return bool(_VALUE.fullmatch(cell) or written_number(cell)) or is_date(cell)
 
 
 @dataclass
@@ -63,10 +63,13 @@ def is_header(first: Row, below: Sequence[Row]) -> bool | None:
     seen = weigh(first, different or below)
     if seen.words > len(seen.numbers) + seen.old_labels:
         return True
+    if _counts_up(first) and (len(first) > 5 or seen.new_labels):
+        # Rankings are the data that look like this.
+        return None if any(set(row) == set(first) for row in below) else True
     if seen.numbers:
         return _numbers_are_names(first, below, seen)
     if seen.old_labels:
-        return False if seen.old_labels >= seen.new_labels else None
+        return None if seen.old_labels < seen.new_labels or seen.old_labels == seen.words else False
     return None if len(different) < len(below) else True
 
 
@@ -74,14 +77,16 @@ def names_expected(first: Row, expect: Mapping[str, bool]) -> bool:
     """Whether a line holds the names of a stored schema, which may be mere positions."""
     cells, names = set(map(folded, first)), set(map(folded, expect))
     if all(map(is_value, names)):
-        return names <= cells and len(cells) == len(first) > 2
+        positions = {str(place) for place in range(1, len(first) + 1)}
+        telling = len(first) > 2 or not names <= positions
+        return names <= cells and len(cells) == len(first) and telling
     return any(not is_value(name) for name in names & cells)
 
 
 def _numbers_are_names(first: Row, below: Sequence[Row], seen: Evidence) -> bool | None:
     """Years, wavelengths and pandas' 0, 1, 2 run in order, and are unlike the values below."""
     values = [_value(cell) for cell in seen.numbers.values()]
-    if seen.old_labels > seen.words + seen.new_labels or len(set(values)) < len(values):
+    if seen.old_labels >= max(1, seen.words + seen.new_labels) or len(set(values)) < len(values):
         return False
     if (
         not first[0]
@@ -108,6 +113,13 @@ def _numbers_are_names(first: Row, below: Sequence[Row], seen: Evidence) -> bool
     if (unlike and count > (1 if in_order else 3)) or (counts_from_0 and count == len(first) > 2):
         return None
     return None if seen.new_labels > count or (named and even and count > 2) else False
+
+
+def _counts_up(row: Row) -> bool:
+    """Whether the row counts its columns from 0 or 1."""
+    starts = list(row[:3]) in (["0", "1", "2"], ["1", "2", "3"])
+    values = [_value(cell) for cell in row if cell]
+    return starts and values[:30] == [values[0] + step for step in range(len(values[:30]))]
 
 
 def _value(cell: str) -> float:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 
 import numpy as np
 
@@ -57,12 +57,11 @@ class _Shape:
 def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: int = 0) -> Reading:
     """Read loose records as a table. `sep` is None for a sheet, whose rows may stop short."""
     rest = (record for record in records if record[1].strip())
-    above: list[Record] = []
-    head = _head(rest, job, above)
+    head = _head(rest, job)
     shape = _shape([text for _, text in head], padded=sep is None)
     check_shape(n_lines - 1, shape.width, job.source)
-    start, has_header = _find_start(head, shape, job)
-    for line, text in above + head[:start]:
+    start, has_header = _Top(head, shape, job).find_table()
+    for line, text in head[:start]:
         job.tell(
             "lines above the table",
             f"Line {line} is above the table, and is skipped: {_quote(text)}.",
@@ -97,14 +96,13 @@ def _quote(text: str) -> str:
     return shown(" ".join(_filled(text[:200])))
 
 
-def _head(records: Iterator[Record], job: Job, above: list[Record]) -> list[Record]:
+def _head(records: Iterator[Record], job: Job) -> list[Record]:
     """The first records, from the header's line if that was given."""
     header = job.options.header
     first_line = header if type(header) is int else 0
     head, size = [], 0
     for record in records:
         if record[0] < first_line:
-            above.append((record[0], record[1][:200]))
             continue
         head.append(record)
         size += len(record[1])
@@ -128,75 +126,100 @@ def _shape(texts: list[str], padded: bool) -> _Shape:
     return _Shape(width, least, padded)
 
 
-def _find_start(head: list[Record], shape: _Shape, job: Job) -> tuple[int, bool]:
-    """The place of the table's first record, and whether that is a header."""
-    told, expect = job.options.header, job.options.expect
-    if type(told) is int:
-        return 0, True
-    if expect and told is None:
-        for place, (_, text) in enumerate(head[:10]):
-            if names_expected(text.split(JOINT), expect) and (
-                place == 0 or set(expect) <= set(_filled(text))
-            ):
-                return place, True
-    rows = [shape.sample(text) for _, text in head]
-    fills = [sum(map(bool, row)) for row in rows]
-    usual = sorted(fills)[len(fills) * 3 // 4]
+class _Top:
+    """The first records of a file, among which the table starts."""
 
-    def is_full(place: int) -> bool:
-        text = head[place][1]
-        if not shape.padded and shape.fit(text) is None and _count(text) != shape.width - 1:
-            return False
-        corner = not rows[place][0] and fills[place] == len(rows[place]) - 1
-        return 2 * fills[place] > usual or corner
+    def __init__(self, head: list[Record], shape: _Shape, job: Job) -> None:
+        self.shape, self.job = shape, job
+        self.lines, self.texts = zip(*head, strict=True)
+        self.rows = [shape.sample(text) for text in self.texts]
+        self.fits = [shape.fit(text) is not None for text in self.texts]
+        self.fills = [sum(map(bool, row)) for row in self.rows]
 
-    def verdict(place: int) -> bool | None:
-        below = [row for row, (_, text) in zip(rows, head, strict=True) if shape.fit(text)]
-        below = below[sum(bool(shape.fit(text)) for _, text in head[: place + 1]) :]
-        text = head[place][1]
-        if _count(text) == shape.least - 1 and not shape.padded:
-            # R leaves out the name of its column of row names.
-            return not any(map(is_value, rows[place])) and is_header(
-                shape.sample(JOINT + text), below
-            )
-        return is_header(rows[place], below)
-
-    start = next(filter(is_full, range(len(head))), 0)
-    if start + 2 < len(head) and fills[start] < fills[start + 1] and verdict(start + 1):
-        # Group names and export details have gaps; a header has none.
-        gaps = len(rows[start]) - fills[start]
-        if gaps > 1 and weigh(rows[start + 1], rows[start + 2 :]).words > 1:
-            start += 1
-    has_header = bool(told) if told is not None else verdict(start)
-    if expect and told is None and all(map(str.isdecimal, expect)):
-        has_header = bool(has_header) and weigh(rows[start], rows[start + 1 :]).words > 0
-    if has_header is None:
-        raise job.fault(
-            head[start][0],
-            f"({_quote(head[start][1])}) could be names or data; say which with --header yes or "
-            "--header no.",
-        )
-    # Only a line that cannot be a row, nor the names of the columns, is taken for a title.
-    for place in range(start):
-        cells = _filled(head[place][1])
-        lone = len(cells) == 1 and not is_value(cells[0])
-        if has_header:
-            strong = weigh(rows[start], rows[start + 1 :]).words > 0
-            if not (lone or strong or shape.fit(head[place][1]) is None):
-                if told is None and len(cells) > 2:
-                    raise job.fault(
-                        head[place][0],
-                        f"({_quote(head[place][1])}) could be the header or a title; give the "
-                        "header's line number with --header.",
-                    )
-                if told:
+    def find_table(self) -> tuple[int, bool]:
+        """The place of the table's first record, and whether that is a header."""
+        told, expect = self.job.options.header, self.job.options.expect
+        if type(told) is int:
+            return 0, True
+        start = self._first_full()
+        if expect and told is None:
+            for place in (start, 0):
+                if names_expected(self.texts[place].split(JOINT), expect):
                     return place, True
-        elif not head[place][1].startswith("#"):
-            ragged = shape.fit(head[place][1]) is None
-            over_numbers = weigh(rows[place], rows[start:]).words > 0
-            if not (lone and shape.width > 2 and (ragged or over_numbers)):
-                return place, told is None and not ragged and over_numbers and bool(verdict(place))
-    return start, has_header
+            if all(map(str.isdecimal, expect)) and not self._is_over_numbers(start):
+                told = False
+        has_header = self._is_header(start) if told is None else bool(told)
+        is_sure = has_header and self._is_over_numbers(start)
+        for place in range(0 if is_sure else start):
+            if not self._is_title(place, has_header):
+                if told is not None:
+                    return place, bool(told)
+                if has_header:
+                    raise self._doubt(
+                        place,
+                        "could be the header or a title; give the header's line with --header.",
+                    )
+                return place, self.fits[place] and self._is_over_numbers(place)
+        return start, has_header
+
+    def _first_full(self) -> int:
+        """Titles, export details and group names have fewer cells than a header or a row."""
+        usual = sorted(self.fills)[len(self.fills) * 3 // 4]
+        start = next(
+            (
+                place
+                for place, (row, fill) in enumerate(zip(self.rows, self.fills, strict=True))
+                if (self.fits[place] or self._lacks_corner(place))
+                and (2 * fill > usual or (not row[0] and fill == len(row) - 1))
+            ),
+            0,
+        )
+        for place in range(start + 1, min(len(self.rows), 30)):
+            gain = self.fills[place] - max(self.fills[:place])
+            if gain > self.fits[start] and self.fits[place] and self._is_over_numbers(place):
+                return place
+        return start
+
+    def _lacks_corner(self, place: int) -> bool:
+        """R leaves out the name of its column of row names."""
+        return not self.fits[place] and _count(self.texts[place]) == self.shape.least - 1 > 1
+
+    def _compared(self, place: int) -> tuple[list[str], list[list[str]]]:
+        row = (
+            self.shape.sample(JOINT + self.texts[place])
+            if self._lacks_corner(place)
+            else self.rows[place]
+        )
+        return row, list(compress(self.rows[place + 1 :], self.fits[place + 1 :]))
+
+    def _is_over_numbers(self, place: int) -> bool:
+        seen = weigh(*self._compared(place))
+        return seen.words > len(seen.numbers) + seen.old_labels
+
+    def _is_header(self, place: int) -> bool:
+        row, below = self._compared(place)
+        verdict = is_header(
+            ["?" if cell in self.job.options.na and cell else cell for cell in row], below
+        )
+        if verdict is None:
+            raise self._doubt(
+                place, "could be names or data; say which with --header yes or --header no."
+            )
+        return verdict
+
+    def _is_title(self, place: int, has_header: bool) -> bool:
+        cells = _filled(self.texts[place])
+        if cells[0].startswith("#") and (len(cells) == 1 or not self.fits[place]):
+            return True
+        if has_header:
+            return len(cells) == 1 or (
+                len(cells) == 2 and self.shape.width > 3 and not self.job.options.header
+            )
+        lone = len(cells) == 1 and not is_value(cells[0]) and self.shape.width > 2
+        return lone and (not self.fits[place] or self._is_over_numbers(place))
+
+    def _doubt(self, place: int, rest: str) -> InputError:
+        return self.job.fault(self.lines[place], f"({_quote(self.texts[place])}) {rest}")
 
 
 def _names(header: Record, body: list[Record], shape: _Shape, job: Job) -> tuple[list[str], _Shape]:
@@ -208,8 +231,11 @@ def _names(header: Record, body: list[Record], shape: _Shape, job: Job) -> tuple
         return (names + [""] * width)[:width], _Shape(width, named, shape.padded)
     if len(names) == shape.least - 1 > 1:
         firsts = [row.partition(JOINT)[0].strip() for _, row in body]
-        fractions = any(is_value(cell) and not cell.isdecimal() for cell in firsts)
-        if len(set(firsts)) == len(firsts) > 1 and not fractions:
+        if all(cell.isdecimal() and len(cell) < 10 for cell in firsts):
+            are_names = all(int(a) < int(b) for a, b in pairwise(firsts))
+        else:
+            are_names = len(set(firsts)) == len(firsts) and not any(map(is_value, firsts))
+        if are_names and len(firsts) > 1:
             names, named = ["", *names], named + 1
     if len(names) < shape.least:
         raise job.fault(
@@ -247,7 +273,8 @@ def _without_repeats(
     header = header.rstrip()
     others = [shape.sample(text) for _, text in body if text.rstrip() != header]
     seen = weigh(shape.sample(header), others)
-    if not seen.words and (seen.old_labels or seen.numbers or len(body) > len(others) + 2):
+    is_unlike_a_row = seen.new_labels and not (seen.old_labels or seen.numbers)
+    if not (seen.words or (is_unlike_a_row and len(body) - len(others) < 2)):
         yield from rows
         return
     for (line, text), (_, following) in pairwise(chain(rows, [(0, "")])):
@@ -300,12 +327,12 @@ def ragged(
 
 def _decimal(body: list[Record], shape: _Shape, names: list[str], sep: str | None, job: Job) -> str:
     """The file's decimal mark, as far as its first rows show. A column may yet prove another."""
-    if sep in (None, ","):
-        return "."
     rows = [shape.sample(text) for _, text in body]
     marks = marks_shown(chain.from_iterable(rows))
-    if sep == ";" and not marks and not job.options.nominal:
-        # Semicolons come from countries where 1.234 is above a thousand.
+    if marks == {","} and sep not in (None, ","):
+        return ","
+    if marks == {","} or (sep == ";" and not marks):
+        # Semicolons and decimal commas come from countries where 1.234 is above a thousand.
         columns = shape.sample(
             JOINT.join(name or str(place) for place, name in enumerate(names, 1))
         )
@@ -315,7 +342,7 @@ def _decimal(body: list[Record], shape: _Shape, names: list[str], sep: str | Non
                     raise job.fault(
                         line, f"has {shown(cell)} in column {shown(name)}, {TWO_WAYS_ADVICE}"
                     )
-    return "," if marks == {","} else "."
+    return "."
 
 
 def _drop_total(grid: Grid, job: Job) -> None:
@@ -338,6 +365,8 @@ def _kept(grid: Grid, names: list[str], has_header: bool, is_sheet: bool, job: J
     if not len(used):
         raise InputError(f"{job.source} is empty; check that it was saved whole.")
     first, last = int(used[0]) if has_header or is_sheet else 0, int(used[-1])
+    if last < len(names) - 1:
+        job.form.append("trailing separators")
     while (
         has_header
         and first < last

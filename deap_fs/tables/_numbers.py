@@ -46,7 +46,7 @@ class Written:
 
 
 def written_number(word: str) -> Written | None:
-    if len(word) > 400:
+    if len(word) > 400 or (word.isalpha() and word[0] not in "iI"):
         return None
     if not word.isascii():
         # NFKC would also turn 10² into 102.
@@ -71,7 +71,9 @@ def written_number(word: str) -> Written | None:
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
     """The decimal marks of the cells that can be read in one way only."""
-    numbers = (written_number(cell) for cell in set(cells) if "," in cell or "." in cell)
-    return {
-        mark for number in numbers if number and len(number.values) == 1 for mark in number.values
-    }
+    marks: set[str] = set()
+    for cell in cells:
+        if ("," in cell and "," not in marks) or ("." in cell and "." not in marks):
+            number = written_number(cell)
+            marks.update(number.values if number and len(number.values) == 1 else ())
+    return marks

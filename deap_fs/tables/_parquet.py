@@ -68,8 +68,8 @@ def _load(stream: IO[bytes], job: Job) -> tuple[pa.Table, pa.Schema]:
             or "extension" in str(field.type)
         ):
             raise InputError(
-                f"Column {shown(field.name)} of {job.source} holds {shown(str(field.type))}, not numbers, "
-                "labels or dates; save the table without it."
+                f"Column {shown(field.name)} of {job.source} holds {shown(str(field.type))}, "
+                "not numbers, labels or dates; save the table without it."
             )
     # Read as dictionaries, since one long text in every row would unpack without bound.
     texts = [field.name for field in schema if "string" in str(field.type)]

@@ -188,7 +188,7 @@ def _described(path: Path, text: Text, job: Job) -> Names | None:
     try:
         columns = _read_names(names, job)
     except InputError:
-        job.form.append(f"without {names.name}, which is not in C4.5's syntax")
+        job.form.append(f"{names.name} taken for prose")
         return None
     if columns.fit(text):
         return columns
@@ -219,7 +219,8 @@ def _checked(options: ReadOptions) -> ReadOptions:
             b"a".decode(options.encoding, "replace")
         except (LookupError, ValueError):
             raise InputError(
-                f"--encoding must be a name such as utf-8, utf-16 or latin-1; got {options.encoding!r}."
+                f"--encoding must be a name such as utf-8, utf-16 or latin-1; "
+                f"got {options.encoding!r}."
             ) from None
     if header is not None and not isinstance(header, bool):
         word = str(header).strip().lower()

@@ -25,7 +25,8 @@ def read_xlsx(stream: IO[bytes], job: Job) -> Reading:
             check_size(sum(member.file_size for member in members), job.source)
             if not any(member.filename == "[Content_Types].xml" for member in members):
                 raise InputError(
-                    f"{job.source} is a zip archive but not an xlsx workbook; unpack it, or save the table as xlsx or CSV."
+                    f"{job.source} is a zip archive but not an xlsx workbook; unpack it, "
+                    "or save the table as xlsx or CSV."
                 )
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
         sheet = _choose(book.worksheets, job)
@@ -71,7 +72,8 @@ def _choose(sheets: list[Any], job: Job) -> Any:
     ]:
         job.tell(
             "sheets",
-            f"Only sheet {shown(best[0].title)} is read, not {_titles(others)}; --sheet chooses another.",
+            f"Only sheet {shown(best[0].title)} is read, not {_titles(others)}; "
+            "--sheet chooses another.",
         )
     return best[0]
 
