@@ -148,14 +148,22 @@ def _whole_cuts(
     for label in range(len(known)):
         sides[0, label], sides[1, label] = 0, known[label]
         terms += table[sides[1, label]]
+    ones, all_ones, value = 0, np.intp(known[-1]), np.float64(x[rows[0]])
     for i in range(n - side):
-        label = labels[rows[i]]
-        gone, kept = sides[0, label], sides[1, label]
-        more, fewer = np.uint32(gone + 1), np.uint32(kept - 1)
-        sides[0, label], sides[1, label] = more, fewer
-        terms += (table[more] - table[gone]) + (table[fewer] - table[kept])
-        allowed = (i + 1 >= side) & (x[rows[i]] < x[rows[i + 1]] - LEAST_GAP)
-        after = table[i + 1] + table[np.uint32(n - i - 1)] - terms
+        label, rest = labels[rows[i]], n - i - 1
+        if len(known) == 2:  # One count tells all four, and stays in a register.
+            ones += label
+            others = all_ones - ones
+            terms = table[np.uintp(ones)] + table[np.uintp(i + 1 - ones)]
+            terms += table[np.uintp(others)] + table[np.uintp(rest - others)]
+        else:
+            gone, kept = sides[0, label], sides[1, label]
+            more, fewer = np.uint32(gone + 1), np.uint32(kept - 1)
+            sides[0, label], sides[1, label] = more, fewer
+            terms += (table[more] - table[gone]) + (table[fewer] - table[kept])
+        following = np.float64(x[rows[i + 1]])
+        allowed, value = (i + 1 >= side) & (value < following - LEAST_GAP), following
+        after = table[i + 1] + table[np.uintp(rest)] - terms
         cuts[i] = after if allowed else np.inf
         tries += allowed
         lowest = cuts[i] if cuts[i] < lowest else lowest
@@ -213,7 +221,7 @@ def _best_test(
     min_cases: float,
 ) -> tuple[int, int]:
     """Give the winner's position in `columns`, or -1, and the last place below its cut."""
-    labels, n_classes, table = data.labels, data.n_classes, data.nlogn
+    values, _, n_categories, labels, n_classes, table = data
     total = single_total = 0.0
     for label in range(n_classes):
         total += counts[label]
@@ -228,11 +236,11 @@ def _best_test(
     gains, splits = np.empty(len(columns)), np.empty(len(columns))
     places = np.empty(len(columns), np.intp)
     for k in range(len(columns)):
-        x = data.values[columns[k]]
+        x = values[columns[k]]
         gains[k], splits[k], places[k] = -np.inf, 0.0, 0
         if x[lists[k + 1, start]] == x[lists[k + 1, stop - 1]]:
             continue
-        if data.n_categories[columns[k]]:
+        if n_categories[columns[k]]:
             rows = lists[k + 1, start:stop]
             gains[k], splits[k] = _score_nominal(
                 rows, x, labels, weight, single_total, min_cases, table, n_classes
@@ -391,14 +399,13 @@ def _divide(
         rows = lists[k, start:stop]
         if k > 0 and width == 2 and bounds[2] == len(rows):
             # The usual case, two branches and nothing missing, needs no jump and half the copying.
-            n_first = n_second = np.uint32(0)
+            n_second = 0
             for i in range(len(rows)):
                 row = rows[i]
-                second = branch[row]
-                rows[n_first] = spare[n_second] = row
-                n_first, n_second = np.uint32(n_first + 1 - second), np.uint32(n_second + second)
+                rows[np.uintp(i - n_second)] = spare[np.uintp(n_second)] = row
+                n_second += branch[row]
             for i in range(n_second):
-                rows[np.uint32(n_first + i)] = spare[i]
+                rows[np.uintp(len(rows) - n_second + i)] = spare[i]
             continue
         for b in range(width + 1):
             cursor[b] = bounds[b]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.kernels._c45 import COLUMN
+from deap_fs.kernels._c45 import COLUMN, WIDTH
 from deap_fs.models._case_index import Retrieval
 from deap_fs.models._case_store import CaseStore
 from deap_fs.models._distance import column_terms, row_blocks
@@ -113,24 +113,21 @@ def _paths(
 ) -> list[tuple[str, ...]]:
     index, schema, parents = store.index, queries.schema, store.index.parents.tolist()
     columns = index.tree.nodes[stops, COLUMN].astype(np.intp)
+    conditions, is_test = store.conditions, index.tree.nodes[:, WIDTH].tolist()
     missing = np.isnan(queries.values[np.arange(len(stops)), columns])
-
-    @cache
-    def condition(node: int) -> str:
-        return index.tree.condition(parents[node], node, schema)
 
     @cache
     def path(stop: int, node: int, column: int, is_missing: bool) -> tuple[str, ...]:
         steps, passed = [], stop
         while passed:
-            steps.append(condition(passed))
+            steps.append(conditions[passed])
             passed = parents[passed]
         steps.reverse()
-        if index.tree.branches(stop):
+        if is_test[stop]:
             fault = "is missing" if is_missing else "has an unseen category"
             steps.append(f"{schema.names[column]} {fault}, so the index stops here")
         if node != stop:
-            scope = f"back at {condition(node)}" if node else "in the whole case base"
+            scope = f"back at {conditions[node]}" if node else "in the whole case base"
             steps.append(
                 f"too few cases here ({index.sizes[stop]}), "
                 f"so widened to the {index.sizes[node]} {scope}"

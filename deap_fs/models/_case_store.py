@@ -1,6 +1,7 @@
 """What a fitted case base holds, and how it finds the cases for a table of queries."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,13 @@ class CaseStore:
         self.space = fit_space(cases, settings.metric, settings.scale)
         self.points = np.ascontiguousarray(self.space.transform(cases.table))
         self.needed = np.union1d(tree.tested, np.flatnonzero(weights.any(axis=0)))
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        """For each node of the index, the outcome of the test that leads to it, in words."""
+        tree, schema = self.index.tree, self.cases.table.schema
+        parents = enumerate(self.index.parents.tolist())
+        return [tree.condition(parent, node, schema) if node else "" for node, parent in parents]
 
     def find(self, queries: Table, settings: Retrieval) -> Found:
         stops, nodes = self.index.look_up(as_singles(queries), settings)
