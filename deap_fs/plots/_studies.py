@@ -1,0 +1,185 @@
+"""Figures of a selection study and of a weighting study."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import NullLocator, PercentFormatter
+
+from deap_fs.fitness._base import is_scored
+from deap_fs.plots import _axes as look
+from deap_fs.plots._labels import name_rows
+from deap_fs.plots._sources import result_of
+from deap_fs.study._results import Selection, Weighting
+from deap_fs.tables._table import Indices
+
+MOST_TOGETHER = 12
+
+_STUDY = "a fitted ResampledSelector"
+_VERDICTS = {
+    "useful": (look.BLUE, "o"),
+    "ambiguous": (look.ORANGE, "D"),
+    "useless": (look.GREY, "X"),
+}
+
+
+def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the share of runs that chose each column, with its verdict.
+
+    The selected columns are shaded. Of more than 25 columns, the selected and the useful come
+    first, then the most frequent.
+
+    Parameters
+    ----------
+    selector : fitted ResampledSelector
+    ax : Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import ResampledSelector, plots
+    >>> selector = ResampledSelector(random_state=0).fit(*load_iris(return_X_y=True, as_frame=True))
+    >>> ax = plots.frequencies(selector)
+    """
+    found = result_of(selector, Selection, _STUDY)
+    shares, top = found.frequencies, ranking(found)[: look.MOST_ROWS]
+    top = top[np.argsort(-shares[top], kind="stable")]
+    shares, verdicts = shares[top], np.array([found.verdicts[column] for column in top])
+    ax = look.axes(ax, look.height_for(len(top)))
+    handles: list[Any] = []
+    for verdict, (colour, marker) in _VERDICTS.items():
+        if len(rows := np.flatnonzero(verdicts == verdict)):
+            ax.hlines(rows, 0, shares[rows], colors=colour, linewidth=2.5)
+            handles += ax.plot(shares[rows], rows, marker, color=colour, ms=6.5, label=verdict)
+    if len(rows := np.flatnonzero(found.selected[top])):
+        ax.barh(rows, 1.08, height=1, left=-0.04, color=look.PALE, linewidth=0, zorder=0)
+        handles.append(Patch(color=look.PALE, label="selected"))
+    name_rows(ax, [found.names[column] for column in top])
+    ax.set(xlim=(-0.04, 1.04), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Runs that chose it")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.spines["left"].set_visible(False)
+    look.rule(ax.xaxis)
+    look.head(ax, len(top), len(found.names), handles)
+    return ax
+
+
+def error_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the error of the most frequent column, the two most frequent, and so on.
+
+    This is the search's own error, which flatters the subsets; `estimate_` is the held-out score.
+
+    Parameters
+    ----------
+    selector : fitted ResampledSelector
+    ax : Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import ResampledSelector, plots
+    >>> selector = ResampledSelector(random_state=0).fit(*load_iris(return_X_y=True))
+    >>> ax = plots.error_by_size(selector)
+    """
+    found = result_of(selector, Selection, _STUDY)
+    errors = [error if is_scored(error) else np.nan for error in found.errors]
+    size = int(found.selected.sum())
+    ax = look.axes(ax)
+    ax.plot(found.sizes, errors, "o-", color=look.BLUE, ms=3.5)
+    cut = ax.axvline(size, color=look.ORANGE, linestyle="--", label=f"{size:,} selected", zorder=1)
+    ax.set(xlabel="Columns, most frequent first", ylabel="Error in the search")
+    if found.sizes[-1] > 100 * found.sizes[0]:
+        ax.set_xscale("log")
+        ax.xaxis.set(major_formatter="{x:,.0f}", minor_locator=NullLocator())
+    else:
+        look.count_along(ax.xaxis)
+    look.rule(ax.yaxis)
+    look.head(ax, handles=[cut])
+    return ax
+
+
+def chosen_together(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the share of runs that chose both columns of each pair, for the 12 most frequent.
+
+    The diagonal holds each column's own frequency. A pale cell between two frequent columns
+    suggests that either can stand in for the other.
+
+    Parameters
+    ----------
+    selector : fitted ResampledSelector
+    ax : Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import ResampledSelector, plots
+    >>> selector = ResampledSelector(random_state=0).fit(*load_iris(return_X_y=True, as_frame=True))
+    >>> ax = plots.chosen_together(selector)
+    """
+    found = result_of(selector, Selection, _STUDY)
+    top = ranking(found)
+    top = top[np.argsort(-found.frequencies[top], kind="stable")[:MOST_TOGETHER]]
+    masks, numbers = found.masks[:, top].astype(float), np.arange(1, len(top) + 1)
+    ax = look.axes(ax, 4.4)
+    look.shade(ax, masks.T @ masks / len(masks), numbers, "Share of runs with both")
+    ax.collections[-1].set(edgecolor="white", linewidth=0.5)
+    name_rows(ax, [found.names[column] for column in top], numbered=True)
+    ax.set_xticks(numbers[:: 1 + (len(top) > 8)])
+    ax.tick_params(length=0)
+    look.head(ax, len(top), len(found.names))
+    return ax
+
+
+def weights(weighter: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the weight of each column, or the 25 largest.
+
+    Parameters
+    ----------
+    weighter : fitted FeatureWeighter
+    ax : Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import FeatureWeighter, plots
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> ax = plots.weights(FeatureWeighter(audit=False, random_state=0).fit(X, y))
+    """
+    found = result_of(weighter, Weighting, "a fitted FeatureWeighter")
+    top = ranking(found)[: look.MOST_ROWS]
+    ax = look.axes(ax, look.height_for(len(top)))
+    ax.barh(range(len(top)), found.weights[top], height=0.65, color=look.BLUE)
+    name_rows(ax, [found.names[column] for column in top])
+    ax.set(xlim=(0, 1.02), xticks=[0, 0.5, 1], xlabel="Weight")
+    look.rule(ax.xaxis)
+    look.head(ax, len(top), len(found.names))
+    return ax
+
+
+def ranking(found: Selection | Weighting) -> Indices:
+    """Order the columns by their claim to a place where not all can be shown."""
+    if isinstance(found, Weighting):
+        return np.argsort(-found.weights, kind="stable")
+    p_values = np.ones(len(found.names)) if found.p_values is None else found.p_values
+    useful = np.array(found.verdicts) == "useful"
+    return np.lexsort((p_values, -found.frequencies, ~found.selected, ~(useful | found.selected)))

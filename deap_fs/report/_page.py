@@ -1,0 +1,71 @@
+"""A result as one HTML page, which loads nothing and runs nothing."""
+
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from deap_fs.plots._studies import ranking
+from deap_fs.report._figures import draw_figures
+from deap_fs.study._frequencies import ALPHA, OFTEN, SELDOM
+from deap_fs.study._results import Selection, Weighting
+from deap_fs.tables._text import printable
+
+
+def render_page(result: Selection | Weighting, source: str, target: str, command: str) -> str:
+    """Give the page of a study of `target` in the table `source`, which `command` repeats."""
+    order = ranking(result).tolist()
+    facts = {
+        "result": result,
+        "source": source,
+        "target": target,
+        "command": command,
+        "order": order,
+        "figures": draw_figures(result),
+    }
+    if isinstance(result, Weighting):
+        above = [column for column in order if result.weights[column] > result.weights[order[-1]]]
+        heaviest = [result.names[column] for column in above[:10] if result.weights[column] >= 0.5]
+        return _PAGES.get_template("_weighting.html.jinja").render(facts, heaviest=heaviest)
+    return _PAGES.get_template("_selection.html.jinja").render(
+        facts,
+        frequencies=result.frequencies,
+        selected=[result.names[column] for column in order if result.selected[column]],
+        useful=[result.names[column] for column in order if result.verdicts[column] == "useful"],
+        alpha=ALPHA,
+        often=OFTEN,
+        seldom=SELDOM,
+    )
+
+
+def _as_text(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _score(value: float, metric: str) -> str:
+    """A negated error is in the target's unit, however small; other scores are near 1."""
+    return format(value, "z.4g" if metric.startswith("neg_") else "z.3f").replace(
+        "-", "−", value < 0
+    )
+
+
+_PAGES = jinja2.Environment(
+    loader=jinja2.PackageLoader("deap_fs.report", ""),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_as_text,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_PAGES.filters.update(
+    counted=_count,
+    score=_score,
+    thousands="{:,}".format,
+    percent="{:.0%}".format,
+    p_value=lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}",
+)
