@@ -148,7 +148,7 @@ def _whole_cuts(
     for label in range(len(known)):
         sides[0, label], sides[1, label] = 0, known[label]
         terms += table[sides[1, label]]
-    ones, all_ones, value = 0, np.intp(known[-1]), np.float64(x[rows[0]])
+    ones, all_ones, value = 0, int(known[-1]), np.float64(x[rows[0]])
     for i in range(n - side):
         label, rest = labels[rows[i]], n - i - 1
         if len(known) == 2:  # One count tells all four, and stays in a register.
