@@ -165,7 +165,7 @@ def _whole_cuts(
         allowed, value = (i + 1 >= side) & (value < following - LEAST_GAP), following
         after = table[i + 1] + table[np.uintp(rest)] - terms
         cuts[i] = after if allowed else np.inf
-        tries += allowed
+        tries += int(allowed)
         lowest = cuts[i] if cuts[i] < lowest else lowest
     for i in range(n - side, n):
         cuts[i] = np.inf
