@@ -1,7 +1,7 @@
 """From a file or an example, and the names of some columns, to cases."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,7 +80,9 @@ def source_name(file: str) -> str:
 
 
 def read(
-    asked: Invocation, unused: tuple[str, ...] = (), expect: Mapping[str, bool] | None = None
+    asked: Invocation,
+    unused: Sequence[tuple[str, str]] = (),
+    expect: Mapping[str, bool] | None = None,
 ) -> Reading:
     options = ReadOptions(
         sep=asked.sep,
@@ -91,6 +93,7 @@ def read(
         sheet=asked.sheet,
         nominal=() if expect else asked.nominal or (),
         expect=expect,
+        unused=unused,
     )
     reading = read_file(asked.file, options)
     for note in reading.notes:
@@ -98,8 +101,9 @@ def read(
     return reading
 
 
-def _unused(asked: Invocation) -> tuple[str, ...]:
-    return (*(asked.ignore or ()), *([] if asked.group is None else [asked.group]))
+def _unused(asked: Invocation) -> list[tuple[str, str]]:
+    group = [] if asked.group is None else [(asked.group, "Group")]
+    return group + [(word, "Ignored column") for word in asked.ignore or ()]
 
 
 def _example(asked: Invocation) -> Reading:

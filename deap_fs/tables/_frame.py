@@ -118,10 +118,9 @@ def _overruled(names: list[str], kinds: Sequence[Kind], job: Job) -> list[Kind]:
     loosely = {folded(name): nominal for name, nominal in expect.items()}
     told = {name: expect.get(name, loosely.get(folded(name))) for name in names} if expect else {}
     known = set(names)
-    for word in job.options.nominal:
-        told[
-            str(word) if word in known else find_column(names, word, "Nominal column", job.source)
-        ] = True
+    labelled = [(word, "Nominal column") for word in job.options.nominal]
+    for word, role in (*labelled, *job.options.unused):
+        told[str(word) if word in known else find_column(names, word, role, job.source)] = True
     return [
         kind if told.get(name) in (None, kind.nominal) else NOMINAL if told[name] else NUMERIC
         for name, kind in zip(names, kinds, strict=True)

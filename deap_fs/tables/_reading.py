@@ -19,7 +19,8 @@ class ReadOptions:
     """The parameters of `read_table`.
 
     `expect` maps a column's name to whether it is nominal. Such a column is typed as told, not
-    guessed, so that a file of one row can be read against a stored schema.
+    guessed, so that a file of one row can be read against a stored schema. `unused` pairs a
+    column whose cells need not make sense, and so are kept as labels, with its role for a message.
     """
 
     sep: str | None = None
@@ -30,6 +31,7 @@ class ReadOptions:
     sheet: str | int | None = None
     nominal: Sequence[str | int] = ()
     expect: Mapping[str, bool] | None = None
+    unused: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
