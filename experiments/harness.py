@@ -2,18 +2,27 @@
 
 import argparse
 import os
+import subprocess
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from deap_fs import read_table
 
 Row = Mapping[str, Any]
+
+GROUPED = {
+    "Parkinsons": ("grouped/parkinsons_subject.csv", "status", "subject", ["name"]),
+    "tablet_filler": ("grouped/tablet_filler.csv", "main_filler", "drug", []),
+    "vowel": ("arff/vowel.arff", "Class", "Speaker Number", ["Train or Test", "Sex"]),
+}
+"""The file, target, group and unused columns of each grouped table."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,12 @@ class Settings:
         target = target or table.columns[-1]
         table = table[table[target].notna()].reset_index(drop=True)
         return table.drop(columns=target), table[target]
+
+
+def load_grouped(settings: Settings, name: str) -> tuple[Any, Any, Any]:
+    file, target, group, drop = GROUPED[name]
+    X, y = settings.load(file, target, drop)
+    return X.drop(columns=group), y, X[group]
 
 
 def main(description: str | None, parts: Sequence[Callable[[Settings], Iterable[Row]]]) -> None:
@@ -70,6 +85,32 @@ def best_times(rounds: int, *jobs: Callable[[], Any]) -> list[float]:
             job()
             times[index] = min(times[index], time.perf_counter() - start)
     return times
+
+
+class Finished(NamedTuple):
+    output: str
+    seconds: float
+    megabytes: float
+
+
+# A child's peak memory starts from its parent's, so a small process stands between.
+_MEASURING = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak / 1e6 * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def run_python(*arguments: Any, environment: Mapping[str, str] | None = None) -> Finished:
+    """Run a new interpreter, and give its output, its wall time and its peak memory."""
+    command = [sys.executable, "-c", _MEASURING, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    output, _, figures = done.stdout.rstrip().rpartition("\n")
+    return Finished(output, *map(float, figures.split()))
 
 
 def _cell(value: Any) -> str:

@@ -1,112 +1,75 @@
-"""C4.5 against scikit-learn's tree, and the index against a full scan, one thread each.
+"""C4.5, ReliefF and the case base beside their peers."""
 
-A ratio above 1 means that ours is faster.
-"""
-
-import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import threadpool_limits
 
-from deap_fs.fitness._c45 import C45Fitness
-from deap_fs.models._c45 import C45Classifier
-from deap_fs.models._case_base import CaseBase
-from deap_fs.tables._read import read_table
+from deap_fs import C45Fitness, CaseBase, ReliefF
+from experiments.harness import Row, Settings, best_times
+from experiments.speed_kernels import TABLES
 
 N_STORED = 16_000
 """The customary split of letter-recognition: the other 4,000 rows are the queries."""
 
-WIDE = 500
-"""A second setting of `min_candidates`, which gives up some speed for accuracy."""
 
-
-def c45_against_tree(data: Path, quick: bool) -> dict[str, Any]:
-    """Time one subset of Ionosphere: random halves of the columns, as in a GA, and all of them.
-
-    Ours grows, prunes and estimates, on columns sorted beforehand. The peer only fits. The
-    accuracies are from 10 folds on all columns.
-    """
-    table = read_table(data / "arff" / "ionosphere.arff")
-    X, y = table.iloc[:, :-1].to_numpy(dtype=float), pd.factorize(table.iloc[:, -1])[0]
+def c45(settings: Settings) -> Iterator[Row]:
+    """A C4.5 evaluation (grow, prune, estimate) beside fitting an entropy tree, on Ionosphere."""
+    X, y = _arrays(settings, "arff/ionosphere.arff")
     fitness, peer = C45Fitness(X, y), DecisionTreeClassifier(criterion="entropy", random_state=0)
-    n_masks, rounds = (10, 2) if quick else (50, 9)
-
-    def race(masks: np.ndarray) -> list[float]:
+    halves = np.random.default_rng(0).random((settings.size(50, 2), X.shape[1])) < 0.5
+    for name, masks in (("random halves", halves), ("all", np.ones_like(halves))):
         subsets = [np.asfortranarray(X[:, mask], dtype=np.float32) for mask in masks]
-        seconds = _best_seconds(
-            rounds,
-            lambda: [fitness(mask) for mask in masks],
-            lambda: [peer.fit(subset, y) for subset in subsets],
+        times = best_times(
+            settings.size(9, 1),
+            lambda masks=masks: [fitness(mask) for mask in masks],
+            lambda subsets=subsets: [peer.fit(subset, y) for subset in subsets],
         )
-        return [total / len(masks) for total in seconds]
-
-    ours, theirs = race(np.random.default_rng(0).random((n_masks, X.shape[1])) < 0.5)
-    ours_on_all, theirs_on_all = race(np.ones((n_masks, X.shape[1]), dtype=bool))
-    folds = StratifiedKFold(10, shuffle=True, random_state=0)
-    return {
-        "ours_seconds": ours,
-        "peer_seconds": theirs,
-        "ratio": theirs / ours,
-        "all_columns_ours_seconds": ours_on_all,
-        "all_columns_peer_seconds": theirs_on_all,
-        "all_columns_ratio": theirs_on_all / ours_on_all,
-        "ours_accuracy": float(cross_val_score(C45Classifier(), X, y, cv=folds).mean()),
-        "peer_accuracy": float(cross_val_score(peer, X, y, cv=folds).mean()),
-    }
+        ours, theirs = np.divide(times, len(masks) / 1000)
+        yield {"columns": name, "ours, ms": ours, "peer, ms": theirs, "times faster": theirs / ours}
 
 
-def index_against_scan(data: Path, quick: bool) -> dict[str, Any]:
-    """Time `predict` for the queries of letter-recognition; the peer is a case base with no index.
+def relieff(settings: Settings) -> Iterator[Row]:
+    """ReliefF with 10 neighbours beside fast-select on the CPU."""
+    import fast_select
 
-    `explained_` figures time `retrieve`, which also builds the reasons. scikit-learn's brute-force
-    search shows whether our scan is a fair peer.
-    """
-    table = pd.read_csv(data / "tall" / "letter-recognition.data", header=None)
-    X, y = table.iloc[:, 1:].to_numpy(dtype=float), table[0].to_numpy(dtype=str)
-    queries, truth = X[N_STORED:], y[N_STORED:]
+    # Left alone, the peer would take columns with few distinct values for nominal.
+    peer = fast_select.ReliefF(n_neighbors=10, discrete_limit=0, backend="cpu", n_jobs=1)
+    for name, rounds in (("Sonar", 100), ("Madelon", 7))[: settings.size(2, 1)]:
+        X, y = _arrays(settings, TABLES[name])
+        fits = (partial(selector.fit, X, y) for selector in (ReliefF(10), peer))
+        ours, theirs = np.multiply(best_times(settings.size(rounds, 1), *fits), 1000)
+        yield {"table": name, "ours, ms": ours, "peer, ms": theirs, "times faster": theirs / ours}
+
+
+def retrieval(settings: Settings) -> Iterator[Row]:
+    """Predicting 4,000 rows of letter-recognition from 16,000, with and without the index."""
+    X, y = _arrays(settings, "tall/letter-recognition.data", "1")
+    stored, asked = slice(settings.size(N_STORED, 600)), slice(-settings.size(4000, 50), None)
     models = {
-        "ours": CaseBase(),
-        "peer": CaseBase(index_features=[]),
-        "widened": CaseBase(min_candidates=WIDE),
-        "sklearn": make_pipeline(StandardScaler(), KNeighborsClassifier(1, algorithm="brute")),
+        "our full scan": CaseBase(index_features=[]),
+        "the index": CaseBase(),
+        "the index, min_candidates=500": CaseBase(min_candidates=500),
+        "scikit-learn's scan": make_pipeline(
+            StandardScaler(), KNeighborsClassifier(1, algorithm="brute")
+        ),
     }
-    for model in models.values():
-        model.fit(X[:N_STORED], y[:N_STORED])
-    calls = {name: model.predict for name, model in models.items()}
-    calls |= {f"explained_{name}": models[name].retrieve for name in ("ours", "peer")}
-    timed = _best_seconds(
-        1 if quick else 7, *(lambda call=call: call(queries) for call in calls.values())
-    )
-    seconds = dict(zip(calls, timed, strict=True))
-    return {
-        "cases": N_STORED,
-        "queries": len(queries),
-        "ratio": seconds["peer"] / seconds["ours"],
-        "explained_ratio": seconds["explained_peer"] / seconds["explained_ours"],
-        "widened_ratio": seconds["peer"] / seconds["widened"],
-        "widened_min_candidates": WIDE,
-        **{f"{name}_seconds": value for name, value in seconds.items()},
-        **{f"{name}_accuracy": float(fit.score(queries, truth)) for name, fit in models.items()},
-    }
+    fitted = [model.fit(X[stored], y[stored]) for model in models.values()]
+    times = best_times(settings.size(7, 1), *(partial(one.predict, X[asked]) for one in fitted))
+    for name, model, seconds in zip(models, fitted, times, strict=True):
+        yield {
+            "retrieval by": name,
+            "ms": 1000 * seconds,
+            "times faster than our scan": times[0] / seconds,
+            "accuracy": model.score(X[asked], y[asked]),
+        }
 
 
-def _best_seconds(rounds: int, *jobs: Callable[[], Any]) -> list[float]:
-    """Run the jobs in turn, once to warm up and then `rounds` times; give each one's best time."""
-    with threadpool_limits(1):
-        seconds = [[_seconds(job) for job in jobs] for _ in range(1 + rounds)]
-    return np.min(seconds[1:], axis=0).tolist()
-
-
-def _seconds(job: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+def _arrays(settings: Settings, file: str, target: str | None = None) -> tuple[Any, Any]:
+    X, y = settings.load(file, target)
+    return np.ascontiguousarray(X, dtype=float), y.factorize()[0]

@@ -1,0 +1,32 @@
+"""Every benchmark. Speeds are ratios within one run, on one thread unless a part says otherwise.
+
+It needs the peers: pip install ".[peers,dask]". Run it on an idle machine.
+"""
+
+from threadpoolctl import threadpool_limits
+
+from experiments import peers, scale, speed_kernels, speed_retrieval, speed_searches
+from experiments.harness import main
+
+PARTS = [
+    speed_kernels.evaluation,
+    speed_kernels.threads,
+    speed_kernels.weighted_neighbours,
+    speed_searches.forward,
+    speed_searches.genetic,
+    speed_searches.estimator_overhead,
+    speed_searches.processes,
+    speed_retrieval.c45,
+    speed_retrieval.relieff,
+    speed_retrieval.retrieval,
+    scale.profile,
+    scale.big_tables,
+    scale.real_tables,
+    scale.checkpoints,
+    scale.cluster,
+    peers.peers,
+]
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main(__doc__, PARTS)

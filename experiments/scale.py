@@ -1,0 +1,131 @@
+"""Whole commands, from process start to exit: time, memory, checkpoints and a cluster."""
+
+import json
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from deap_fs import ResampledSelector
+from experiments import synthetic
+from experiments.harness import Row, Settings, best_times, run_python
+
+MADELON = "wide/madelon_train.csv.gz"
+
+_TIMING_THE_KERNEL = """
+import atexit, sys, time
+from deap_fs.cli._app import main
+from deap_fs.models import _pairs
+score, spent = _pairs.score, []
+def timed(*arguments):
+    start = time.perf_counter()
+    result = score(*arguments)
+    spent.append(time.perf_counter() - start)
+    return result
+_pairs.score = timed
+atexit.register(lambda: print(sum(spent[1:])))  # The first call loads the machine code.
+main()
+"""
+
+
+def big_tables(settings: Settings) -> Iterator[Row]:
+    """The default select on a CSV file with five planted columns, on all cores."""
+    for n_rows, n_columns in ((20_000, 50), (200_000, 50), (200, 5000), (200, 50_000)):
+        if settings.quick:
+            n_rows, n_columns = min(n_rows, 100), 6
+        X, y, _ = synthetic.planted(np.random.default_rng(1000), n_rows, n_columns)
+        with tempfile.TemporaryDirectory() as folder:
+            columns = {f"x{i}": column for i, column in enumerate(X.T.round(6))}
+            csv.write_csv(pa.table({**columns, "y": y}), Path(folder, "table.csv"))
+            row, result = _select(Path(folder, "table.csv"))
+        useful = np.array([feature["verdict"] == "useful" for feature in result["features"]])
+        found = {"planted found": useful[:5].sum(), "false": useful[5:].sum()}
+        yield {"rows": f"{n_rows:,}", "columns": f"{n_columns:,}", **row, **found}
+        if settings.quick:
+            return
+
+
+def real_tables(settings: Settings) -> Iterator[Row]:
+    """The command select on public tables, on all cores."""
+    letter = settings.data / "tall/letter-recognition.data"
+    with tempfile.TemporaryDirectory() as folder:
+        tenth = Path(folder, "tenth.data")
+        tenth.write_text("".join(letter.read_text().splitlines(True)[: settings.size(2000, 200)]))
+        commands = {
+            "a tenth of letter-recognition": (tenth, "--target", "1"),
+            "letter-recognition": (letter, "--target", "1"),
+            "Madelon": (settings.data / MADELON,),
+            "Madelon, --preset paper": (settings.data / MADELON, "--preset", "paper"),
+        }
+        for name in list(commands)[: settings.size(4, 1)]:
+            yield {"table": name, **_select(*commands[name])[0]}
+
+
+def profile(settings: Settings) -> Iterator[Row]:
+    """The default study on one core: the first run, which compiles, and a later one."""
+    tables = {"Sonar": "arff/sonar.arff", "spambase": "tall/spambase.data", "Madelon": MADELON}
+    for name in list(tables)[: settings.size(3, 1)]:
+        command = ("-c", _TIMING_THE_KERNEL, "select", settings.data / tables[name], "--jobs", "1")
+        with tempfile.TemporaryDirectory() as cache:
+            fresh = {**os.environ, "NUMBA_CACHE_DIR": cache}
+            first, later = (run_python(*command, environment=fresh) for _ in range(2))
+        yield {
+            "table": name,
+            "first run, s": first.seconds,
+            "later run, s": later.seconds,
+            "share inside the kernel": float(later.output.split()[-1]) / later.seconds,
+        }
+
+
+def checkpoints(settings: Settings) -> Iterator[Row]:
+    """What a checkpoint costs the default study, on one core."""
+    for name, file, rounds in (("Sonar", "arff/sonar.arff", 25), ("Madelon", MADELON, 2)):
+        X, y = settings.load(file)
+        plain, saved = _with_and_without_checkpoint(X, y, settings.size(rounds, 1))
+        yield {
+            "table": name,
+            "without, s": plain,
+            "with, s": saved,
+            "cost": f"{saved / plain - 1:+.1%}",
+        }
+        if settings.quick:
+            return
+
+
+def cluster(settings: Settings) -> Iterator[Row]:
+    """The default study of Madelon on a local Dask cluster of single-threaded workers."""
+    from distributed import Client
+
+    X, y = settings.load(MADELON)
+    X, y = (X.iloc[:100, :10], y[:100]) if settings.quick else (X, y)
+    times = []
+    for n in (1, 2):
+        options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+        with Client(n_workers=n, **options) as client:
+            ResampledSelector(pool=client).fit(X.iloc[:100, :10], y[:100])  # The workers import.
+            start = time.perf_counter()
+            ResampledSelector(pool=client, random_state=0).fit(X, y)
+            times.append(time.perf_counter() - start)
+    yield {"one worker, s": times[0], "two, s": times[1], "times faster": times[0] / times[1]}
+
+
+def _with_and_without_checkpoint(X: Any, y: Any, rounds: int) -> list[float]:
+    with tempfile.TemporaryDirectory() as root:
+        return best_times(
+            rounds,
+            lambda: ResampledSelector(random_state=0).fit(X, y),
+            lambda: ResampledSelector(random_state=0, checkpoint=tempfile.mkdtemp(dir=root)).fit(
+                X, y
+            ),
+        )
+
+
+def _select(*arguments: Any) -> tuple[Row, Any]:
+    run = run_python("-m", "deap_fs", "select", "--json", *arguments)
+    return {"seconds": run.seconds, "peak MB": run.megabytes}, json.loads(run.output)
