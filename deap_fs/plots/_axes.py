@@ -66,10 +66,9 @@ def head(ax: Axes, shown: int = 0, total: int = 0, handles: Sequence[Any] = ()) 
         ax.set_title(title, loc="right", fontsize="medium", pad=22 if handles else 6)
 
 
-def shade(ax: Axes, values: Floats, columns: Any, label: str) -> None:
-    """Draw a matrix of values from 0 to 1, its columns centred on `columns`, with a colour bar."""
-    edges = np.append(np.asarray(columns) - 0.5, columns[-1] + 0.5)
-    rows = np.arange(len(values) + 1) - 0.5
+def shade(ax: Axes, values: Floats, label: str) -> None:
+    """Draw a matrix of values from 0 to 1, centred on whole numbers, with a colour bar."""
+    rows, edges = (np.arange(length + 1) - 0.5 for length in values.shape)
     mesh = ax.pcolormesh(edges, rows, values, cmap=colormaps["Blues"].resampled(20), vmin=0, vmax=1)
     ax.grid(False)
     ax.spines[:].set_visible(False)

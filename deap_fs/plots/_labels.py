@@ -2,10 +2,10 @@
 
 import os
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
@@ -20,17 +20,22 @@ class BrowserFigure(Figure):
     """A figure whose text a browser will draw, with more fonts than Matplotlib has."""
 
 
-def name_rows(ax: Axes, names: Sequence[str], numbered: bool = False) -> None:
-    """Label the rows 0, 1, ... from the top."""
+def name_rows(ax: Axes, names: Sequence[str], keys: Sequence[str] = ()) -> None:
+    """Label the rows 0, 1, ... from the top, with a key after each name if there are keys."""
     # XML forbids these two, though they are not control characters.
     texts = [printable(name).translate({0xFFFE: r"\ufffe", 0xFFFF: r"\uffff"}) for name in names]
     families = list(rcParams["font.family"])
     if not isinstance(ax.figure, BrowserFigure):
         texts, families = _drawable(texts, families)
-    inches = ax.get_position(original=True).width * ax.figure.bbox.width / ax.figure.dpi / 0.775
-    texts = shorten(texts, max(16, round(_LETTERS_AN_INCH * inches)) - 3 * numbered)
-    if numbered:
-        texts = [f"{text}  {number}" for number, text in enumerate(texts, 1)]
+    cell = ax.get_subplotspec()
+    inches = (
+        ax.figure.bbox.width
+        / ax.figure.dpi
+        * (len(cell.colspan) / cell.get_geometry()[1] if cell else 1)
+    )
+    texts = shorten(texts, max(16, round(_LETTERS_AN_INCH * inches)) - 4 * bool(keys))
+    if keys:
+        texts = [f"{text} ({key})" for text, key in zip(texts, keys, strict=True)]
     ax.set_yticks(range(len(texts)), texts, parse_math=False, usetex=False, fontfamily=families)
     ax.set_ylim(len(texts) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
@@ -43,12 +48,19 @@ def shorten(texts: Sequence[str], room: int) -> list[str]:
     for index, text in enumerate(short):
         alike[text].append(index)
     for group in alike.values():
-        if len(group) > 1:
-            start = max(0, len(os.path.commonprefix([texts[index] for index in group])) - 4)
-            for index in group:
-                if short[index] != texts[index]:
-                    short[index] = "…" * (start > 0) + _without_end(texts[index][start:], room - 1)
-    return short
+        whole = [texts[index] for index in group]
+        if len(set(whole)) > 1:
+            shared = sum(1 for _ in takewhile(_all_alike, zip(*whole, strict=False)))
+            for index, text in zip(group, whole, strict=True):
+                lead = _head(text, room // 3)
+                rest = text[max(len(lead), shared - 3) :]
+                short[index] = f"{lead}…{_without_end(rest, room - room // 3 - 1)}"
+    counts = Counter(short)
+    return [text + f" #{row}" * (counts[text] > 1) for row, text in enumerate(short, 1)]
+
+
+def _all_alike(letters: tuple[str, ...]) -> bool:
+    return len(set(letters)) == 1
 
 
 def _without_middle(text: str, room: int) -> str:
@@ -62,8 +74,14 @@ def _without_end(text: str, room: int) -> str:
 
 
 def _head(text: str, room: int) -> str:
-    widths = (1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text[:room])
-    return text[: sum(total <= room for total in accumulate(widths))]
+    return text[: sum(total <= room for total in accumulate(map(_width, text[:room])))]
+
+
+def _width(letter: str) -> float:
+    """Roughly how many ordinary small letters this one is wide."""
+    if unicodedata.east_asian_width(letter) in "WF":
+        return 2
+    return 1.8 if letter in "mwMW@%" else 1.2 if letter.isupper() else 1
 
 
 def _drawable(texts: list[str], families: list[str]) -> tuple[list[str], list[str]]:

@@ -79,7 +79,7 @@ def gene_frequencies(search: Any, *, ax: Axes | None = None) -> Axes:
     names = gene_names(search, len(means))
     top = np.lexsort((-means.mean(axis=1), -means[:, -1]))[: look.MOST_ROWS]
     ax = look.axes(ax, look.height_for(max(len(top), 6)))
-    look.shade(ax, means[top], np.arange(means.shape[1]), "Mean in the population")
+    look.shade(ax, means[top], "Mean in the population")
     name_rows(ax, [names[gene] for gene in top])
     ax.set_xlabel("Generation")
     look.count_along(ax.xaxis)

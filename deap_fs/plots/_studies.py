@@ -1,5 +1,6 @@
 """Figures of a selection study and of a weighting study."""
 
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,9 @@ MOST_TOGETHER = 12
 
 _STUDY = "a fitted ResampledSelector"
 _VERDICTS = {
-    "useful": (look.BLUE, "o"),
-    "ambiguous": (look.ORANGE, "D"),
-    "useless": (look.GREY, "X"),
+    "useful": (look.BLUE, "o", look.BLUE),
+    "ambiguous": (look.ORANGE, "D", look.ORANGE),
+    "useless": (look.GREY, "o", "white"),
 }
 
 
@@ -53,15 +54,17 @@ def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
     shares, verdicts = shares[top], np.array([found.verdicts[column] for column in top])
     ax = look.axes(ax, look.height_for(len(top)))
     handles: list[Any] = []
-    for verdict, (colour, marker) in _VERDICTS.items():
+    for verdict, (colour, marker, fill) in _VERDICTS.items():
         if len(rows := np.flatnonzero(verdicts == verdict)):
             ax.hlines(rows, 0, shares[rows], colors=colour, linewidth=2.5)
-            handles += ax.plot(shares[rows], rows, marker, color=colour, ms=6.5, label=verdict)
+            handles += ax.plot(
+                shares[rows], rows, marker, color=colour, mfc=fill, ms=6.5, label=verdict
+            )
     if len(rows := np.flatnonzero(found.selected[top])):
         ax.barh(rows, 1.08, height=1, left=-0.04, color=look.PALE, linewidth=0, zorder=0)
         handles.append(Patch(color=look.PALE, label="selected"))
     name_rows(ax, [found.names[column] for column in top])
-    ax.set(xlim=(-0.04, 1.04), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Runs that chose it")
+    ax.set(xlim=(-0.04, 1.04), xticks=[0, 0.5, 1], xlabel="Runs that chose it")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.spines["left"].set_visible(False)
     look.rule(ax.xaxis)
@@ -134,12 +137,12 @@ def chosen_together(selector: Any, *, ax: Axes | None = None) -> Axes:
     found = result_of(selector, Selection, _STUDY)
     top = ranking(found)
     top = top[np.argsort(-found.frequencies[top], kind="stable")[:MOST_TOGETHER]]
-    masks, numbers = found.masks[:, top].astype(float), np.arange(1, len(top) + 1)
+    masks, keys = found.masks[:, top].astype(float), list(ascii_uppercase[: len(top)])
     ax = look.axes(ax, 4.4)
-    look.shade(ax, masks.T @ masks / len(masks), numbers, "Share of runs with both")
+    look.shade(ax, masks.T @ masks / len(masks), "Share of runs with both")
     ax.collections[-1].set(edgecolor="white", linewidth=0.5)
-    name_rows(ax, [found.names[column] for column in top], numbered=True)
-    ax.set_xticks(numbers[:: 1 + (len(top) > 8)])
+    name_rows(ax, [found.names[column] for column in top], keys)
+    ax.set_xticks(range(len(top)), keys)
     ax.tick_params(length=0)
     look.head(ax, len(top), len(found.names))
     return ax

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from deap_fs import plots
 from deap_fs.plots._axes import height_for
@@ -54,6 +55,9 @@ def draw_figures(result: Selection | Weighting) -> dict[str, Image]:
 def _draw(plot: Callable[..., Any], result: Selection | Weighting, height: float) -> Image:
     figure, svg = BrowserFigure(figsize=(_INCHES, height), layout="constrained"), io.BytesIO()
     plot(result, ax=figure.add_subplot())
-    figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    # Unlike savefig, this draws the figure only once.
+    FigureCanvasSVG(figure).print_svg(
+        svg, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    )
     address = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
     return Image(address, round(100 * _INCHES), round(100 * height))

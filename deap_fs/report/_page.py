@@ -5,11 +5,15 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from deap_fs.plots._axes import MOST_ROWS
 from deap_fs.plots._studies import ranking
 from deap_fs.report._figures import draw_figures
 from deap_fs.study._frequencies import ALPHA, OFTEN, SELDOM
 from deap_fs.study._results import Selection, Weighting
 from deap_fs.tables._text import printable
+
+# On a phone, a longer name gets a line of its own in the table of columns.
+_MOST_LETTERS_BESIDE = 12
 
 
 def render_page(result: Selection | Weighting, source: str, target: str, command: str) -> str:
@@ -27,11 +31,15 @@ def render_page(result: Selection | Weighting, source: str, target: str, command
         above = [column for column in order if result.weights[column] > result.weights[order[-1]]]
         heaviest = [result.names[column] for column in above[:10] if result.weights[column] >= 0.5]
         return _PAGES.get_template("_weighting.html.jinja").render(facts, heaviest=heaviest)
+    useful = [column for column in order if result.verdicts[column] == "useful"]
     return _PAGES.get_template("_selection.html.jinja").render(
         facts,
         frequencies=result.frequencies,
         selected=[result.names[column] for column in order if result.selected[column]],
-        useful=[result.names[column] for column in order if result.verdicts[column] == "useful"],
+        useful={result.names[column] for column in useful},
+        spare=[result.names[column] for column in useful if not result.selected[column]],
+        long_names=max(map(len, result.names)) > _MOST_LETTERS_BESIDE,
+        most_rows=MOST_ROWS,
         alpha=ALPHA,
         often=OFTEN,
         seldom=SELDOM,

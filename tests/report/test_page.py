@@ -1,0 +1,204 @@
+import base64
+import html
+import re
+import shutil
+import subprocess
+import sys
+import warnings
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+
+from deap_fs import FeatureWeighter, ResampledSelector
+from deap_fs.report._page import render_page
+from deap_fs.study._results import Estimate, FrontPoint, StandIn
+from tests.plots.invented import AWKWARD, GOOD, numbered, selection, weighting
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+CHANCE = Estimate("accuracy", 0.52, (0.45, 0.59), 0.5, 0.5)
+COMMAND = "deap-fs select '<b>.csv' --target '</title><script>' " + "--ignore=long" * 20
+
+
+def render(result):
+    return render_page(result, "table.csv", "y", "deap-fs select table.csv")
+
+
+def words(page, element):
+    """Give the text of the first such element, or of the section with that id."""
+    pattern = rf'<section id="{element}"[^>]*>(.*?)</section>|<{element}>(.*?)</{element}>'
+    inside = "".join(re.search(pattern, page, re.DOTALL).groups(""))
+    return " ".join(
+        html.unescape(re.sub(r"</?(b|bdi)>|(<[^>]*>)", lambda m: " " * bool(m[2]), inside)).split()
+    )
+
+
+def figures(page):
+    return [
+        ElementTree.fromstring(base64.b64decode(data))
+        for data in re.findall(r'src="data:image/svg\+xml;base64,([^"]*)"', page)
+    ]
+
+
+@pytest.fixture(scope="module")
+def awkward_pages():
+    texts = {"skipped": {"<i>id</i>": "<u>why</u>"}, "warnings": ["<s>w"], "notes": ["<s>n"]}
+    results = {
+        "selection": selection(
+            AWKWARD[::-1],
+            stand_ins=[StandIn((AWKWARD[0], AWKWARD[7]), 0.9, 0.1, 0.8)],
+            front=[FrontPoint(0.3, AWKWARD[:1]), FrontPoint(0.1, AWKWARD)],
+            **texts,
+        ),
+        "weighting": weighting(AWKWARD[::-1], comparison={"ga": GOOD, "relieff": CHANCE}, **texts),
+    }
+    return {
+        kind: render_page(result, "<b>.csv", "</title><script>", COMMAND)
+        for kind, result in results.items()
+    }
+
+
+def test_the_answer_comes_first_and_the_command_last():
+    page = render(selection("abc", groups=20))
+    assert words(page, "h1") == "Keep 2 of 3 columns to predict y"
+    assert "accuracy 0.900, against 0.880 with all columns and 0.500" in words(page, "answer")
+    assert "0.850 to 0.950" in words(page, "estimate")
+    assert "c 100% < 0.001 useful yes b 90% 1.000 ambiguous yes a 80%" in words(page, "columns")
+    assert "No group was ever on both sides" in words(page, "method")
+    assert words(page, "main").endswith("deap-fs select table.csv")
+    assert re.findall('section id="(.*?)"', page)[:3] == ["answer", "estimate", "figures"]
+    assert 'class="warning"' not in page
+
+
+@pytest.mark.parametrize(
+    ("result", "headline"),
+    [
+        (selection("a", estimate=None, p_values=None), "unchecked"),
+        (selection("a", estimate=CHANCE), "No subset"),
+        (selection("a", warnings=["A class has one row."]), "with care"),
+        (selection("a", estimate=replace(GOOD, all_features=0.99)), "all columns do better"),
+        (weighting("a", estimate=None, comparison={}), "unchecked"),
+        (weighting("a", estimate=CHANCE), "No weights"),
+        (weighting("a", estimate=replace(GOOD, all_features=0.9)), "no better than equal"),
+        (weighting("a", warnings=["The weights do not clearly help."]), "in doubt"),
+        (weighting("a"), "predict y better than equal weights"),
+    ],
+)
+def test_the_headline_claims_no_more_than_the_audit_found(result, headline):
+    page = render(result)
+    assert headline in words(page, "h1")
+    assert all(warning in words(page, "answer") for warning in result.warnings)
+    assert ("Not checked" in page) == ('id="estimate"' not in page) == (result.estimate is None)
+
+
+@pytest.mark.parametrize(
+    ("selector", "step"),
+    [
+        (ResampledSelector(preset="paper", n_runs=2), 1),
+        (ResampledSelector(n_runs=1), 15),
+        (FeatureWeighter(method="relieff", audit=False), 1),
+    ],
+)
+def test_a_real_study_without_an_audit_is_called_unchecked(selector, step):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    with warnings.catch_warnings(action="ignore"):
+        selector.set_params(random_state=0).fit(X[::step], y[::step])
+    page = render(selector._result)
+    assert "unchecked" in words(page, "h1")
+    assert "p-value" not in page
+    assert all(name in words(page, "columns") for name in X)
+
+
+def test_the_answer_tells_evidence_from_selection():
+    answer = words(render(selection("abc", verdicts=("useful", "ambiguous", "useful"))), "answer")
+    assert "first: c b There is evidence beyond chance for 1 of them" in answer
+    assert "evidence for 1 column, which may say the same as those in it: a The" in answer
+
+
+def test_a_small_negated_error_keeps_its_digits():
+    small = Estimate("neg_mean_squared_error", -2e-5, (-3e-5, -1e-5), -4e-5, -9e-5)
+    assert "−3e-05 to −1e-05" in words(render(weighting("a", estimate=small)), "estimate")
+
+
+def test_methods_fronts_stand_ins_and_skipped_columns_are_listed(awkward_pages):
+    assert "ReliefF 0.520 0.450 to 0.590" in words(awkward_pages["weighting"], "comparison")
+    page = awkward_pages["selection"]
+    assert "1 0.3000 <script>" in words(page, "front")
+    assert "0.90 80% 10%" in words(page, "stand-ins")
+    assert "<i>id</i> <u>why</u>" in words(page, "skipped")
+
+
+def test_figures_hold_names_as_text(awkward_pages):
+    for page in awkward_pages.values():
+        assert {"<script>", "$x_$", "温度センサー"} <= set(figures(page)[0].itertext())
+        assert r"two\nlines\x1b[31m\x00" in words(page, "columns")
+        assert not set(page) & set("\x00\x1b\ud800")
+
+
+def test_a_very_wide_table_gives_a_small_page():
+    names = numbered(50_000)
+    skipped = {f"{name} " * 1000: "constant" for name in names[:1000]}
+    front = [FrontPoint(1 / size, names[:size]) for size in range(100, 50_000, 1000)]
+    page = render(selection(names, selected=np.ones(50_000, bool), skipped=skipped, front=front))
+    assert len(page) < 400_000
+    assert "of 50,000" in words(page, "columns")
+
+
+def test_another_interpreter_gives_the_same_bytes_without_pyplot():
+    script = (
+        "import sys; from tests.plots.invented import selection;"
+        "from deap_fs.report._page import render_page;"
+        "page = render_page(selection('abc'), 'table.csv', 'y', 'deap-fs select table.csv');"
+        "assert 'matplotlib.pyplot' not in sys.modules; sys.stdout.buffer.write(page.encode())"
+    )
+    root = __file__.rpartition("tests")[0]
+    other = subprocess.run(
+        [sys.executable, "-c", script], cwd=root, capture_output=True, check=True
+    )
+    with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "axes.facecolor": "red"}):
+        assert render(selection("abc")).encode() == other.stdout
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("there is no chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.parametrize("kind", ["selection", "weighting"])
+def test_in_a_browser_the_page_fits_is_legible_and_asks_for_nothing(
+    browser, awkward_pages, kind, width, tmp_path
+):
+    path = tmp_path / "report.html"
+    path.write_text(awkward_pages[kind], encoding="utf-8")
+    tab = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+    requests, complaints = [], []
+    tab.on("request", lambda request: requests.append(request.url))
+    # A load that the page's own policy stops is no request, but is reported here.
+    tab.on("console", lambda message: complaints.append(message.text))
+    tab.goto(path.as_uri())
+
+    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+    assert complaints == []
+    assert tab.locator("script, s, i, u").count() == 0
+    assert tab.title().endswith("</title><script> in <b>.csv")
+    assert {"<script>", "$x_$"} <= set(tab.locator("#columns td").all_inner_texts())
+    assert tab.inner_text("pre") == COMMAND
+    assert tab.locator(".warning").bounding_box()["y"] < 400
+    assert tab.evaluate("document.documentElement.scrollWidth") <= width
+    shown = tab.evaluate("[...document.images].map(image => image.naturalWidth && image.width)")
+    assert len(shown) == (4 if kind == "selection" else 1)
+    for pixels, svg in zip(shown, figures(awkward_pages[kind]), strict=True):
+        styles = " ".join(text.get("style") for text in svg.findall(".//{*}text"))
+        smallest = min(map(float, re.findall(r"([\d.]+)px", styles)))
+        assert smallest * pixels / float(svg.get("viewBox").split()[2]) >= 11
+    tab.close()
