@@ -126,7 +126,7 @@ def _run(context: Any) -> None:
     try:
         importlib.import_module(f"deap_fs.cli._{context.command.name}").run(asked)
     except (InputError, PoolError) as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        print(f"Error: {printable(asked.reworded(str(error)))}", file=sys.stderr)
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
     except MemoryError:
         print("Error: Memory ran out; use fewer jobs, rows or columns.", file=sys.stderr)

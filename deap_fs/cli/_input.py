@@ -42,8 +42,8 @@ def load(asked: Invocation, task: str | None) -> Input:
     started = time.perf_counter()
     if (asked.file is None) == (asked.example is None):
         raise InputError("Give either a FILE or --example, such as --example breast-cancer.")
-    source = asked.example or source_name(asked.file)
-    reading = _example(asked) if asked.example else read(asked, unused=_unused(asked))
+    source = asked.example if asked.file is None else source_name(asked.file)
+    reading = _example(asked) if asked.file is None else read(asked, unused=_unused(asked))
     frame, names = reading.frame, list(reading.frame.columns)
     frame.index = pd.RangeIndex(1, len(frame) + 1)
 
@@ -110,6 +110,9 @@ def _example(asked: Invocation) -> Reading:
     from sklearn import datasets
 
     check_choice("--example", asked.example, _EXAMPLES)
+    for name in ("sep", "decimal", "encoding", "header", "na", "sheet"):
+        if getattr(asked, name):
+            raise InputError(f"--{name} is for reading a FILE, and has no effect on --example.")
     bunch = getattr(datasets, f"load_{asked.example.replace('-', '_')}")(as_frame=True)
     target = bunch.target
     if "target_names" in bunch:

@@ -1,6 +1,7 @@
 """Results go to stdout; progress and timing go to stderr, so that one seed gives the same bytes."""
 
 import contextlib
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from deap_fs.cli._invocation import Invocation
 from deap_fs.evaluation._pools import n_workers
 from deap_fs.report._document import as_json
 from deap_fs.report._terminal import say
+from deap_fs.study._checkpoint import FILE_NAME
 from deap_fs.study._workers import Resources
 from deap_fs.tables._atomic import write_together
 from deap_fs.tables._errors import InputError, check_count
@@ -31,8 +33,8 @@ def running(asked: Invocation, writes: tuple[str, ...]) -> Iterator[Resources]:
     check_count("--seed", asked.seed, least=0)
     n_workers(asked.jobs, "--jobs")
     if asked.out is not None and asked.file is not None:
-        for name in writes:
-            if (Path(asked.out) / name).resolve() == Path(asked.file).resolve():
+        for name in (*writes, RESULT, FILE_NAME):
+            if os.path.realpath(Path(asked.out, name)) == os.path.realpath(asked.file):
                 raise InputError(f"--out would overwrite {asked.file}; choose another folder.")
     console = Console(stderr=True)
     columns = ("Working", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())

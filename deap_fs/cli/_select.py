@@ -1,5 +1,7 @@
 """`deap-fs select`."""
 
+import csv
+import math
 from typing import Any
 
 from deap_fs.cli._input import Input, load
@@ -53,7 +55,9 @@ def _rules(asked: Invocation, given: Input) -> dict[str, Any]:
         try:
             value = float(price if column else "")
         except ValueError:
-            raise InputError(f"--cost takes COLUMN=NUMBER; got {entry!r}.") from None
+            value = math.nan
+        if not 0 <= value < math.inf:
+            raise InputError(f"--cost takes COLUMN=NUMBER, the number at least 0; got {entry!r}.")
         costs[given.feature(column, "The column with a cost")] = value
     if asked.cost and asked.max_cost is None:
         raise InputError("--cost has no effect without --max-cost.")
@@ -61,10 +65,15 @@ def _rules(asked: Invocation, given: Input) -> dict[str, Any]:
         "min_features": asked.min_features,
         "max_features": asked.max_features,
         "fixed_features": [given.feature(one, "Fixed column") for one in asked.fixed or ()],
-        "linked_features": [
-            [given.feature(one, "Linked column") for one in group.split(",")]
-            for group in asked.linked or ()
-        ],
+        "linked_features": [_linked(entry, given) for entry in asked.linked or ()],
         "costs": list(costs.values()),
         "max_cost": asked.max_cost,
     }
+
+
+def _linked(entry: str, given: Input) -> list[str]:
+    """A name that holds a comma stands in double quotes, as in CSV."""
+    columns = next(csv.reader(entry.splitlines(), skipinitialspace=True), [])
+    if len(columns) < 2:
+        raise InputError(f"--linked takes two or more columns, as A,B; got {entry!r}.")
+    return [given.feature(column, "Linked column") for column in columns]

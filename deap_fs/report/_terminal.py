@@ -15,6 +15,7 @@ from deap_fs.tables._text import printable
 _MOST_LINES = 70
 _MOST_NAMES = 30
 _MOST_STAND_INS = 5
+_LONGEST_NAME = 200
 _BAR = 20
 _STYLES = {"useful": "green", "ambiguous": "yellow", "useless": "dim"}
 
@@ -32,7 +33,10 @@ def print_table(
     for head in heads:
         right = head.startswith(">")
         label = Text(printable(head.removeprefix(">")))
-        table.add_column(label, justify="right" if right else "left", overflow="fold")
+        # A number or a bar that is folded would mislead, so the names give way.
+        table.add_column(
+            label, justify="right" if right else "left", overflow="fold", no_wrap=right or not head
+        )
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else Text(printable(cell)) for cell in row))
     say(console)
@@ -57,7 +61,7 @@ def print_selection(console: Console, result: Selection, heading: str) -> None:
         ["column", ">chosen", "", *[">p-value"] * (p_values is not None), "verdict", "selected"],
         (
             [
-                result.names[column],
+                _shortened(result.names[column]),
                 f"{frequencies[column]:.0%}",
                 bar(console, frequencies[column], _STYLES[result.verdicts[column]]),
                 *[_p_value(evidence[column])] * (p_values is not None),
@@ -92,16 +96,18 @@ def print_weighting(console: Console, result: Weighting, heading: str) -> None:
     say_estimate(console, result.estimate, "equal weights")
     if len(result.comparison) > 1 and result.estimate:
         rows = [
-            [name, f"{one.score:.3f}", _interval(one)] for name, one in result.comparison.items()
+            [name, _score(one.score), _interval(one)] for name, one in result.comparison.items()
         ]
-        rows.append(["equal weights", f"{result.estimate.all_features:.3f}", ""])
+        rows.append(["equal weights", _score(result.estimate.all_features), ""])
         print_table(console, ["method", f">{result.estimate.metric}", "95% interval"], rows)
     say_remarks(console, result)
 
 
 def print_weights(console: Console, result: Result, weights: np.ndarray) -> None:
     order = np.argsort(-weights, kind="stable")[:_MOST_LINES]
-    rows = ([result.names[c], f"{weights[c]:.2f}", bar(console, weights[c])] for c in order)
+    rows = (
+        [_shortened(result.names[c]), f"{weights[c]:.2f}", bar(console, weights[c])] for c in order
+    )
     print_table(console, ["column", ">weight", ""], rows)
     _say_hidden(console, result)
 
@@ -110,8 +116,9 @@ def say_estimate(console: Console, estimate: Estimate | None, plain: str) -> Non
     if estimate is not None:
         say(
             console,
-            f"Held-out {estimate.metric} {estimate.score:.3f} (95% interval {_interval(estimate)}); "
-            f"{plain} {estimate.all_features:.3f}; constant guess {estimate.baseline:z.3f}.",
+            f"Held-out {estimate.metric} {_score(estimate.score)} "
+            f"(95% interval {_interval(estimate)}); {plain} {_score(estimate.all_features)}; "
+            f"constant guess {_score(estimate.baseline)}.",
         )
 
 
@@ -126,21 +133,31 @@ def say_remarks(console: Console, result: Result) -> None:
 
 
 def bar(console: Console, share: float, style: str = "cyan") -> Text:
-    return Text(("#" if console.options.ascii_only else "█") * round(_BAR * share), style)
+    longest = min(_BAR, max(5, console.width - 60))
+    return Text(("#" if console.options.ascii_only else "█") * round(longest * share), style)
 
 
 def listed(names: Sequence[str], most: int = _MOST_NAMES, separator: str = ", ") -> str:
     more = f" (and {len(names) - most:,} more)" * (len(names) > most)
-    return separator.join(names[:most]) + more
+    return separator.join(map(_shortened, names[:most])) + more
 
 
 def _say_hidden(console: Console, result: Result) -> None:
     if len(result.names) > _MOST_LINES:
-        say(console, f"{len(result.names) - _MOST_LINES:,} more columns are in --json.")
+        say(console, f"--json shows {counted(len(result.names) - _MOST_LINES, 'more column')}.")
 
 
 def _interval(estimate: Estimate) -> str:
-    return f"{estimate.interval[0]:.3f} to {estimate.interval[1]:.3f}"
+    return " to ".join(map(_score, estimate.interval))
+
+
+def _score(score: float) -> str:
+    """A squared error comes in the target's units, so it may be of any size."""
+    return f"{score:z.3f}" if 1e-3 <= abs(score) < 1e6 or abs(score) < 1e-14 else f"{score:.3g}"
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
 
 
 def _p_value(p: float) -> str:

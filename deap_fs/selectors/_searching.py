@@ -10,7 +10,7 @@ from deap_fs.study._estimator_learners import EstimatorLearner
 from deap_fs.study._learners import Learner, make_learner
 from deap_fs.study._problem import Problem, pose
 from deap_fs.study._results import Result
-from deap_fs.study._searches import Searcher, make_searcher
+from deap_fs.study._searches import Searcher, check_settings, make_searcher
 from deap_fs.study._workers import Resources
 from deap_fs.tables._errors import InputError
 from deap_fs.tables._estimator import TableEstimator
@@ -37,6 +37,7 @@ class SearchingSelector(TableSelector, Searching):
         self, X: Any, y: Any, groups: Any, paper: bool
     ) -> tuple[Problem, Learner, Searcher]:
         given = self.get_params(deep=False)
+        check_settings("fitness_params", given["fitness_params"])
         estimator, options = given["estimator"], dict(given["fitness_params"] or {})
         if given["n_neighbors"] is not None:
             options["n_neighbors"] = given["n_neighbors"]
@@ -59,8 +60,10 @@ class SearchingSelector(TableSelector, Searching):
 def task_for(estimator: Any, task: str | None) -> str | None:
     if estimator is None:
         return task
-    if not hasattr(estimator, "fit"):
-        raise InputError(f"The first argument is an estimator or None; got {estimator!r}.")
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise InputError(
+            f"The first argument is an estimator, such as SVC(), or None; got {estimator!r}."
+        )
     return task or task_of(estimator)
 
 

@@ -9,9 +9,11 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from deap_fs.selectors._searching import Searching, resources_of, task_for, warn_of
 from deap_fs.study._problem import pose
+from deap_fs.study._searches import check_settings
 from deap_fs.study._weighing import make_weight_recipe
 from deap_fs.study._weighting import weigh
 from deap_fs.tables._encoding import Encoder
+from deap_fs.tables._errors import InputError, check_choice
 from deap_fs.tables._table import Table
 
 
@@ -108,6 +110,10 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn the weights. With `groups`, no group is on both sides of any split."""
+        check_choice("audit", self.audit, (None, True, False))
+        check_settings("search_params", self.search_params)
+        if self.estimator is not None and self.fitness is not None:
+            raise InputError("fitness does not go with an estimator; leave one of them out.")
         cases = self._read_cases(X, y, groups, task_for(self.estimator, self.task))
         problem = pose(cases, {})
         recipe = make_weight_recipe(

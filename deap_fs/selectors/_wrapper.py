@@ -139,7 +139,9 @@ class WrapperSelector(SearchingSelector):
             )
         names = np.array(problem.cases.table.schema.names, dtype=object)
         self.support_ = problem.spread(in_use(single.best), False)
-        self.error_ = single.best.fitness.values[0]
+        # With two objectives, the second is the size and the first is free of the penalty.
+        error, *size = single.best.fitness.values
+        self.error_ = error + (self.penalty or 0.0) * sum(size)
         self.logbook_ = single.found.logbook
         self.skipped_ = problem.skipped
         frequencies = np.mean([in_use(member) for member in single.found.population], axis=0)

@@ -11,6 +11,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from deap_fs.study._results import Estimate
 from deap_fs.tables._cases import Target
+from deap_fs.tables._errors import InputError
 from deap_fs.tables._table import Floats, Indices
 
 _BOOTSTRAPS = 200
@@ -76,6 +77,11 @@ def _bootstrap(score: Callable[[Indices], float], unit: Indices) -> tuple[float,
                 scores.append(score(np.repeat(rows, copies[unit])))
             except ValueError:  # This draw lacks a class that the metric needs.
                 continue
+    if not np.isfinite(scores).any():
+        raise InputError(
+            "The scoring has no value on resamples of the held-out rows; drop or merge the rare "
+            "classes, or choose another scoring."
+        )
     low, high = np.nanpercentile(scores, [2.5, 97.5])
     return float(low), float(high)
 
@@ -85,8 +91,17 @@ def _scorer(metric: str, target: Target) -> Callable[[Floats, Indices], float]:
         values = target.values[rows]
         if metric == "accuracy":
             return float((outputs[rows].argmax(axis=1) == values).mean())
+        # scikit-learn's own versions of these two refuse labels such as 0.5, or an absent class.
+        if metric == "balanced_accuracy":
+            counts = np.bincount(values)
+            hits = np.bincount(values, outputs[rows].argmax(axis=1) == values)
+            return float((hits[counts > 0] / counts[counts > 0]).mean())
+        if metric == "neg_log_loss":
+            return float(np.log(np.maximum(outputs[rows, values], np.finfo(float).eps)).mean())
         if metric == "r2":
-            return float(1 - ((outputs[rows, 0] - values) ** 2).mean() / (values.var() or 1.0))
+            error = ((outputs[rows, 0] - values) ** 2).mean()
+            # Where the target does not vary, there is nothing to explain.
+            return float(1 - error / values.var()) if np.ptp(values) else 0.0
         model = _Classified(target.classes) if target.n_classes else _Regressed()
         return float(get_scorer(metric)(model, outputs[rows], target.labels[rows]))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
@@ -131,8 +132,13 @@ class _WeightedEstimatorFitness(Fitness):
 def _outputs(model: Any, X: Any, target: Target) -> Floats:
     if target.classes is None:
         return np.reshape(model.predict(X), (-1, 1)).astype(float)
-    if not hasattr(model, "predict_proba"):
+    if hasattr(model, "predict_proba"):
+        shares = model.predict_proba(X)
+    elif hasattr(model, "decision_function") and len(model.classes_) == 2:
+        # A score such as ROC AUC needs the order of the margins, which labels would lose.
+        shares = expit(np.reshape(model.decision_function(X), (-1, 1)) * [-1, 1])
+    else:
         return (np.reshape(model.predict(X), (-1, 1)) == target.classes).astype(float)
     outputs = np.zeros((X.shape[0], target.n_classes))
-    outputs[:, np.searchsorted(target.classes, model.classes_)] = model.predict_proba(X)
+    outputs[:, np.searchsorted(target.classes, model.classes_)] = shares
     return outputs

@@ -22,8 +22,8 @@ def check_memory(cases: Cases, n_workers: int) -> None:
     if needed > free:
         fewer = "fewer jobs, " * (n_workers > 1)
         raise InputError(
-            f"This run needs about {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is free; "
-            f"use {fewer}fewer rows or fewer columns, above all those with many categories."
+            f"This run needs about {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is "
+            f"free; use {fewer}fewer rows or fewer columns, above all those with many categories."
         )
 
 

@@ -20,16 +20,23 @@ MOST_CLASSES = 1000
 MOST_RANKED_ROWS = 10_000
 """Single columns are ranked and tested on at most this many rows."""
 
+# The variance of squared errors holds the target's fourth power.
+_WIDEST_TARGET = 1e60
+
 
 @dataclass(frozen=True)
 class Problem:
-    """`cases` holds the usable columns alone; `columns` gives their positions among `names`."""
+    """`cases` holds the usable columns alone; `columns` gives their positions among `names`.
+
+    Groups of one row each are no groups at all, so they are only in `given_groups`.
+    """
 
     cases: Cases
     names: tuple[str, ...]
     columns: Indices
     skipped: dict[str, str]
     constraints: Constraints
+    given_groups: Indices | None = None
 
     @property
     def n_screened(self) -> int | None:
@@ -81,20 +88,23 @@ class Problem:
 
 
 def pose(cases: Cases, rules: Mapping[str, Any], skip: bool = True) -> Problem:
-    """Leave out the useless columns, unless they are fixed, and check that the rest will do."""
+    """Leave out the useless columns that no constraint needs, and check that the rest will do."""
     if cases.n_rows < FEWEST_ROWS:
         raise InputError(
             f"Too few rows: {cases.n_rows} sample(s) with a target, where {FEWEST_ROWS} are needed."
         )
     check_learnable(cases.target)
     _check_classes(cases)
+    _check_range(cases)
     if units(cases).max() == 0:
         raise InputError("All rows are in one group, so none can be held out; two are needed.")
     names = cases.table.schema.names
     constraints = make_constraints(names, **rules)
     reasons = useless_columns(cases.table) if skip else {}
-    reasons = {column: why for column, why in reasons.items() if not constraints.fixed[column]}
-    columns = np.setdiff1d(np.arange(len(names)), list(reasons)).astype(np.intp)
+    useless = np.isin(np.arange(len(names)), list(reasons))
+    kept = constraints.whole_blocks(constraints.fixed | ~useless)
+    reasons = {column: why for column, why in reasons.items() if not kept[column]}
+    columns = np.flatnonzero(kept)
     if not len(columns):
         raise InputError(
             f"No usable column: each is constant, empty or an identifier "
@@ -105,19 +115,29 @@ def pose(cases: Cases, rules: Mapping[str, Any], skip: bool = True) -> Problem:
         check_possible(constraints)
     if skip:
         check_categories(cases.table)
-    # Groups of one row each are no groups at all.
-    if cases.groups is not None and units(cases).max() + 1 == cases.n_rows:
+    groups = cases.groups
+    if groups is not None and units(cases).max() + 1 == cases.n_rows:
         cases = replace(cases, groups=None)
     skipped = {names[column]: why for column, why in reasons.items()}
-    return Problem(cases, names, columns, skipped, constraints)
+    return Problem(cases, names, columns, skipped, constraints, groups)
 
 
 def _check_classes(cases: Cases) -> None:
     n_classes = cases.target.n_classes
     if n_classes > MOST_CLASSES or n_classes > max(2, 0.9 * cases.n_rows):
+        limit = f" (the limit is {MOST_CLASSES:,})" * (n_classes > MOST_CLASSES)
         raise InputError(
-            f"The target has {n_classes:,} classes in {cases.n_rows:,} rows, too many to learn "
-            f"(the limit is {MOST_CLASSES:,}); choose another target, or the task regression."
+            f"The target has {n_classes:,} classes in {cases.n_rows:,} rows, too many to learn"
+            f"{limit}; choose another target or, for a quantity, set task to regression."
+        )
+
+
+def _check_range(cases: Cases) -> None:
+    span = np.ptp(cases.target.values)
+    if not 1 / _WIDEST_TARGET <= span <= _WIDEST_TARGET:
+        raise InputError(
+            f"The target spans {span:.3g}, too {'much' if span > 1 else 'little'} to compute its "
+            "errors; rescale it."
         )
 
 

@@ -43,7 +43,7 @@ def search_once(
     # A front shows the trade between error and size, so there the charge only picks from it.
     front = len(searcher.objectives) > 1
     objectives = Objectives(searcher.objectives, 0.0 if front else penalty)
-    toolbox = wire(fitness, False, constraints, objectives, workers and workers.pool, seed)
+    toolbox = wire(fitness, False, constraints, objectives, workers.pool if workers else None, seed)
     with workers.keeping(toolbox._evaluator) if workers else contextlib.nullcontext():
         found = searcher.run(toolbox, stats)
     if not front:

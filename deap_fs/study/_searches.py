@@ -2,18 +2,21 @@
 
 import contextlib
 import inspect
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
 from deap import base, tools
 
 from deap_fs import algorithms
 from deap_fs.algorithms._driver import Budget, Population
-from deap_fs.fitness._base import WORST
+from deap_fs.evaluation._evaluator import WAYPOINT
+from deap_fs.fitness._base import is_scored
 from deap_fs.study._describe import describe
-from deap_fs.tables._errors import InputError, check_choice, check_count
+from deap_fs.tables._errors import InputError, check_choice, check_count, check_range
 
 SEARCHES: dict[str, Callable[..., Any]] = {
     "bitwise": algorithms.eaBitwiseDescent,
@@ -26,6 +29,7 @@ SEARCHES: dict[str, Callable[..., Any]] = {
     "nsga2": algorithms.eaNSGA2,
 }
 GENETIC = ("ga", "nsga2")
+MOST_MEMBERS = 100_000
 
 _NOT_SETTINGS = {"population", "toolbox", "stats", "halloffame", "verbose"}
 _BUDGET = ("max_evaluations", "max_seconds")
@@ -66,12 +70,9 @@ class Searcher:
 
     def settings(self) -> dict[str, Any]:
         size = {"population_size": self.population_size} if self.population_size > 1 else {}
-        params = {
-            name: value if isinstance(value, int | float | None) else describe(value)
-            for name, value in self.params.items()
-        }
         budget = {name: getattr(self, name) for name in _BUDGET if getattr(self, name) is not None}
-        return {"search": describe(self.search), **size, **params, **budget}
+        given = {"search": self.search, **size, **self.params, **budget}
+        return {name: _as_json(value) for name, value in given.items()}
 
     def run(self, toolbox: base.Toolbox, stats: Any = None) -> Found:
         hall = tools.ParetoFront() if len(self.objectives) > 1 else tools.HallOfFame(1)
@@ -92,10 +93,12 @@ class Searcher:
                 hall.update(population)
         else:
             logbook = self._run_own(self.search, population, toolbox, hall, stats)
-        if not len(hall) or hall[0].fitness.values[0] >= WORST:
+        if not len(hall) and callable(self.search):
+            raise InputError("Your search must update the halloffame that it is given.")
+        if not len(hall) or not is_scored(hall[0].fitness.values[0]):
             raise InputError(
-                "The search scored no allowed subset. One of your own must update the "
-                "halloffame that it is given."
+                "The search met no subset that is allowed and could be scored; if the estimator "
+                "fails on some columns, as its warnings would say, leave them out."
             )
         return Found(list(hall), population, logbook)
 
@@ -109,15 +112,17 @@ class Searcher:
     ) -> tools.Logbook | None:
         budget = Budget(self.max_evaluations, self.max_seconds)
         if budget.limited:
-            toolbox.register("map", _map_within, toolbox, toolbox.map, budget, hall)
+            _Limit(toolbox, budget, hall).impose()
         extra = {"stats": stats} if "stats" in inspect.signature(search).parameters else {}
         # It may draw from the global `random` anywhere, so the seeded state stays in throughout.
         with toolbox._stream, contextlib.suppress(_Spent):
             result = search(
                 population, toolbox, halloffame=hall, verbose=False, **{**extra, **self.params}
             )
-            if isinstance(result, tuple) and isinstance(result[-1], tools.Logbook):
-                return result[-1]
+            match result:
+                case (last, tools.Logbook() as logbook):
+                    population[:] = last
+                    return logbook
         return None
 
 
@@ -130,46 +135,86 @@ def make_searcher(
 ) -> Searcher:
     """Check the user's settings, and fill in those of the recipe or, with `paper`, the paper's."""
     Budget(max_evaluations, max_seconds)
+    check_settings("search_params", params)
     usual: dict[str, Any] = {"population_size": 40}
     if not callable(search):
         check_choice("search", search, SEARCHES)
         usual = {"population_size": 1}
+        known = set(inspect.signature(SEARCHES[search]).parameters) - _NOT_SETTINGS - set(_BUDGET)
         if search in GENETIC:
-            usual = (
-                dict(population_size=100, ngen=100) if paper else dict(population_size=40, ngen=40)
-            )
+            usual = dict.fromkeys(("population_size", "ngen"), 100 if paper else 40)
+            known.add("population_size")
         elif search == "bitwise" and not paper:
             usual.update(max_passes=None, shuffle=True)
-        known = set(inspect.signature(SEARCHES[search]).parameters) - _NOT_SETTINGS - set(_BUDGET)
-        for name in (
-            set(params or {}) - known - ({"population_size"} if search in GENETIC else set())
-        ):
-            raise InputError(f"The search {search!r} has no setting {name!r}.")
+        for name in params or {}:
+            if name not in known:
+                raise InputError(f"The search {search!r} has no setting {name!r}.")
     settings = {**usual, **(params or {})}
     size = settings.pop("population_size")
     check_count("population_size", size)
+    check_range("population_size", size, 1, MOST_MEMBERS)
+    if callable(search):
+        _check_call(search, settings)
+    elif "ngen" in settings:
+        check_count("ngen", settings["ngen"], least=0)
     return Searcher(search, int(size), settings, max_evaluations, max_seconds)
+
+
+def check_settings(parameter: str, settings: Any) -> None:
+    if not isinstance(settings, Mapping | None):
+        raise InputError(f"{parameter} must be a dict or None; got {settings!r}.")
+
+
+def _check_call(search: Callable[..., Any], settings: Mapping[str, Any]) -> None:
+    try:
+        inspect.signature(search).bind(None, None, halloffame=None, verbose=False, **settings)
+    except TypeError as error:
+        raise InputError(
+            "Your search cannot be called as search(population, toolbox, halloffame=hall, "
+            f"verbose=False, **search_params): {error}."
+        ) from None
+
+
+def _as_json(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    plain = isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value))
+    return value if plain else describe(value)
 
 
 class _Spent(Exception):
     """Ends a user's own search when the budget runs out."""
 
 
-def _map_within(
-    toolbox: base.Toolbox,
-    plain_map: Callable[..., Any],
-    budget: Budget,
-    hall: tools.HallOfFame,
-    function: Callable[..., Any],
-    individuals: Iterable[Any],
-) -> list[Any]:
-    asked = list(individuals)
-    if function is not toolbox.evaluate:
-        return plain_map(function, asked)
-    values = [value for part in budget.slices(asked) for value in plain_map(function, part)]
-    if len(values) == len(asked):
+class _Limit:
+    """Holds a user's own search to a budget, whether it calls `evaluate` or maps it."""
+
+    def __init__(self, toolbox: base.Toolbox, budget: Budget, hall: tools.HallOfFame) -> None:
+        self._toolbox, self._budget, self._hall = toolbox, budget, hall
+        self._plain_map, self._plain_evaluate = toolbox.map, toolbox.evaluate
+        self._best: Population = []
+
+    def impose(self) -> None:
+        self._toolbox.register("evaluate", self._evaluate)
+        self._toolbox.register("map", self._map)
+
+    def _evaluate(self, individual: Any) -> Any:
+        return self._score([individual])[0]
+
+    def _map(self, function: Callable[..., Any], *items: Iterable[Any]) -> list[Any]:
+        if getattr(function, "func", None) == self._evaluate:
+            return self._score(list(items[0]))
+        return self._plain_map(function, *items)
+
+    def _score(self, asked: Population) -> list[Any]:
+        parts = self._budget.slices(asked)
+        values = [value for part in parts for value in self._plain_map(self._plain_evaluate, part)]
+        # The search may be ended before it has told the hall of its best.
+        for individual, value in zip(asked, values, strict=False):
+            answers = hasattr(individual, "fitness") and not hasattr(individual, WAYPOINT)
+            if answers and (not self._best or value < self._best[0].fitness.values):
+                self._best = [self._toolbox.clone(individual)]
+                self._best[0].fitness.values = value
+        if len(values) < len(asked):
+            self._hall.update(self._best)
+            raise _Spent
         return values
-    for individual, value in zip(asked, values, strict=False):
-        individual.fitness.values = value
-    hall.update(asked[: len(values)])
-    raise _Spent

@@ -1,6 +1,6 @@
 """One search on all the rows, without an audit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,8 @@ def search_all_rows(
     check_searchable(problem, searcher, screens=False)
     check_memory(cases, 1)
     lister = pair_splits if isinstance(learner, PairLearner) else list_splits
-    rows, splits = np.arange(cases.n_rows), None if cv is None else lister(cases, cv, None)
+    rows = np.arange(cases.n_rows)
+    splits = None if cv is None else lister(replace(cases, groups=problem.given_groups), cv, None)
     most = MOST_ROWS if cv is None and learner.compiled else cases.n_rows
     # A descent has one candidate at a time, so there is nothing to share out.
     shares = searcher.search != "bitwise"

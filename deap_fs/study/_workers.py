@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,16 @@ import numpy as np
 from deap_fs.evaluation._evaluator import Evaluator
 from deap_fs.evaluation._pools import Dispatcher, Pool, n_workers, thread_pool
 from deap_fs.evaluation._process_pool import process_pool
-from deap_fs.study._checkpoint import Checkpoint
+from deap_fs.study._checkpoint import FILE_NAME, LOCK_NAME, Checkpoint
+from deap_fs.tables._errors import InputError
 from deap_fs.tables._splits import as_seed
 
 Task = tuple[Any, ...]
 """The name of a job's method, a number that tells the task from its like, and any arguments."""
 
 _SECONDS_BETWEEN_SAVES = 2.0
+_SECONDS_WORTH_KEEPING = 60.0
+_MOST_WORKERS_A_CORE = 2
 
 # Below this many pairs an evaluation is mostly Python, and threads only queue for the GIL.
 _PAIRS_FOR_THREADS = 60_000
@@ -133,14 +137,40 @@ def open_workers(
     identity: Callable[[], Mapping[str, Any]],
 ) -> Iterator[Workers]:
     seed, saved, pool = as_seed(random_state), None, resources.pool
-    n = n_workers(resources.n_jobs)
+    n = min(n_workers(resources.n_jobs), _MOST_WORKERS_A_CORE * n_workers(-1))
+    if not isinstance(resources.checkpoint, str | os.PathLike | None):
+        raise InputError(f"checkpoint must be the path of a folder; got {resources.checkpoint!r}.")
     with contextlib.ExitStack() as stack:
         if resources.checkpoint is not None:
             given = {**identity(), "seed": None if random_state is None else seed}
-            saved = stack.enter_context(Checkpoint(resources.checkpoint, given))
+            saved = stack.enter_context(_checkpoint(Path(resources.checkpoint), given))
             if saved.get("seed") is None:
                 saved.put("seed", seed)
             seed = saved.get("seed")
         if pool is None:
             pool = stack.enter_context(workload.pool(n))
         yield Workers(resources, pool, saved, seed)
+
+
+@contextlib.contextmanager
+def _checkpoint(folder: Path, identity: Mapping[str, Any]) -> Iterator[Checkpoint]:
+    """Take back a new checkpoint if the input proves bad: it would refuse the corrected run."""
+    made = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
+    worth_keeping = time.monotonic() + _SECONDS_WORTH_KEEPING
+    void = False
+    try:
+        with Checkpoint(folder, identity) as saved:
+            new = saved.get("seed") is None
+            try:
+                yield saved
+            except InputError as error:
+                disk_failed = isinstance(error.__cause__, OSError)
+                void = new and not disk_failed and time.monotonic() < worth_keeping
+                raise
+    finally:
+        if void:
+            with contextlib.suppress(OSError):
+                (folder / FILE_NAME).unlink()
+                (folder / LOCK_NAME).unlink(missing_ok=True)
+                for path in made:
+                    path.rmdir()

@@ -1,8 +1,11 @@
 """Keeping users' text as text, wherever it is written."""
 
+import re
 import unicodedata
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# Some spreadsheets also take the full-width forms of the signs.
+_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20\t\r\n]")
+_NUMBER = re.compile(r"[+-](\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _REORDERS_TEXT = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
@@ -15,10 +18,8 @@ def printable(text: str) -> str:
 
 def inert(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run. A number such as -1 stays."""
-    if not isinstance(cell, str) or not cell.lstrip(" ").startswith(_FORMULA_STARTS):
-        return cell
-    digits = cell[1:].replace(".", "", 1)
-    return cell if cell[0] in "+-" and digits.isascii() and digits.isdigit() else f"'{cell}"
+    runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if runs else cell
 
 
 def _is_control(character: str) -> bool:
