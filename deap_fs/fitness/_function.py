@@ -62,6 +62,6 @@ class FunctionFitness(Fitness):
     def _apply(self, chromosomes: NDArray[Any]) -> Floats:
         results = [self._function(genes.copy()) for genes in chromosomes]
         for result in results:
-            if result is None or np.size(result) != 1:
+            if result is None or isinstance(result, str) or np.size(result) != 1:
                 raise InputError(f"The function must return one number; got {result!r}.")
         return np.array([np.ravel(result) for result in results], dtype=float)

@@ -154,6 +154,7 @@ class NeighborsFitness(PairFitness):
     """The error of k nearest neighbours, for classes or for a continuous target.
 
     Of rows that are equally near the earliest wins, and of classes with equal votes the lowest.
+    Under real weights, rounding decides between different rows that are equally near.
 
     Parameters
     ----------

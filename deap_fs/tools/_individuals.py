@@ -23,7 +23,8 @@ class Mask(bytearray):
     """One gene of 0 or 1 for each column."""
 
     def __init__(self, genes: Iterable[int] = (), n_objectives: int = 1) -> None:
-        super().__init__(genes)
+        # `bytearray` would take a NumPy array's raw memory, eight bytes a gene.
+        super().__init__(map(int, genes))
         self.fitness = Error() if n_objectives == 1 else ErrorPair()
 
     def __deepcopy__(self, memo: Any) -> Self:

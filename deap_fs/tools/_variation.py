@@ -17,7 +17,7 @@ def random_mask(constraints: Constraints, n_objectives: int) -> Mask:
     n = len(constraints.block)
     density = 0.5
     if constraints.capped or n_objectives > 1:
-        affordable = min(1.0, constraints.max_cost / (constraints.costs.sum() or 1.0))
+        affordable = min(1.0, constraints.max_cost / (float(constraints.costs.sum()) or 1.0))
         density = random.random() * min(constraints.max_features / n, affordable)
     on = [random.random() < density for _ in range(n)]
     return repair(Mask([on[block] for block in constraints.block], n_objectives), constraints)
