@@ -194,6 +194,11 @@ def _knn(cases: Cases, paper: bool, scoring: Any, options: dict[str, Any]) -> Le
 
 
 def _c45(cases: Cases, paper: bool, scoring: Any, options: dict[str, Any]) -> Learner:
+    if not cases.target.n_classes:
+        raise InputError(
+            "C4.5 predicts classes, but the target is continuous; choose another fitness or, "
+            "if its values are labels, set task to classification."
+        )
     check_classes(cases)
     check_choice("For the fitness 'c45', scoring", scoring, (None, "misclassification", "accuracy"))
     min_cases = options.pop("min_cases", 2)

@@ -29,7 +29,7 @@ SEARCHES: dict[str, Callable[..., Any]] = {
     "nsga2": algorithms.eaNSGA2,
 }
 GENETIC = ("ga", "nsga2")
-MOST_MEMBERS = 100_000
+MOST_MEMBERS = MOST_RUNS = 100_000
 
 _NOT_SETTINGS = {"population", "toolbox", "stats", "halloffame", "verbose"}
 _BUDGET = ("max_evaluations", "max_seconds")
@@ -158,6 +158,11 @@ def make_searcher(
     elif "ngen" in settings:
         check_count("ngen", settings["ngen"], least=0)
     return Searcher(search, int(size), settings, max_evaluations, max_seconds)
+
+
+def check_runs(runs: Any) -> None:
+    check_count("The number of runs", runs)
+    check_range("The number of runs", runs, 1, MOST_RUNS)
 
 
 def check_settings(parameter: str, settings: Any) -> None:

@@ -19,10 +19,10 @@ from deap_fs.study._problem import MOST_RANKED_ROWS, Problem
 from deap_fs.study._resampling import Resampling
 from deap_fs.study._results import Estimate, FrontPoint, Selection
 from deap_fs.study._scramble import scramble_p_values
-from deap_fs.study._searches import Searcher
+from deap_fs.study._searches import Searcher, check_runs
 from deap_fs.study._stand_ins import find_stand_ins
 from deap_fs.study._workers import Resources, Workers, Workload, open_workers
-from deap_fs.tables._errors import check_choice, check_count, check_range
+from deap_fs.tables._errors import check_choice, check_range
 from deap_fs.tables._table import Floats
 
 PRESETS = ("audited", "paper")
@@ -43,7 +43,7 @@ class Recipe:
     def __post_init__(self) -> None:
         check_choice("preset", self.preset, PRESETS)
         if self.runs is not None:
-            check_count("The number of runs", self.runs)
+            check_runs(self.runs)
         if self.penalty is not None:
             check_range("penalty", self.penalty, 0, 1e20)
 

@@ -20,10 +20,10 @@ from deap_fs.study._folds import N_FOLDS, Folds
 from deap_fs.study._learners import MOST_SEARCH_ROWS, Learner, PairLearner, make_learner
 from deap_fs.study._problem import Problem
 from deap_fs.study._resampling import CHARGE, search_once
-from deap_fs.study._searches import Searcher, make_searcher
+from deap_fs.study._searches import Searcher, check_runs, make_searcher
 from deap_fs.study._workers import Workers
 from deap_fs.tables._cases import Cases
-from deap_fs.tables._errors import InputError, check_choice, check_count
+from deap_fs.tables._errors import InputError, check_choice
 from deap_fs.tables._splits import as_seed, subsample
 from deap_fs.tables._table import Floats, Indices
 from deap_fs.tools._individuals import Weights, in_use
@@ -88,7 +88,7 @@ def make_weight_recipe(
     if not callable(search):
         check_choice("For weights, search", search, ("ga",))
     if runs is not None:
-        check_count("The number of runs", runs)
+        check_runs(runs)
     learner: Learner
     if estimator is None:
         fitness = fitness or ("knn" if paper else "pnn")
