@@ -3,7 +3,6 @@
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
 
 from deap_fs.plots._axes import MOST_ROWS
 from deap_fs.plots._studies import ranking
@@ -47,7 +46,7 @@ def render_page(result: Selection | Weighting, source: str, target: str, command
 
 
 def _as_text(value: Any) -> Any:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 
 def _count(number: int, noun: str) -> str:
