@@ -14,8 +14,10 @@ from deap import base, creator, tools
 from deap_fs import (
     FunctionFitness,
     PNNFitness,
+    RetrievalFitness,
     algorithms,
     process_pool,
+    retrieval_toolbox,
     selection_toolbox,
     weighting_toolbox,
 )
@@ -200,6 +202,17 @@ def test_deaps_history_follows_our_individuals():
     algorithms.eaSugal(population, toolbox, ngen=2)
     assert len(history.genealogy_tree) == 12
     assert all(history.genealogy_tree[child] for child in range(5, 13))
+
+
+@pytest.mark.parametrize("search", GENETIC)
+def test_a_retrieval_toolbox_caps_the_mask_and_leaves_the_weights_free(search):
+    fitness = RetrievalFitness(*naive.mixed_table(), cv=3)
+    toolbox = retrieval_toolbox(
+        fitness, max_features=2, objectives=objectives(search), random_state=0
+    )
+    for one in run(search, toolbox)[0]:
+        assert 1 <= len(toolbox.features(one)) == sum(one[:5]) <= 2
+        assert one.fitness.values[0] == fitness(one)
 
 
 def test_without_a_seed_the_global_one_rules():

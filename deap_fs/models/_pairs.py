@@ -186,8 +186,10 @@ def _put_on_grid(pairs: Pairs, scaled: bool) -> tuple[float, bool]:
     train_reach = np.maximum(pairs.train.max(axis=2), -pairs.train.min(axis=2))
     reach = np.maximum(train_reach, np.maximum(pairs.test.max(axis=2), -pairs.test.min(axis=2)))
     largest = reach.max() or 1.0
-    # A distance is within ±3 Σ reach², and the kernel takes the difference of two.
-    bound = np.sqrt(8 * ((reach / largest) ** 2).sum(axis=1).max()) * largest or 1.0
+    # A distance is within ±3 Σ reach * partner, and the kernel takes the difference of two.
+    # A far test value meets only training values, unless bridging gaps squares it.
+    partner = train_reach if pairs.in_norm.all() else reach
+    bound = np.sqrt(8 * (reach / largest * (partner / largest)).sum(axis=1).max()) * largest or 1.0
     step = 2.0 ** np.ceil(np.log2(bound) - 26.5)
     exact = scaled or bool((train_reach[train_reach > 0] >= _LEAST_STEPS * step).all())
     for points in (pairs.train, pairs.test):

@@ -78,6 +78,14 @@ def test_floating_drops_a_column_that_later_ones_make_needless():
         assert list(best) == expected
 
 
+def test_floating_answers_with_the_best_subset_of_its_size_that_it_met():
+    for seed in range(100):
+        problem = Landscape(8, seed)
+        chosen = columns("forward", problem.fitness(), 5, floating=True)
+        met = [mask for mask in problem.calls if sum(mask) == 5]
+        assert chosen == np.flatnonzero(min(met, key=problem)).tolist()
+
+
 class Idle(BaseEstimator):
     def fit(self, X, y):
         return self

@@ -111,14 +111,13 @@ def test_a_class_that_lives_in_one_group_cannot_be_predicted_there():
     assert fitness([1] * 5) == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("sigma", [0.03, 0.3, 2])
 @pytest.mark.parametrize("scale", ["standard", "minmax", None])
 @pytest.mark.parametrize("outlier", [100, 1e4, 1e9])
-def test_an_outlier_does_not_blur_the_other_columns(outlier, scale, sigma):
-    table = X.copy()
-    table.loc[7, "noise"] = outlier
-    clean = [[1, 1, 0, 1, 1], [1, 0, 0, 0, 0]]
-    assert_twin(table, CLASSES, clean, sigma=sigma, scale=scale)
+def test_an_outlier_does_not_blur_the_other_columns(outlier, scale):
+    for seed in range(6):
+        table, y = naive.mixed_table(seed)
+        table.loc[7, "noise"] = outlier
+        assert_twin(table, y, [[1, 1, 0, 1, 1], [1, 0, 0, 0, 0]], sigma=0.03, scale=scale)
 
 
 @pytest.mark.parametrize("outlier", [100, 1e4, 1e9])

@@ -17,7 +17,10 @@ from tests import naive
 X, CLASSES = naive.mixed_table()
 _, NUMBERS = naive.mixed_table(n_classes=0)
 LOPSIDED = X.assign(year=X["year"] * 1e7)
+WILD = X.assign(noise=X["noise"].mask(X.index == 7, 1e9))
 FITNESSES = {
+    "outlier": partial(PNNFitness, WILD, CLASSES, sigma=0.1, cv=3),
+    "hvdm outlier": partial(NeighborsFitness, WILD, CLASSES, metric="hvdm", cv=3),
     "one sigma": partial(PNNFitness, X, CLASSES, sigma=0.1, cv=3),
     "ladder": partial(PNNFitness, X, CLASSES, random_state=0),
     "left out": partial(PNNFitness, X, CLASSES, priors="equal", cv=LeaveOneOut()),
