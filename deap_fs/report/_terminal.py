@@ -105,7 +105,7 @@ def print_weighting(console: Console, result: Weighting, heading: str) -> None:
 
 def print_weights(console: Console, result: Result, weights: np.ndarray) -> None:
     order = np.argsort(-weights, kind="stable")[:_MOST_LINES]
-    rows = (
+    rows: Iterable[list[str | Text]] = (
         [_shortened(result.names[c]), f"{weights[c]:.2f}", bar(console, weights[c])] for c in order
     )
     print_table(console, ["column", ">weight", ""], rows)
