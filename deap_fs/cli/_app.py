@@ -119,6 +119,59 @@ def weigh(
     _run(context)
 
 
+@app.command()
+def index(
+    context: typer.Context,
+    out: option.CaseBaseOut,
+    file: option.File = None,
+    example: option.Example = None,
+    target: option.Target = None,
+    group: option.Group = None,
+    ignore: option.Ignore = None,
+    task: option.Classes = None,
+    json: option.Json = False,
+    tune: option.Tune = "indexed",
+    scoring: option.RetrievalScoring = None,
+    neighbors: option.Neighbors = None,
+    voters: option.Voters = None,
+    metric: option.Metric = None,
+    min_cases: option.MinCases = None,
+    min_candidates: option.MinCandidates = None,
+    population: option.Population = None,
+    generations: option.Generations = None,
+    nominal: option.Nominal = None,
+    sep: option.Sep = None,
+    decimal: option.Decimal = None,
+    encoding: option.Encoding = None,
+    header: option.Header = None,
+    na: option.Na = None,
+    sheet: option.Sheet = None,
+    seed: option.Seed = 0,
+    jobs: option.Jobs = -1,
+    scheduler: option.Scheduler = None,
+) -> None:
+    """Tune and store a case base, and score it beside plain nearest neighbours."""
+    _run(context)
+
+
+@app.command()
+def retrieve(
+    context: typer.Context,
+    folder: option.CaseBaseIn,
+    file: option.Queries,
+    neighbors: option.Retrieved = None,
+    json: option.Json = False,
+    sep: option.Sep = None,
+    decimal: option.Decimal = None,
+    encoding: option.Encoding = None,
+    header: option.Header = None,
+    na: option.Na = None,
+    sheet: option.Sheet = None,
+) -> None:
+    """Answer new cases with the most similar stored ones, and the reasons."""
+    _run(context)
+
+
 def _run(context: Any) -> None:
     from deap_fs.evaluation._transport import PoolError
 

@@ -1,7 +1,7 @@
 """From a file or an example, and the names of some columns, to cases."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,6 +83,7 @@ def read(
     asked: Invocation,
     unused: Sequence[tuple[str, str]] = (),
     expect: Mapping[str, bool] | None = None,
+    name_columns: Callable[[int, int], list[str]] | None = None,
 ) -> Reading:
     options = ReadOptions(
         sep=asked.sep,
@@ -94,6 +95,7 @@ def read(
         nominal=() if expect else asked.nominal or (),
         expect=expect,
         unused=unused,
+        name_columns=name_columns,
     )
     reading = read_file(asked.file, options)
     for note in reading.notes:

@@ -92,6 +92,43 @@ Threshold = Annotated[
 ]
 Penalty = Annotated[float | None, _option("Added to the error for each column.", _SEARCH, "X")]
 
+Tune = Annotated[
+    str,
+    _option(
+        "indexed (the default): weights for the cases that the index returns; separate: the "
+        "paper's two stages; joint: both at once; or none.",
+        _SEARCH,
+        "WAY",
+    ),
+]
+RetrievalScoring = Annotated[
+    str | None,
+    _option("What tuning improves: ranking (the default) or accuracy.", _SEARCH, "NAME"),
+]
+MinCandidates = Annotated[
+    int | None,
+    _option("The fewest cases that the index returns. By default a tenth of all.", _SEARCH, "N"),
+]
+Voters = Annotated[
+    int | None, _option("How many sets of weights vote. By default 1.", _SEARCH, "N")
+]
+Classes = Annotated[
+    str | None, _option("classification takes any numeric target for classes.", None, "TASK")
+]
+CaseBaseOut = Annotated[
+    Path, _option("Store the case base here. The same command resumes a broken run.", None, "DIR")
+]
+CaseBaseIn = Annotated[
+    Path, typer.Argument(help="The folder of a case base.", metavar="DIR", show_default=False)
+]
+Queries = Annotated[
+    str,
+    typer.Argument(help="New cases, in any format; - is standard input.", show_default=False),
+]
+Retrieved = Annotated[
+    int | None, _option("How many cases to retrieve. By default as when indexed.", None, "K")
+]
+
 MinFeatures = Annotated[int, _option("The fewest columns in a subset.", _RULES, "N")]
 MaxFeatures = Annotated[int | None, _option("The most columns in a subset.", _RULES, "N")]
 Fixed = Annotated[

@@ -58,6 +58,10 @@ _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 
 
 def save(store: CaseStore, naming: str, folder: str | os.PathLike[str]) -> None:
+    write_together(folder, {FILE_NAME: as_bytes(store, naming)})
+
+
+def as_bytes(store: CaseStore, naming: str) -> bytes:
     schema, target = store.cases.table.schema, store.cases.target
     classes = np.asarray(target.classes)
     content = {
@@ -76,7 +80,7 @@ def save(store: CaseStore, naming: str, folder: str | os.PathLike[str]) -> None:
         "values": _pack_matrix(store.cases.table.values),
     }
     document = {"format": FORMAT, "sha256": _checksum(content), "case_base": content}
-    write_together(folder, {FILE_NAME: f"{json.dumps(document)}\n".encode()})
+    return f"{json.dumps(document)}\n".encode()
 
 
 def load(folder: str | os.PathLike[str]) -> tuple[CaseStore, str]:

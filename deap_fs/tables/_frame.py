@@ -116,7 +116,10 @@ def _unique(names: Sequence[str], job: Job) -> list[str]:
 def _overruled(names: list[str], kinds: Sequence[Kind], job: Job) -> list[Kind]:
     expect = job.options.expect or {}
     loosely = {folded(name): nominal for name, nominal in expect.items()}
-    told = {name: expect.get(name, loosely.get(folded(name))) for name in names} if expect else {}
+    if expect:
+        # A query may have a category that its file does not declare.
+        kinds = [NOMINAL if kind.categories else kind for kind in kinds]
+    told = {name: expect.get(name, loosely.get(folded(name), True)) for name in names if expect}
     known = set(names)
     labelled = [(word, "Nominal column") for word in job.options.nominal]
     for word, role in (*labelled, *job.options.unused):

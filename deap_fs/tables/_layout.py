@@ -81,6 +81,9 @@ def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: 
     grid = Grid(_fitted(rows, shape, names, job), shape.width, job, decimal)
     _drop_total(grid, job)
     kept = _kept(grid, names, bool(header), sep is None, job)
+    if not header and job.options.name_columns:
+        named = job.options.name_columns(len(kept), shape.width - kept[0])
+        kept, names = list(range(kept[0], kept[0] + len(named))), [""] * kept[0] + named
     return typed_table(grid, kept, [names[place] for place in kept], [GUESS] * len(kept), job)
 
 

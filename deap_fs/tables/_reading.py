@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,6 +21,8 @@ class ReadOptions:
     `expect` maps a column's name to whether it is nominal. Such a column is typed as told, not
     guessed, so that a file of one row can be read against a stored schema. `unused` pairs a
     column whose cells need not make sense, and so are kept as labels, with its role for a message.
+    With `expect`, every other column is kept as labels too. `name_columns` names the columns of a
+    file without a header, given their number without and with the empty ones at the end.
     """
 
     sep: str | None = None
@@ -32,6 +34,7 @@ class ReadOptions:
     nominal: Sequence[str | int] = ()
     expect: Mapping[str, bool] | None = None
     unused: Sequence[tuple[str, str]] = ()
+    name_columns: Callable[[int, int], list[str]] | None = None
 
 
 @dataclass(frozen=True)
