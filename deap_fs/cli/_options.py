@@ -107,7 +107,7 @@ RetrievalScoring = Annotated[
 ]
 MinCandidates = Annotated[
     int | None,
-    _option("The fewest cases that the index returns. By default a tenth of all.", _SEARCH, "N"),
+    _option("The fewest cases that the index returns. By default a quarter.", _SEARCH, "N"),
 ]
 Voters = Annotated[
     int | None, _option("How many sets of weights vote. By default 1.", _SEARCH, "N")

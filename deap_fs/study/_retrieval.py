@@ -21,7 +21,7 @@ from deap_fs.study._retrieval_tuning import (
     Tuning,
     leaves_groups_out,
 )
-from deap_fs.study._workers import Resources, Workers, Workload, open_workers
+from deap_fs.study._workers import Resources, Task, Workers, Workload, open_workers
 from deap_fs.tables._table import Floats, Indices
 
 _Tuned = tuple[Indices, Floats]
@@ -102,7 +102,7 @@ def _tune(job: Tuning, workers: Workers) -> list[_Tuned]:
         masks = workers.run([("index", part, screened[part][0]) for part in parts])
         runs = [[] for _ in parts]
     fixed = [NO_INDEX] * len(parts) if recipe.tune == "separate" else masks
-    tasks = [
+    tasks: list[Task] = [
         ("weights", part * recipe.n_runs + run, part, *screened[part], fixed[part])
         for part in parts
         for run in range(len(runs[part]), recipe.n_runs)

@@ -31,7 +31,7 @@ MOST_ROWS, MOST_COLUMNS, MOST_VOTERS = 1000, 64, 100
 NO_INDEX = np.arange(0)
 
 _NEIGHBORS = 3
-_CANDIDATE_SHARE = 0.1
+_CANDIDATE_SHARE = 0.25
 _FEWEST_RUNS = 3
 _MOST_CELLS_LEFT_OUT = 1_000_000
 """Leaving out each group keeps a copy of the table, and grows a tree, for each."""
@@ -128,7 +128,7 @@ class Tuning:
             cases, None if cases.groups is None else splits, settings.min_cases
         )
         toolbox = _toolbox(fitness, rng)
-        toolbox.register("individual", lambda: Mask(_dense(len(columns), rng)))
+        toolbox.register("individual", lambda: Mask(map(int, _dense(len(columns), rng))))
         return np.flatnonzero(self.recipe.searcher.run(toolbox).hall[0])
 
     def weights(
