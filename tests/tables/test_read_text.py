@@ -45,7 +45,7 @@ SAVED = {
     "excel hint": "sep=;\r\n" + SEMICOLONS,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16 big-endian": CLEAN.encode("utf-16-be"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "old mac": CLEAN.replace("\n", "\r"),
     "empty rows": "\n" + CLEAN.replace("gel\n", "gel\n,,\n \n"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
