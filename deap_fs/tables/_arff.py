@@ -9,10 +9,10 @@ from deap_fs.tables._dates import parse_dates
 from deap_fs.tables._errors import InputError
 from deap_fs.tables._frame import typed_table
 from deap_fs.tables._grid import JOINT, Grid, Record
-from deap_fs.tables._layout import ragged
 from deap_fs.tables._limits import check_shape
 from deap_fs.tables._numbers import MISSING, PADDING
 from deap_fs.tables._reading import Job, Reading, shown
+from deap_fs.tables._shape import ragged
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _CODE = re.compile(rf"""(?:{_QUOTED}|[^%'"\s,{{][^%\s,]*+|[\s,{{])*+""")

@@ -9,9 +9,9 @@ from deap_fs.tables._cells import GUESS, NOMINAL, NUMERIC, Kind
 from deap_fs.tables._errors import InputError
 from deap_fs.tables._frame import typed_table
 from deap_fs.tables._grid import JOINT, Grid, Record
-from deap_fs.tables._layout import ragged
 from deap_fs.tables._limits import check_shape
 from deap_fs.tables._reading import Job, Reading, shown
+from deap_fs.tables._shape import ragged
 
 # An escaped sign hides as a non-character while the line is split.
 _HIDDEN = {sign: chr(0xFDE0 + place) for place, sign in enumerate(",:.|\\")}

@@ -27,7 +27,7 @@ class Encoder:
 
     @classmethod
     def fit(cls, table: Table, scale: str | None, layout: Table | None = None) -> "Encoder":
-        """Learn from `table`. The categories present in `layout`, or else in it, get coordinates."""
+        """Learn from `table`. The categories in `layout`, or else in it, get coordinates."""
         starts, category = _coordinates(layout or table)
         raw = _expand(table, starts, category)
         known = ~np.isnan(raw)

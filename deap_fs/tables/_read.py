@@ -3,6 +3,7 @@
 import gzip
 import numbers
 import os
+import re
 import warnings
 import zlib
 from collections.abc import Sequence
@@ -38,6 +39,11 @@ _UNSUPPORTED = {
     b"BZh91AY": "packed with bzip2; unpack it",
     b"\x28\xb5\x2f\xfd": "packed with zstd; unpack it",
 }
+# Text in quotes comes from the file.
+_FLAG = re.compile(
+    r"""(?<!\w)'[^']*'|"[^"]*"|(?<![\w/-])--(?P<name>sep|decimal|encoding|header|na|sheet|nominal)"""
+    r"(?![.-]?\w)(?: (?P<value>yes|no|\d+|'[.,]')(?!\w))?"
+)
 
 
 def read_table(
@@ -98,10 +104,22 @@ def read_table(
     >>> table["dose"].tolist(), table["form"].cat.categories.tolist()
     ([2.5, 10.0], ['capsule', 'tablet'])
     """
-    reading = read_file(path, ReadOptions(sep, decimal, encoding, header, na, sheet, nominal))
+    try:
+        reading = read_file(path, ReadOptions(sep, decimal, encoding, header, na, sheet, nominal))
+    except InputError as error:
+        raise InputError(_FLAG.sub(_as_parameter, str(error))) from None
     for surprise in reading.notes[1:]:
-        warnings.warn(surprise, stacklevel=2)
+        warnings.warn(_FLAG.sub(_as_parameter, surprise), stacklevel=2)
     return reading.frame
+
+
+def _as_parameter(flag: re.Match[str]) -> str:
+    """The readers' messages name the shell's options; Python spells them otherwise."""
+    name, value = flag["name"], flag["value"]
+    if name is None:
+        return flag[0]
+    value = {"yes": "True", "no": "False"}.get(value, value)
+    return f"`{name}`" if value is None else f"`{name}={value}`"
 
 
 def read_file(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
