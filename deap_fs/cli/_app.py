@@ -1,18 +1,53 @@
 """The commands and their options. The work is imported only when it is asked for."""
 
+import contextlib
 import importlib
 import os
 import sys
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from deap_fs.cli import _options as option
 from deap_fs.cli._invocation import Invocation
 from deap_fs.tables._errors import InputError
 from deap_fs.tables._text import printable
 
+# Typer does not export this class, which is Click's in older releases and its own in newer ones.
+_UsageError: Any = typer.BadParameter.__base__
+
+
+def _fail(sentence: str, code: int = 2) -> NoReturn:
+    print(f"Error: {printable(sentence)}", file=sys.stderr)
+    raise typer.Exit(code) from None
+
+
+@contextlib.contextmanager
+def _plain_usage_errors(context: Any) -> Iterator[None]:
+    try:
+        yield
+    except _UsageError as error:
+        fault, command = error.format_message().rstrip("."), (error.ctx or context).command_path
+        _fail(fault if fault.endswith("?") else f"{fault}; see {command} --help.")
+
+
+class _Commands(TyperGroup):
+    """Tells of a mistyped command line in one sentence, like any other bad input."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # Without arguments, the help is raised as a usage error.
+        with _plain_usage_errors(ctx) if args else contextlib.nullcontext():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with _plain_usage_errors(ctx):
+            return super().invoke(ctx)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Which columns of a table matter, how much, and how sure can you be?",
     add_completion=False,
     no_args_is_help=True,
@@ -179,11 +214,9 @@ def _run(context: Any) -> None:
     try:
         importlib.import_module(f"deap_fs.cli._{context.command.name}").run(asked)
     except (InputError, PoolError) as error:
-        print(f"Error: {printable(asked.reworded(str(error)))}", file=sys.stderr)
-        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+        _fail(asked.reworded(str(error)), 2 if isinstance(error, InputError) else 1)
     except MemoryError:
-        print("Error: Memory ran out; use fewer jobs, rows or columns.", file=sys.stderr)
-        raise typer.Exit(2) from None
+        _fail("Memory ran out; use fewer jobs, rows or columns.")
     except KeyboardInterrupt:
         resume = " The same command goes on from here." * bool(context.params.get("out"))
         print(f"Stopped.{resume}", file=sys.stderr)

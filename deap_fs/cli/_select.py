@@ -36,7 +36,7 @@ def run(asked: Invocation) -> None:
         from deap_fs.report._page import render_page
 
         kept = [*document["selected"], *[given.group] * (given.group is not None), given.target]
-        page = render_page(result, given.source, given.target, asked.command())
+        page = render_page(result, given.source, given.target, asked.command(), given.dropped)
         return {_TABLE: as_csv(given.frame[kept]), _PAGE: page.encode()}
 
     deliver(

@@ -11,8 +11,10 @@ from deap_fs.report._terminal import print_weighting
 from deap_fs.study._problem import pose
 from deap_fs.study._weighing import METHODS, make_weight_recipe
 from deap_fs.study._weighting import weigh
+from deap_fs.tables._errors import InputError
 
 _TABLE, _PAGE = "weights.csv", "report.html"
+_GA_OPTIONS = ("fitness", "runs", "population", "generations", "max_evaluations", "max_seconds")
 
 
 def run(asked: Invocation) -> None:
@@ -29,6 +31,12 @@ def run(asked: Invocation) -> None:
         budget=(asked.max_evaluations, asked.max_seconds),
         **asked.given(fitness="fitness", scoring="scoring", n_neighbors="neighbors", runs="runs"),
     )
+    for name in _GA_OPTIONS:
+        if "ga" not in recipe.methods and getattr(asked, name) is not None:
+            raise InputError(
+                f"--{name.replace('_', '-')} is for the genetic algorithm, and has no effect on "
+                f"{' or '.join(recipe.methods)}; leave it out, or add --method ga."
+            )
     with running(asked, writes=(_TABLE, _PAGE)) as resources:
         result = weigh(problem, recipe, resources, asked.seed)
 
@@ -36,7 +44,7 @@ def run(asked: Invocation) -> None:
         from deap_fs.report._page import render_page
 
         table = pd.DataFrame({"column": result.names, "weight": result.weights})
-        page = render_page(result, given.source, given.target, asked.command())
+        page = render_page(result, given.source, given.target, asked.command(), given.dropped)
         return {_TABLE: as_csv(table), _PAGE: page.encode()}
 
     document = weighting_document(result, given.target, given.dropped)

@@ -15,14 +15,20 @@ from deap_fs.tables._text import printable
 _MOST_LETTERS_BESIDE = 12
 
 
-def render_page(result: Selection | Weighting, source: str, target: str, command: str) -> str:
-    """Give the page of a study of `target` in the table `source`, which `command` repeats."""
+def render_page(
+    result: Selection | Weighting, source: str, target: str, command: str, dropped: int = 0
+) -> str:
+    """Give the page of a study of `target` in the table `source`, which `command` repeats.
+
+    `dropped` counts the rows that had no target.
+    """
     order = ranking(result).tolist()
     facts = {
         "result": result,
         "source": source,
         "target": target,
         "command": command,
+        "dropped": dropped,
         "order": order,
         "figures": draw_figures(result),
     }

@@ -56,13 +56,17 @@ class WeightRecipe:
         return _MOST_PAPER_ROWS if self.paper else MOST_SEARCH_ROWS
 
     def settings(self) -> dict[str, Any]:
+        """Describe what shapes the answer. A filter has no search, and no fitness to guide one."""
+        evolves, learner = "ga" in self.methods, self.learner.settings()
+        if not evolves and self.learner is not self.judge:
+            learner = {name: learner[name] for name in ("scoring", "scale")}
         return {
             "methods": list(self.methods),
-            **self.searcher.settings(),
-            **self.learner.settings(),
+            **(self.searcher.settings() if evolves else {}),
+            **learner,
             "n_neighbors": self.judge.settings().get("n_neighbors"),
             "preset": "paper" if self.paper else "audited",
-            "runs": self.n_runs,
+            **({"runs": self.n_runs} if evolves else {}),
         }
 
 
@@ -115,6 +119,14 @@ class Weighing:
     problem: Problem
     folds: Folds
     recipe: WeightRecipe
+
+    def __post_init__(self) -> None:
+        n_neighbors = self.recipe.judge.settings().get("n_neighbors") or 1
+        fewest = min(len(self.folds.training_rows(part)) for part in range(len(self.folds.parts)))
+        if n_neighbors > fewest:
+            raise InputError(
+                f"n_neighbors is {n_neighbors}, but a split has only {fewest} training rows."
+            )
 
     def screen(self, part: int) -> Indices:
         rows, rng = self.folds.parts[part][0], self.folds.rng("strength", part)
