@@ -188,6 +188,7 @@ def wire(
     toolbox.register("population", Seeded(stream, partial(_population, toolbox)))
     toolbox.register("evaluate", evaluator.evaluate)
     toolbox.register("map", _Map(toolbox, pool))
+    toolbox._map = toolbox.map
     toolbox.register("clone", clone)
     toolbox.register("mate", Seeded(stream, mate))
     toolbox.register("mutate", Seeded(stream, mutate))

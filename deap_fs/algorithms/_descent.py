@@ -2,9 +2,9 @@
 
 import itertools
 import random
-from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from deap import base
 
 from deap_fs.algorithms._driver import (
@@ -20,6 +20,7 @@ from deap_fs.algorithms._driver import (
 )
 from deap_fs.evaluation._constraints import Constraints
 from deap_fs.tables._errors import check_count
+from deap_fs.tables._table import Indices
 from deap_fs.tools._individuals import in_use
 from deap_fs.tools._sugal import merit
 from deap_fs.tools._variation import repair
@@ -77,16 +78,17 @@ def eaBitwiseDescent(
         check_count("max_passes", max_passes)
     constraints = constraints_of(toolbox, population)
     driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
-    return driver.run(_descend(population, toolbox, constraints, max_passes, shuffle), population)
+    return driver.run(_descend(population, driver, constraints, max_passes, shuffle), population)
 
 
 def _descend(
     starts: Population,
-    toolbox: base.Toolbox,
+    driver: Driver,
     constraints: Constraints,
     max_passes: int | None,
     shuffle: bool,
 ) -> Search:
+    toolbox = driver.toolbox
     with stream_of(toolbox):
         masks = [repair(toolbox.clone(start), constraints) for start in starts]
     yield masks
@@ -94,19 +96,48 @@ def _descend(
     for member in range(len(masks)):
         for _ in itertools.islice(itertools.count(), max_passes):
             before = masks[member]
-            for block in _order(toolbox, constraints, shuffle):
-                if candidates := _neighbours(toolbox, masks[member], block, constraints):
-                    yield candidates
-                    best = max(candidates, key=merit)
-                    if merit(best) > merit(masks[member]):
-                        masks[member] = best
-                        yield Generation(masks)
+            order = _order(toolbox, constraints, shuffle)
+            if driver.unwatched(before):
+                yield from _pass_in_bulk(masks, member, np.ravel(order), driver)
+            else:
+                yield from _pass(masks, member, order, toolbox, constraints)
             if masks[member] is before:
                 break
     yield Generation(masks)
 
 
-def _order(toolbox: base.Toolbox, constraints: Constraints, shuffle: bool) -> Iterable[list[int]]:
+def _pass(
+    masks: Population,
+    member: int,
+    order: list[list[int]],
+    toolbox: base.Toolbox,
+    constraints: Constraints,
+) -> Search:
+    for block in order:
+        if candidates := _neighbours(toolbox, masks[member], block, constraints):
+            yield candidates
+            best = max(candidates, key=merit)
+            if merit(best) > merit(masks[member]):
+                masks[member] = best
+                yield Generation(masks)
+
+
+def _pass_in_bulk(masks: Population, member: int, genes: Indices, driver: Driver) -> Search:
+    """The same pass, with the flips that fail left to compiled code."""
+    while len(genes):
+        used = np.flatnonzero(masks[member])
+        # The last column is never dropped.
+        places = np.flatnonzero(genes != (used[0] if len(used) == 1 else -1))
+        if not len(places):
+            return
+        count, better = driver.try_flips(masks[member], genes[places])
+        genes = genes[places[count - 1] + 1 :]
+        if better is not None:
+            masks[member] = better
+            yield Generation(masks)
+
+
+def _order(toolbox: base.Toolbox, constraints: Constraints, shuffle: bool) -> list[list[int]]:
     if not shuffle:
         return constraints.moves
     with stream_of(toolbox):

@@ -14,8 +14,10 @@ from deap import base, tools
 
 from deap_fs.evaluation._constraints import Constraints
 from deap_fs.evaluation._evaluator import WAYPOINT
+from deap_fs.evaluation._flips import can_try_flips, try_flips
 from deap_fs.fitness._base import is_scored
 from deap_fs.tables._errors import InputError, check_count, check_range
+from deap_fs.tables._table import Indices
 from deap_fs.tools._individuals import signature
 from deap_fs.tools._seeding import Stream
 from deap_fs.tools._sugal import merit, with_elite
@@ -134,6 +136,29 @@ class Driver:
                 break
         population[:] = current
         return population, self._logbook
+
+    def unwatched(self, individual: Any) -> bool:
+        """May flips be tried in bulk, since nothing of the user's would see the single ones?"""
+        toolbox = self.toolbox
+        return (
+            hasattr(toolbox, "_evaluator")
+            and getattr(toolbox.evaluate, "func", None) == toolbox._evaluator.evaluate
+            and toolbox.map is toolbox._map
+            and self.halloffame is None
+            and not self.budget.limited
+            and tuple(individual.fitness.weights) == (-1,)
+            and can_try_flips(toolbox._evaluator)
+        )
+
+    def try_flips(self, mask: Any, genes: Indices) -> tuple[int, Any]:
+        """Give the number of flips tried and, if the last was better than the mask, its result."""
+        count, values = try_flips(self.toolbox._evaluator, mask, mask.fitness.values[0], genes)
+        self._nevals += count
+        if values is None:
+            return count, None
+        better = flipped(self.toolbox, mask, [genes[count - 1]])
+        better.fitness.values = values
+        return count, better
 
     def _evaluate(self, candidates: Population) -> Population:
         if not self.budget.limited:

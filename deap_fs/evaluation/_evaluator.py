@@ -71,6 +71,7 @@ class Evaluator:
         self.on_measured: Callable[[dict[bytes, list[float]]], None] | None = None
         self._n_genes = fitness._n_genes
         self._measure = _Measure(fitness, weights)
+        self.pooled = pool is not None
         self._dispatcher = None if pool is None else Dispatcher(pool, self._measure)
         self._chunk = max(1, min(_MOST_CHROMOSOMES_A_CALL, _MOST_GENES_A_CALL // self._n_genes))
         self._worst = (WORST,) * len(objectives.names)
@@ -105,12 +106,15 @@ class Evaluator:
         if missing:
             for keys, measures in self._measure_all(missing):
                 measured = dict(zip(keys, measures.tolist(), strict=True))
-                cache.misses += len(measured)
-                cache.add(measured)
                 found.update(measured)
-                if self.on_measured:
-                    self.on_measured(measured)
+                self.remember(measured)
         return [self._values(found[one[0]], one[1]) if one else self._worst for one in wanted]
+
+    def remember(self, measured: dict[bytes, list[float]]) -> None:
+        self.cache.misses += len(measured)
+        self.cache.add(measured)
+        if self.on_measured:
+            self.on_measured(measured)
 
     def mask(self, individual: Sequence[float]) -> Bits:
         """Which columns does this individual use?"""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut
 
 from deap_fs.fitness._base import Fitness, is_scored
@@ -79,6 +80,11 @@ class PairFitness(Fitness):
     def _measure(self, genes: Floats) -> Floats:
         errors = self._scorer.errors(genes, self._rule)[:, :1]
         return errors + self._offset if self._offset else errors
+
+    def _measure_until(self, masks: NDArray[np.bool_], bars: Floats) -> Floats:
+        """Give the errors of masks in order, up to the first that may be below its bar."""
+        bars = bars + (1e-12 * abs(self._offset) - self._offset)
+        return self._scorer.errors(masks.astype(float), self._rule, bars)[:, 0] + self._offset
 
     def _rung(self, genes: Floats) -> int:
         """The rung of the ladder on which this chromosome's error is lowest."""

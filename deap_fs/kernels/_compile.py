@@ -14,7 +14,8 @@ def kernel(function: Function) -> Function:
     Kernels are serial and strict about floats: `parallel` would make a sum depend on the number
     of threads, and `fastmath` would blind `isnan`.
     """
+    njit: Any = numba.njit
     try:
-        return numba.njit(nogil=True, error_model="numpy", cache=True)(function)
+        return njit(nogil=True, error_model="numpy", cache=True)(function)
     except RuntimeError:  # Neither the install nor the home folder is writable.
-        return numba.njit(nogil=True, error_model="numpy")(function)
+        return njit(nogil=True, error_model="numpy")(function)

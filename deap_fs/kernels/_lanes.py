@@ -82,6 +82,21 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start bringing lanes into the second-level cache. An offset past the end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        start = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        word = cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for line in (0, 64):
+            builder.call(function, [builder.gep(start, [word(line)]), word(0), word(2), word(1)])
+
+    return types.none(array, types.intp), generate
+
+
+@intrinsic
 def peek(typing: Any, array: Any, offset: Any) -> Any:
     """One element, without the test for a negative index that `array[offset]` pays for."""
 

@@ -24,6 +24,7 @@ from deap_fs.kernels._lanes import (
     load,
     multiply_add,
     peek,
+    prefetch,
     singles,
     store,
 )
@@ -81,66 +82,80 @@ class Rule(NamedTuple):
 
 @kernel
 def score(
-    genes: Floats, pairs: Any, rule: Any, held: Floats, distances: Floats, outputs: Floats
+    genes: Floats,
+    pairs: Any,
+    rule: Any,
+    held: Floats,
+    distances: Floats,
+    outputs: Floats,
+    bars: Floats,
 ) -> Floats:
     """Give `[chromosome, 2]`: the lowest error on the ladder, summed over splits, and its rung.
 
     `genes` is `[chromosome, V]`; a gene scales its column. `distances` is `[S, X / 16, T, 16]` and
     belongs to the masks `held[S, V]`, or else it is one tile of scratch and `held` is `[0, V]`.
     Unless empty, `outputs[chromosome, max(K, 1), X]` receives the probabilities or predictions.
+    Unless `bars[chromosome]` is empty, it stops after the first error that is not above its bar.
     """
     n_splits, n_coordinates, height = pairs.train.shape
     width = pairs.test.shape[2]
     keeps = held.shape[0] > 0
     totals = np.zeros((genes.shape[0], rule.rungs * LANES))
+    best = np.empty((genes.shape[0], 2))
     moved = np.empty(n_coordinates, np.intp)
     factors = np.empty(n_coordinates)
     packed = np.empty(n_coordinates * LANES)
     norms = np.empty(height)
     sums = np.zeros((RUNGS, max(rule.n_classes, 2), LANES))
     nearest = np.empty((2, max(rule.n_neighbors, 1), LANES))
-    for split in range(n_splits):
+    for job in range(n_splits * len(genes)):
+        # A split at a time keeps its distances in the cache, but gives no error until the end.
+        if len(bars):
+            chromosome, split = divmod(job, n_splits)
+        else:
+            split, chromosome = divmod(job, len(genes))
         train, test = pairs.train[split], pairs.test[split]
         train_rows, test_rows = pairs.train_rows[split], pairs.test_rows[split]
         bounds, class_weights = pairs.class_starts[split], pairs.class_weights[split]
         n_train, n_test = pairs.sizes[split, 0], pairs.sizes[split, 1]
-        for chromosome in range(genes.shape[0]):
-            wanted, total = genes[chromosome], totals[chromosome]
-            afresh = not (
-                keeps and rule.exact and _worth_updating(held[split], wanted, pairs.starts)
-            )
-            n_moved, variance = 0, 0.0
-            for gene in range(len(wanted)):
-                factor = wanted[gene] * wanted[gene]
-                variance += factor * pairs.variance[split, gene]
-                if not afresh:
-                    factor -= held[split, gene]
-                if keeps:
-                    held[split, gene] = wanted[gene]
-                if factor != 0:
-                    for coordinate in range(pairs.starts[gene], pairs.starts[gene + 1]):
-                        moved[n_moved], factors[n_moved] = coordinate, factor
-                        n_moved += 1
-            sharpness = rule.sharpness / (variance if rule.relative and variance > 0 else 1.0)
-            sharpness = min(max(sharpness, 1e-37), 1e37)
-            _sum_norms(train, n_train, pairs.in_norm, moved, factors, n_moved, norms)
-            for first in range(0, n_test, LANES):
-                tile = (split * width + first) * height if keeps else 0
-                for k in range(n_moved):
-                    x = load(test, moved[k] * width + first)
-                    store(packed, k * LANES, x * (-2 * factors[k]))
-                if afresh:
-                    groups = load(test_rows, GROUP * width + first)
-                    _clear(distances, tile, train_rows, groups, rule.leave_out)
-                least = _update(distances, tile, train, norms, moved, n_moved, packed)
-                if rule.n_neighbors:
-                    _find_nearest(distances, tile, train_rows, n_train, least, nearest)
-                    _count_votes(nearest, rule.n_classes, sums)
-                else:
-                    _kernel_sums(distances, tile, train_rows, bounds, least, sharpness, rule, sums)
-                place = chromosome * outputs.shape[1] * width + first
-                _add_losses(sums, class_weights, test_rows, first, rule, total, outputs, place)
-    return _best_rungs(totals)
+        wanted, total = genes[chromosome], totals[chromosome]
+        afresh = not (keeps and rule.exact and _worth_updating(held[split], wanted, pairs.starts))
+        n_moved, variance = 0, 0.0
+        for gene in range(len(wanted)):
+            factor = wanted[gene] * wanted[gene]
+            variance += factor * pairs.variance[split, gene]
+            if not afresh:
+                factor -= held[split, gene]
+            if keeps:
+                held[split, gene] = wanted[gene]
+            if factor != 0:
+                for coordinate in range(pairs.starts[gene], pairs.starts[gene + 1]):
+                    moved[n_moved], factors[n_moved] = coordinate, factor
+                    n_moved += 1
+        sharpness = rule.sharpness / (variance if rule.relative and variance > 0 else 1.0)
+        sharpness = min(max(sharpness, 1e-37), 1e37)
+        _sum_norms(train, n_train, pairs.in_norm, moved, factors, n_moved, norms)
+        for first in range(0, n_test, LANES):
+            tile = (split * width + first) * height if keeps else 0
+            for k in range(n_moved):
+                x = load(test, moved[k] * width + first)
+                store(packed, k * LANES, x * (-2 * factors[k]))
+            if afresh:
+                groups = load(test_rows, GROUP * width + first)
+                _clear(distances, tile, train_rows, groups, rule.leave_out)
+            least = _update(distances, tile, train, norms, moved, n_moved, packed)
+            if rule.n_neighbors:
+                _find_nearest(distances, tile, train_rows, n_train, least, nearest)
+                _count_votes(nearest, rule.n_classes, sums)
+            else:
+                _kernel_sums(distances, tile, train_rows, bounds, least, sharpness, rule, sums)
+            place = chromosome * outputs.shape[1] * width + first
+            _add_losses(sums, class_weights, test_rows, first, rule, total, outputs, place)
+        if split == n_splits - 1:
+            best[chromosome, 0], best[chromosome, 1] = _best_rung(total)
+            if len(bars) and best[chromosome, 0] <= bars[chromosome]:
+                return best[: chromosome + 1]
+    return best
 
 
 @kernel
@@ -232,12 +247,14 @@ def _kernel_sums(
     """Fill `sums[rung, class]`; for a GRNN, the sums of the kernel and of kernel × target.
 
     Subtracting the smallest distance gives the nearest row a kernel value of 1 at any sigma.
+    The next tile is fetched meanwhile, since this loop leaves the memory idle.
     """
     ladder, regresses = rule.rungs > 1, rule.n_classes == 0
     stride = sums.shape[1] * LANES
     for label in range(len(bounds) - 1):
         s0 = s1 = s2 = s3 = s4 = s5 = y0 = y1 = y2 = y3 = y4 = y5 = singles(0.0)
         for row in range(bounds[label], bounds[label + 1]):
+            prefetch(distances, tile + (train_rows.shape[1] + row) * LANES)
             x = singles(least - load(distances, tile + row * LANES)) * sharpness
             x = if_less(_LOWEST_EXPONENT, x, x, _LOWEST_EXPONENT)
             carrier = x + _ROUNDER
@@ -359,16 +376,15 @@ def _add_losses(
 
 
 @kernel
-def _best_rungs(totals: Floats) -> Floats:
+def _best_rung(total: Floats) -> tuple[float, int]:
     """Sum the lanes. Errors keep 40 bits, so that sums of the same terms in another order tie."""
-    best = np.empty((totals.shape[0], 2))
-    for chromosome in range(totals.shape[0]):
-        for rung in range(totals.shape[1] // LANES):
-            error = 0.0
-            for lane in range(LANES):
-                error += totals[chromosome, rung * LANES + lane]
-            raised = error * (2.0**13 + 1)
-            error = raised - (raised - error)
-            if rung == 0 or error < best[chromosome, 0]:
-                best[chromosome, 0], best[chromosome, 1] = error, rung
-    return best
+    lowest, best = 0.0, 0
+    for rung in range(len(total) // LANES):
+        error = 0.0
+        for lane in range(LANES):
+            error += total[rung * LANES + lane]
+        raised = error * (2.0**13 + 1)
+        error = raised - (raised - error)
+        if rung == 0 or error < lowest:
+            lowest, best = error, rung
+    return lowest, best

@@ -20,7 +20,7 @@ _FARTHEST = 1000.0
 _LEAST_STEPS = 2.0**16
 """An unscaled column must span this many steps of the grid, or nothing is rounded."""
 
-_NO_OUTPUTS = np.empty((0, 0, 0))
+_NO_OUTPUTS, _NO_BARS = np.empty((0, 0, 0)), np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -66,18 +66,21 @@ class PairScorer:
             sharpness=float(sharpness), relative=sigma is None, rungs=rungs, loss=loss
         )
 
-    def errors(self, genes: Floats, rule: Rule) -> Floats:
-        """Give `[chromosome, 2]`: the error and the rung of the ladder that reached it."""
+    def errors(self, genes: Floats, rule: Rule, bars: Floats = _NO_BARS) -> Floats:
+        """Give `[chromosome, 2]`: the error and the rung of the ladder that reached it.
+
+        With `bars`, stop after the first chromosome whose error is not above its own.
+        """
         try:
             held, distances = self._local.scratch
         except AttributeError:
             held, distances = self._local.scratch = self._scratch(keep=True)
-        return score(genes, self._pairs, rule, held, distances, _NO_OUTPUTS)
+        return score(genes, self._pairs, rule, held, distances, _NO_OUTPUTS, bars)
 
     def outputs(self, genes: Floats, rule: Rule) -> Floats:
         """Give `[chromosome, test row, class]` for the only fold; a prediction is one class."""
         outputs = np.empty((len(genes), max(rule.n_classes, 1), self._pairs.test.shape[2]))
-        score(genes, self._pairs, rule, *self._scratch(keep=len(genes) > 1), outputs)
+        score(genes, self._pairs, rule, *self._scratch(keep=len(genes) > 1), outputs, _NO_BARS)
         return outputs[:, :, : self._pairs.sizes[0, 1]].transpose(0, 2, 1)
 
     def total_variance(self) -> float:

@@ -13,6 +13,7 @@ from deap_fs.tables._cases import Target
 from deap_fs.tables._table import Floats, Indices
 
 SCRAMBLES = 6
+_MOST_OUTPUTS_TOGETHER = 600
 
 
 def scramble(
@@ -27,18 +28,25 @@ def scramble(
     place = np.empty_like(unit)
     place[by_unit] = np.arange(len(unit)) - starts[unit[by_unit]]
     truth = np.eye(target.n_classes)[target.values] if target.n_classes else target.values[:, None]
-    credits = []
+    receivers, donors = [], []
     for _ in range(SCRAMBLES):
         ring = rng.permutation(len(sizes))
         donor = np.empty_like(ring)
         donor[ring] = np.roll(ring, 1)
         # A donor's rows are recycled to fit, from a random one of them.
         turn = place + rng.integers(sizes[donor])[unit]
-        donors = by_unit[starts[donor[unit]] + turn % sizes[donor[unit]]]
-        errors = ((predictor.scrambled(rows, donors) - truth) ** 2).sum(axis=2)
-        received = np.add.reduceat((errors[1:] - errors[0])[:, by_unit], starts, axis=1) / sizes
-        credits.append([received, received[:, np.argsort(donor)]])
-    return np.mean(credits, axis=0)
+        donors.append(by_unit[starts[donor[unit]] + turn % sizes[donor[unit]]])
+        receivers.append(np.argsort(donor))
+    # One call for all the scrambles saves setting up each, where the outputs are small.
+    together = SCRAMBLES if truth.size <= _MOST_OUTPUTS_TOGETHER else 1
+    rises = []
+    for batch in np.reshape(donors, (-1, together * len(rows))):
+        outputs = predictor.scrambled(np.tile(rows, together), batch)
+        errors = ((outputs - np.tile(truth, (together, 1))) ** 2).sum(axis=2)
+        rises += np.hsplit(errors[1:] - errors[0], together)
+    received = np.add.reduceat(np.array(rises)[:, :, by_unit], starts, axis=2) / sizes
+    donated = np.take_along_axis(received, np.array(receivers)[:, None], axis=2)
+    return np.array([received.mean(axis=0), donated.mean(axis=0)])
 
 
 def scramble_p_values(received: Floats, donated: Floats) -> Floats:

@@ -46,7 +46,7 @@ def test_a_scramble_credits_each_rise_to_the_group_and_to_its_one_donor():
 
     class Identity:
         def scrambled(self, rows, donors):
-            swaps.append(donors)
+            swaps.extend(donors.reshape(-1, 16))
             return np.array([x[rows], x[rows[donors]]])[:, :, None]
 
     credits = scramble(Identity(), np.arange(16), as_target(y), unit, rng)
