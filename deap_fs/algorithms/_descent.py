@@ -4,7 +4,6 @@ import itertools
 import random
 from typing import Any
 
-import numpy as np
 from deap import base
 
 from deap_fs.algorithms._driver import (
@@ -20,7 +19,6 @@ from deap_fs.algorithms._driver import (
 )
 from deap_fs.evaluation._constraints import Constraints
 from deap_fs.tables._errors import check_count
-from deap_fs.tables._table import Indices
 from deap_fs.tools._individuals import in_use
 from deap_fs.tools._sugal import merit
 from deap_fs.tools._variation import repair
@@ -98,7 +96,10 @@ def _descend(
             before = masks[member]
             order = _order(toolbox, constraints, shuffle)
             if driver.unwatched(before):
-                yield from _pass_in_bulk(masks, member, np.ravel(order), driver)
+                # The same pass, with the flips that fail left to compiled code.
+                for better in driver.kept_flips(before, [gene for (gene,) in order]):
+                    masks[member] = better
+                    yield Generation(masks)
             else:
                 yield from _pass(masks, member, order, toolbox, constraints)
             if masks[member] is before:
@@ -120,21 +121,6 @@ def _pass(
             if merit(best) > merit(masks[member]):
                 masks[member] = best
                 yield Generation(masks)
-
-
-def _pass_in_bulk(masks: Population, member: int, genes: Indices, driver: Driver) -> Search:
-    """The same pass, with the flips that fail left to compiled code."""
-    while len(genes):
-        used = np.flatnonzero(masks[member])
-        # The last column is never dropped.
-        places = np.flatnonzero(genes != (used[0] if len(used) == 1 else -1))
-        if not len(places):
-            return
-        count, better = driver.try_flips(masks[member], genes[places])
-        genes = genes[places[count - 1] + 1 :]
-        if better is not None:
-            masks[member] = better
-            yield Generation(masks)
 
 
 def _order(toolbox: base.Toolbox, constraints: Constraints, shuffle: bool) -> list[list[int]]:

@@ -17,7 +17,6 @@ from deap_fs.evaluation._evaluator import WAYPOINT
 from deap_fs.evaluation._flips import can_try_flips, try_flips
 from deap_fs.fitness._base import is_scored
 from deap_fs.tables._errors import InputError, check_count, check_range
-from deap_fs.tables._table import Indices
 from deap_fs.tools._individuals import signature
 from deap_fs.tools._seeding import Stream
 from deap_fs.tools._sugal import merit, with_elite
@@ -150,15 +149,15 @@ class Driver:
             and can_try_flips(toolbox._evaluator)
         )
 
-    def try_flips(self, mask: Any, genes: Indices) -> tuple[int, Any]:
-        """Give the number of flips tried and, if the last was better than the mask, its result."""
-        count, values = try_flips(self.toolbox._evaluator, mask, mask.fitness.values[0], genes)
-        self._nevals += count
-        if values is None:
-            return count, None
-        better = flipped(self.toolbox, mask, [genes[count - 1]])
-        better.fitness.values = values
-        return count, better
+    def kept_flips(self, mask: Any, genes: list[int]) -> Iterator[Any]:
+        """Flip each gene in turn, and yield the mask after each flip that made it better."""
+        evaluator = self.toolbox._evaluator
+        for count, gene, error in try_flips(evaluator, mask, mask.fitness.values[0], genes):
+            self._nevals += count
+            if gene is not None:
+                mask = flipped(self.toolbox, mask, (gene,))
+                mask.fitness.wvalues = (-error,)
+                yield mask
 
     def _evaluate(self, candidates: Population) -> Population:
         if not self.budget.limited:

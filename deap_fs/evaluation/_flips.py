@@ -4,16 +4,16 @@ Most flips of a descent fail, and on a small table each costs less than the call
 same chromosomes are scored, cached and counted as if each had been evaluated alone.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from deap_fs.evaluation._evaluator import Evaluator, Values
+from deap_fs.evaluation._evaluator import Evaluator
 from deap_fs.fitness._base import WORST
 from deap_fs.fitness._pairs import PairFitness
-from deap_fs.tables._table import Indices
 
-_MOST_FLIPS = 32
+_FEWEST_AHEAD, _MOST_AHEAD = 4, 64
 _MOST_GENES = 2**20
 
 
@@ -27,37 +27,56 @@ def can_try_flips(evaluator: Evaluator) -> bool:
 
 
 def try_flips(
-    evaluator: Evaluator, mask: Any, error: float, genes: Indices
-) -> tuple[int, Values | None]:
-    """Flip some of these genes in turn, each from `mask`, until one gives less than `error`.
+    evaluator: Evaluator, mask: Any, error: float, genes: list[int]
+) -> Iterator[tuple[int, int | None, float]]:
+    """Flip each gene in turn, and keep the flip if it gives less than the error so far.
 
-    Gives the number tried and, if the last of them was better, its values. No flip may empty the
-    mask.
+    Yields the number of flips just tried, the gene of the last if it was kept, and the error.
+    The batches are short, so plain Python is quicker here than NumPy.
     """
     fitness: Any = evaluator.fitness
-    cache, penalty = evaluator.cache, evaluator.objectives.penalty
-    row = evaluator.mask(mask)
-    genes = genes[: max(1, min(_MOST_FLIPS, _MOST_GENES // len(row)))]
-    masks = row ^ (genes[:, None] == np.arange(len(row)))
-    charges = penalty * (np.count_nonzero(row) + 1 - 2 * row[genes])
-    packed = np.packbits(masks, axis=1)
-    keys = packed.view(f"V{packed.shape[1]}").ravel().tolist()
+    cache, penalty, row = evaluator.cache, evaluator.objectives.penalty, evaluator.mask(mask)
+    bits, packed, size = row.tolist(), bytearray(np.packbits(row).tobytes()), int(row.sum())
+    most = max(1, min(_MOST_AHEAD, _MOST_GENES // len(row)))
+    masks = np.tile(row.astype(float), (most, 1))
+    done, ahead = 0, _FEWEST_AHEAD
+    while done < len(genes):
+        known, count = cache.entries, 0
+        missing: list[tuple[int, int, bytes, float]] = []  # Number, gene, key and charge.
+        for gene in genes[done : done + min(ahead, most)]:
+            if size == 1 and bits[gene]:  # The last column is never dropped.
+                break
+            packed[gene >> 3] ^= 128 >> (gene & 7)
+            key, charge = bytes(packed), penalty * (size + 1 - 2 * bits[gene])
+            packed[gene >> 3] ^= 128 >> (gene & 7)
+            count += 1
+            if key not in known:
+                masks[len(missing), gene] = 1 - bits[gene]
+                missing.append((count, gene, key, charge))
+            elif (last := known[key][0]) + charge < error:
+                break  # Nothing beyond a flip that is known to be better may be scored.
+        if not count:
+            done += 1
+            continue
 
-    known = cache.entries
-    errors = np.array([known[key][0] if key in known else np.nan for key in keys])
-    # Nothing beyond a flip that the cache already shows to be better may be scored.
-    better = errors + charges < error
-    count = int(better.argmax()) + 1 if better.any() else len(keys)
-    missing = [place for place in range(count) if keys[place] not in known]
-    if missing:
-        # The margin covers rounding: stopping early costs only another call.
-        bars = error - charges[missing] + 1e-12 * (abs(error) + charges[missing])
-        found = fitness._measure_until(masks[missing], bars)
-        if len(found) < len(missing) or found[-1] + charges[missing[-1]] < error:
-            del missing[len(found) :]
-            count = missing[-1] + 1
-        errors[missing] = found
-        evaluator.remember({keys[i]: [e] for i, e in zip(missing, found.tolist(), strict=True)})
-    cache.hits += count - len(missing)
-    last = float(errors[count - 1] + charges[count - 1])
-    return count, (last,) if last < error and errors[count - 1] < WORST else None
+        measured = {}
+        if missing:
+            found = fitness._measure_until(masks, error, [one[3] for one in missing])
+            for place, (_, gene, key, _) in enumerate(missing):
+                masks[place, gene] = bits[gene]
+                if place < len(found):
+                    measured[key] = [found[place]]
+            evaluator.remember(measured)
+            number, _, _, cost = missing[len(found) - 1]
+            if number == count or len(found) < len(missing) or found[-1] + cost < error:
+                count, last, charge = number, found[-1], cost
+        cache.hits += count - len(measured)
+
+        # Look further ahead while flips fail.
+        done, ahead, kept = done + count, max(_FEWEST_AHEAD, 2 * count), None
+        if last + charge < error and last < WORST:
+            kept, error = genes[done - 1], last + charge
+            size += 1 - 2 * bits[kept]
+            masks[:, kept] = bits[kept] = not bits[kept]
+            packed[kept >> 3] ^= 128 >> (kept & 7)
+        yield count, kept, error

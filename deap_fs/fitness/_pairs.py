@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut
 
 from deap_fs.fitness._base import Fitness, is_scored
@@ -81,10 +80,14 @@ class PairFitness(Fitness):
         errors = self._scorer.errors(genes, self._rule)[:, :1]
         return errors + self._offset if self._offset else errors
 
-    def _measure_until(self, masks: NDArray[np.bool_], bars: Floats) -> Floats:
-        """Give the errors of masks in order, up to the first that may be below its bar."""
-        bars = bars + (1e-12 * abs(self._offset) - self._offset)
-        return self._scorer.errors(masks.astype(float), self._rule, bars)[:, 0] + self._offset
+    def _measure_until(self, masks: Floats, error: float, charges: list[float]) -> list[float]:
+        """Give the errors of the first masks, until one with its charge may be below `error`."""
+        offset = self._offset
+        # The margin covers rounding: stopping early costs only another call.
+        bar = error - offset + 1e-12 * (abs(error) + abs(offset) + max(charges))
+        bars = np.array([bar - charge for charge in charges])
+        found = self._scorer.errors(masks[: len(bars)], self._rule, bars).tolist()
+        return [value + offset for value, _ in found]
 
     def _rung(self, genes: Floats) -> int:
         """The rung of the ladder on which this chromosome's error is lowest."""
