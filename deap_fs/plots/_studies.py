@@ -73,7 +73,7 @@ def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def error_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the error of the most frequent column, the two most frequent, and so on.
+    """Draw the error of the first column of a study's ranking, the first two, and so on.
 
     This is the search's own error, which flatters the subsets; `estimate_` is the held-out score.
 
@@ -100,7 +100,7 @@ def error_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
     ax = look.axes(ax)
     ax.plot(found.sizes, errors, "o-", color=look.BLUE, ms=3.5)
     cut = ax.axvline(size, color=look.ORANGE, linestyle="--", label=f"{size:,} selected", zorder=1)
-    ax.set(xlabel="Columns, most frequent first", ylabel="Error in the search")
+    ax.set(xlabel="Columns, in order of rank", ylabel="Error in the search")
     if found.sizes[-1] > 100 * found.sizes[0]:
         ax.set_xscale("log")
         ax.xaxis.set(major_formatter="{x:,.0f}", minor_locator=NullLocator())

@@ -48,7 +48,12 @@ class Problem:
 
     def strength(self, rows: Indices, rng: np.random.Generator) -> Floats:
         """Score each column alone, on these rows."""
-        return association(self.cases.take(subsample(self.cases, rows, MOST_RANKED_ROWS, rng)))
+        cases = self.cases.take(subsample(self.cases, rows, MOST_RANKED_ROWS, rng))
+        # Where the target varies within groups, as in pairs, their means would hide the effect.
+        first_of_unit = np.unique(unit := units(cases), return_index=True)[1]
+        if (cases.target.values != cases.target.values[first_of_unit[unit]]).any():
+            cases = replace(cases, groups=None)
+        return association(cases)
 
     def screen(self, strength: Floats) -> Indices:
         """Keep the strongest columns, and whatever the constraints need."""

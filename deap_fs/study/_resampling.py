@@ -28,6 +28,8 @@ CHARGE = 0.004
 
 MOST_SCRAMBLED_ROWS = 1000
 _MOST_SIZES = 60
+# In the guess's error over √rows. A smaller lead is mostly the luck that the search sought out.
+_CLEAR_LEAD = 2.0
 
 
 def search_once(
@@ -88,19 +90,34 @@ class Resampling:
         rng = self.folds.rng("scramble", part)
         return subsample(self.problem.cases, self.folds.parts[part][1], MOST_SCRAMBLED_ROWS, rng)
 
-    def cut(self, part: int, frequencies: Floats, strength: Floats) -> dict[str, Any]:
-        """Cut the ranking where the charged error is lowest, and predict the held-out rows."""
+    def cut(self, part: int, answers: Bits, strength: Floats) -> dict[str, Any]:
+        """Cut the ranking where the charged error is lowest, and predict the held-out rows.
+
+        `answers` are the masks of the part's runs. Columns that work only together are found by
+        few runs, so frequency hides them: if one answer is far better than every cut, its columns
+        go to the head of the ranking.
+        """
+        rng = self.folds.rng("cut", part)
+        rows, splits = self.folds.resample(part, self.most_rows, N_FOLDS, rng)
+
+        def measure(masks: Bits) -> tuple[Floats, Floats]:
+            columns = np.flatnonzero(masks.any(axis=0))
+            errors = self.learner.fitness(rows, columns, splits)._measure_masks(masks[:, columns])
+            charges = self._charge(rows) * masks.sum(axis=1)
+            return errors[:, 0], np.nan_to_num(errors[:, 0], nan=np.inf) + charges
+
+        frequencies = answers.mean(axis=0)
         masks = self._candidates(frequencies, strength)
-        columns = np.flatnonzero(masks[-1])
-        rows, splits = self.folds.resample(
-            part, self.most_rows, N_FOLDS, self.folds.rng("cut", part)
-        )
-        errors = self.learner.fitness(rows, columns, splits)._measure_masks(masks[:, columns])[:, 0]
-        sizes = masks.sum(axis=1)
-        best = np.argmin(np.nan_to_num(errors, nan=np.inf) + self._charge(rows) * sizes)
-        cut = {"chosen": np.flatnonzero(masks[best]), "sizes": sizes, "errors": errors}
+        errors, charged = measure(np.vstack([masks, answers[:_MOST_SIZES]]))
+        charged, rivals = np.split(charged, [len(masks)])
+        lead = _CLEAR_LEAD * self.learner.guess_error(rows) / np.sqrt(len(rows))
+        if rivals.min() < charged.min() - lead:
+            masks = self._candidates(frequencies + answers[rivals.argmin()], strength)
+            errors, charged = measure(masks)
+        chosen = np.flatnonzero(masks[charged.argmin()])
+        cut = {"chosen": chosen, "sizes": masks.sum(axis=1), "errors": errors[: len(masks)]}
         if part < self.folds.n_folds:
-            cut["outputs"] = self.predict(part, cut["chosen"])
+            cut["outputs"] = self.predict(part, chosen)
         return cut
 
     def predict(self, part: int, columns: Indices) -> Floats:

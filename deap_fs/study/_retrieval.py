@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.evaluation._pools import n_workers
 from deap_fs.models._case_store import CaseStore
 from deap_fs.study import _folds as audit
 from deap_fs.study._estimate import clearly_better, estimate
@@ -58,7 +57,7 @@ def build_case_base(
     cases = problem.cases
     obstacle = audit.why_no_audit(cases)
     n_folds = 0 if obstacle else audit.N_FOLDS
-    check_memory(cases, n_workers(resources.n_jobs))
+    check_memory(cases, resources.local_workers)
     workload = Workload(True, pairs=min(cases.n_rows, MOST_ROWS) ** 2 / 2, evaluations=0)
 
     def identity() -> dict[str, Any]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from deap_fs.algorithms._exhaustive import check_size
 from deap_fs.evaluation._constraints import Bits
-from deap_fs.evaluation._pools import n_workers
 from deap_fs.study import _folds as audit
 from deap_fs.study import _frequencies as reading
 from deap_fs.study._estimate import estimate
@@ -79,7 +78,7 @@ def select(problem: Problem, recipe: Recipe, resources: Resources, random_state:
     obstacle = audit.why_no_audit(cases) or ("it needs 2 runs" if runs < 2 else None)
     n_folds = 0 if recipe.paper or obstacle else min(audit.N_FOLDS, runs)
     check_searchable(problem, recipe.searcher, screens=not recipe.paper)
-    check_memory(cases, n_workers(resources.n_jobs))
+    check_memory(cases, resources.local_workers)
     width = cases.n_features if recipe.paper else problem.n_screened or cases.n_features
     workload = Workload(
         recipe.learner.compiled and isinstance(recipe.searcher.search, str),
@@ -117,7 +116,8 @@ def select(problem: Problem, recipe: Recipe, resources: Resources, random_state:
             notes.append(f"The p-values come from subsamples of at most {MOST_RANKED_ROWS:,} rows.")
     if not recipe.paper:
         notes += audit.screening_note(problem)
-    if (recipe.paper or not obstacle) and 2 * verdicts.count("ambiguous") > len(verdicts) > 2:
+    informative = recipe.paper or (not obstacle and findings["estimate"].beats_guessing)
+    if informative and 2 * verdicts.count("ambiguous") > len(verdicts) > 2:
         notes.append(
             "Most columns are ambiguous, which often means that they are correlated. Consider "
             "extracting principal components first."
@@ -152,8 +152,8 @@ def _work(job: Resampling, recipe: Recipe, workers: Workers) -> dict[str, Any]:
     )
     masks = np.array([np.isin(every, run["chosen"]) for run in done])
 
-    shares = [*(masks[part_of == fold].mean(axis=0) for fold in folds), masks.mean(axis=0)]
-    cuts = workers.run([("cut", part, shares[part], strengths[part]) for part in parts])
+    answers = [*(masks[part_of == fold] for fold in folds), masks]
+    cuts = workers.run([("cut", part, answers[part], strengths[part]) for part in parts])
     findings = {
         "masks": masks,
         "selected": np.isin(every, cuts[-1]["chosen"]),
@@ -164,7 +164,7 @@ def _work(job: Resampling, recipe: Recipe, workers: Workers) -> dict[str, Any]:
         "estimate": None,
     }
     if recipe.paper:
-        findings["selected"] = _consensus(problem, shares[-1], strengths[-1])
+        findings["selected"] = _consensus(problem, masks.mean(axis=0), strengths[-1])
     if draws_front:
         names = np.array(problem.cases.table.schema.names, dtype=object)
         (front,) = workers.run([("front", n_folds, screened[-1])])

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.evaluation._pools import n_workers
 from deap_fs.study import _folds as audit
 from deap_fs.study._estimate import clearly_better, estimate
 from deap_fs.study._folds import Folds
@@ -27,7 +26,7 @@ def weigh(
         raise InputError("The method 'wvdm' needs classes, and this target is continuous.")
     obstacle = audit.why_no_audit(cases) if recipe.audit else None
     n_folds = audit.N_FOLDS if recipe.audit and not obstacle else 0
-    check_memory(cases, n_workers(resources.n_jobs))
+    check_memory(cases, resources.local_workers)
     workload = Workload(
         recipe.learner.compiled and (recipe.paper or isinstance(recipe.searcher.search, str)),
         pairs=min(cases.n_rows, recipe.most_rows) ** 2 / (1 if recipe.paper else 6),

@@ -40,6 +40,12 @@ class Resources:
     checkpoint: str | os.PathLike[str] | None = None
     progress: Callable[[int, int], None] | None = None
 
+    @property
+    def local_workers(self) -> int:
+        """The workers that a run starts itself. The memory of a user's pool is not ours to know."""
+        most = _MOST_WORKERS_A_CORE * n_workers(-1)
+        return min(n_workers(self.n_jobs), most if self.pool is None else 1)
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -137,7 +143,7 @@ def open_workers(
     identity: Callable[[], Mapping[str, Any]],
 ) -> Iterator[Workers]:
     seed, saved, pool = as_seed(random_state), None, resources.pool
-    n = min(n_workers(resources.n_jobs), _MOST_WORKERS_A_CORE * n_workers(-1))
+    n = resources.local_workers
     if not isinstance(resources.checkpoint, str | os.PathLike | None):
         raise InputError(f"checkpoint must be the path of a folder; got {resources.checkpoint!r}.")
     with contextlib.ExitStack() as stack:

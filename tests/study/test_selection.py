@@ -129,3 +129,24 @@ def test_a_run_too_large_for_the_memory_is_refused_before_it_starts(monkeypatch,
     with pytest.raises(InputError, match="GB of memory"):
         study(checkpoint=tmp_path / "saved").fit(*planted())
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_that_few_runs_find_together_are_selected_without_frequent_noise(seed):
+    X = np.random.default_rng(seed).normal(size=(600, 40))
+    found = ResampledSelector(random_state=seed).fit(X, (X[:, :3] > 0).sum(axis=1) % 2)
+    assert np.flatnonzero(found.support_).tolist() == [0, 1, 2]
+
+
+def test_screening_sees_an_effect_within_pairs():
+    X, y = np.random.default_rng(0).normal(size=(60, 400)), np.arange(60) % 2
+    X[:, -1] += 4 * y
+    found = study(n_runs=5).fit(X, y, groups=np.arange(60) // 2)
+    assert found.results_.iloc[-1][["verdict", "selected"]].tolist() == ["useful", True]
+
+
+def test_pure_noise_gets_no_advice_to_extract_components():
+    rng = np.random.default_rng(0)
+    found = study(n_runs=10).fit(rng.normal(size=(60, 4)), rng.integers(2, size=60))
+    assert (found.results_["verdict"] == "ambiguous").sum() > 2
+    assert not any("components" in note for note in found._result.notes)
