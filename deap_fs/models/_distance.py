@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from deap_fs.filters._value_difference import VALUE_DIFFERENCES, ValueDifference
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._distances import sum_squares
 from deap_fs.tables._cases import Cases
 from deap_fs.tables._encoding import SCALES, Encoder
 from deap_fs.tables._errors import check_choice
@@ -19,7 +19,6 @@ from deap_fs.tables._table import Floats, Indices, Table
 METRICS = ("euclidean", *VALUE_DIFFERENCES)
 
 _PAIRS_IN_A_BLOCK = 2**21
-_POINTS_IN_A_TILE = 256
 
 
 class Space(Protocol):
@@ -47,7 +46,7 @@ def squared_distances(
     squares = np.ones(len(starts) - 1) if weights is None else np.square(weights, dtype=float)
     if_missing = np.zeros(starts[-1])
     if_missing[starts[:-1]] = squares
-    return _sum_squares(
+    return sum_squares(
         np.ascontiguousarray(queries, dtype=float),
         np.ascontiguousarray(points, dtype=float),
         np.repeat(squares, np.diff(starts)),
@@ -69,26 +68,3 @@ def row_blocks(n_queries: int, n_points: int) -> Iterator[slice]:
     step = max(1, _PAIRS_IN_A_BLOCK // max(1, n_points))
     for start in range(0, n_queries, step):
         yield slice(start, min(start + step, n_queries))
-
-
-@kernel
-def _sum_squares(queries: Floats, points: Floats, factors: Floats, if_missing: Floats) -> Floats:
-    """Add up factor * difference² in coordinate order, with `if_missing` in place of NaN."""
-    distances = np.zeros((len(queries), len(points)))
-    used = np.flatnonzero(factors)
-    tile = np.empty((len(used), min(len(points), _POINTS_IN_A_TILE)))
-    for start in range(0, len(points), _POINTS_IN_A_TILE):
-        size = min(_POINTS_IN_A_TILE, len(points) - start)
-        # With the points along a row, the inner loop vectorises without reordering any sum.
-        for point in range(size):
-            for row, coordinate in enumerate(used):
-                tile[row, point] = points[start + point, coordinate]
-        for query in range(len(queries)):
-            sums = distances[query, start : start + size]
-            for row, coordinate in enumerate(used):
-                value = queries[query, coordinate]
-                factor, missing = factors[coordinate], if_missing[coordinate]
-                for point in range(size):
-                    gap = value - tile[row, point]
-                    sums[point] += missing if np.isnan(gap) else factor * (gap * gap)
-    return distances
