@@ -99,7 +99,7 @@ def test_what_would_not_come_back_is_refused(tmp_path, value):
 
 
 def test_a_stored_sample_of_format_1_opens(tmp_path):
-    sample = Path(__file__).with_name("checkpoint_format_1.txt")
+    sample = Path(__file__).parents[1] / "stored" / "checkpoint_1.log"
     (tmp_path / FILE_NAME).write_bytes(sample.read_bytes())
     expected = {
         "mask": np.array([True, False]),

@@ -1,0 +1,47 @@
+"""Folders that `--out` wrote in format 1. They are never written again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from deap_fs.evaluation._evaluator import Evaluator
+
+STORED = Path(__file__).parents[1] / "stored" / "studies_1"
+COMMANDS = {
+    "select": "select table.csv --runs 5",
+    "search": "select table.csv --runs 1 --search forward",
+    "weigh": "weigh table.csv --runs 1 --population 4 --generations 1",
+    "index": "index table.csv --population 4 --generations 1",
+}
+
+
+def holds(new, old):
+    """Is everything of `old` in `new`? Fields may have been added."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == (pytest.approx(old, rel=1e-5) if isinstance(old, float) else old)
+
+
+@pytest.fixture(params=COMMANDS)
+def study(request, tmp_path):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    folder = tmp_path / request.param
+    result = json.loads((folder / "result.json").read_text())
+    return f"{COMMANDS[request.param]} --jobs 1 --json --out {request.param}", folder, result
+
+
+def test_a_finished_run_gives_its_stored_result_without_a_new_evaluation(study, shell, monkeypatch):
+    command, _, result = study
+    monkeypatch.setattr(Evaluator, "remember", lambda *_: pytest.fail("A subset was scored again."))
+    assert holds(json.loads(shell(command).stdout), result)
+
+
+def test_a_run_that_was_cut_off_halfway_is_finished(study, shell):
+    command, folder, result = study
+    log = folder / "checkpoint.log"
+    log.write_bytes(log.read_bytes()[: log.stat().st_size * 2 // 3])
+    assert holds(json.loads(shell(command).stdout), result)
