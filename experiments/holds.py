@@ -37,6 +37,7 @@ def noise(settings: Settings) -> Iterator[Row]:
             ),
             "metric": estimates[0]["metric"],
             "mean estimate": float(np.mean([e["selected"] for e in estimates])),
+            "constant guess": float(np.mean([e["baseline"] for e in estimates])),
         }
 
 
