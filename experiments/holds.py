@@ -1,4 +1,4 @@
-"""Does the answer hold on new data? Every study here has the default settings."""
+"""Does the answer hold on new data? Unless it says otherwise, a study has the defaults."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -39,6 +39,19 @@ def noise(settings: Settings) -> Iterator[Row]:
             "mean estimate": float(np.mean([e["selected"] for e in estimates])),
             "constant guess": float(np.mean([e["baseline"] for e in estimates])),
         }
+
+
+def paper_on_noise(settings: Settings) -> Iterator[Row]:
+    """The first paper's recipe on the same 100 tables of normal noise."""
+    counts = []
+    for seed in _seeds(settings, 100):
+        X, y, _ = synthetic.NOISE["normal"](np.random.default_rng(seed))
+        study = ResampledSelector(preset="paper", random_state=seed).fit(X, y)
+        counts.append(_useful(study).sum())
+    yield {
+        "tables with a useful column": np.count_nonzero(counts),
+        "useful columns of 20, mean": float(np.mean(counts)),
+    }
 
 
 def subjects(settings: Settings) -> Iterator[Row]:
@@ -208,4 +221,5 @@ def _score(model: Any, X: Any, y: Any, train: Any, test: Any) -> float:
 
 
 if __name__ == "__main__":
-    main(__doc__, [noise, subjects, parity, madelon, leukemia, uci, weights, grouped_weights])
+    selection = [noise, paper_on_noise, subjects, parity, madelon, leukemia, uci]
+    main(__doc__, [*selection, weights, grouped_weights])

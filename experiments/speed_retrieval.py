@@ -61,11 +61,15 @@ def retrieval(settings: Settings) -> Iterator[Row]:
     }
     fitted = [model.fit(X[stored], y[stored]) for model in models.values()]
     times = best_times(settings.size(7, 1), *(partial(one.predict, X[asked]) for one in fitted))
-    for name, model, seconds in zip(models, fitted, times, strict=True):
+    explaining = (partial(one.retrieve, X[asked]) for one in fitted[:-1])
+    slow = best_times(settings.size(3, 1), *explaining)
+    explained = [*(slow[0] / seconds for seconds in slow), ""]
+    for name, model, seconds, ratio in zip(models, fitted, times, explained, strict=True):
         yield {
             "retrieval by": name,
             "ms": 1000 * seconds,
             "times faster than our scan": times[0] / seconds,
+            "with the reasons": ratio,
             "accuracy": model.score(X[asked], y[asked]),
         }
 
