@@ -186,8 +186,11 @@ def _columns(parameter: str, columns: Any, position: Mapping[str, int]) -> list[
             found.append(position[column])
         elif isinstance(column, numbers.Integral) and not isinstance(column, bool):
             if not 0 <= int(column) < len(position):
+                hint = f" For the column of that name, write '{column}'." * (
+                    str(column) in position
+                )
                 raise InputError(
-                    f"{parameter} has {column}, but columns go from 0 to {len(position) - 1}."
+                    f"{parameter} has {column}, but columns go from 0 to {len(position) - 1}.{hint}"
                 )
             found.append(int(column))
         else:
@@ -211,6 +214,9 @@ def _blocks(position: Mapping[str, int], n: int, linked: Iterable[Any]) -> Indic
 def _costs(costs: Any, position: Mapping[str, int]) -> Floats:
     if hasattr(costs, "items"):
         named = dict(costs.items())
+        # Keys that are the table's own labels are names, even where those are numbers.
+        if set(map(str, named)) == position.keys():
+            named = {str(label): cost for label, cost in named.items()}
         by_column = dict(zip(_columns("costs", named, position), named.values(), strict=True))
         for name, column in position.items():
             if column not in by_column:

@@ -45,6 +45,19 @@ def test_columns_and_costs_may_be_named():
     assert constraints.costs.tolist() == [1, 2, 3, 4, 5, 6]
 
 
+@pytest.mark.parametrize("labels", [[2, 0, 1], [2021, 2019, 2020], [("a", 1), ("a", 0), ("b", 1)]])
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_costs_follow_labels_that_are_not_text(labels, kind):
+    costs = kind(dict(zip(labels[::-1], [9, 8, 7], strict=True)))
+    assert make_constraints(list(map(str, labels)), costs=costs).costs.tolist() == [7, 8, 9]
+
+
+def test_other_numbers_are_positions():
+    assert make_constraints(["1", "2"], costs={1: 8, 0: 7}).costs.tolist() == [7, 8]
+    with pytest.raises(InputError, match="write '2020'"):
+        make_constraints(["2019", "2020"], fixed_features=[2020])
+
+
 def test_rounding_does_not_break_a_budget():
     assert make_constraints("ab", costs=[0.1, 0.2], max_cost=0.3).allows(np.ones(2, bool))
 
