@@ -13,8 +13,8 @@ from deap_fs.fitness._c45 import check_classes
 from deap_fs.kernels import _retrieval
 from deap_fs.kernels._c45 import Singles
 from deap_fs.models._c45_tree import Grower, as_singles
-from deap_fs.models._case_index import Index, Retrieval, index_columns, squared_weights
-from deap_fs.models._distance import fit_space
+from deap_fs.models._case_index import Index, Retrieval, index_columns
+from deap_fs.models._distance import fit_space, rescaled
 from deap_fs.tables._cases import Cases, as_cases, as_target
 from deap_fs.tables._errors import InputError, check_choice
 from deap_fs.tables._splits import Split, as_seed, list_splits, random_folds, units
@@ -149,7 +149,7 @@ class RetrievalFitness(Fitness):
     def _error(self, columns: Indices, weights: Floats) -> float:
         if not weights.any():
             return np.nan
-        squares, k, error = squared_weights(weights), self._settings.n_neighbors, 0.0
+        squares, k, error = rescaled(weights) ** 2, self._settings.n_neighbors, 0.0
         for fold, (rows, jobs) in zip(self._folds, self._memo(columns.tobytes()), strict=True):
             found = _retrieval.nearest(
                 fold.queries, fold.points, fold.starts, squares, rows, jobs, k

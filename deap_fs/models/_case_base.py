@@ -37,8 +37,8 @@ class CaseBase(ClassifierMixin, TableEstimator):
     Parameters
     ----------
     index_features : names or mask, optional
-        The columns that the index may test; by default all. With an empty list there is no index,
-        and every case is ranked.
+        The columns that the index may test; by default all. A mask goes in order or by name. With
+        an empty list there is no index, and every case is ranked.
     weights : sequence, mapping or Series, or several of them, optional
         A number of at least 0 for each column, in order or by name; by default all are equal. A
         weight scales its column. Given several sets, each retrieves its own cases and all vote.

@@ -1,11 +1,12 @@
 """A C4.5 tree as an index, and the settings that a case base shares with its fitness."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from deap_fs.kernels import _retrieval
 from deap_fs.kernels._c45 import Singles
@@ -13,7 +14,7 @@ from deap_fs.models._c45_tree import Tree
 from deap_fs.models._distance import METRICS
 from deap_fs.tables._encoding import SCALES
 from deap_fs.tables._errors import InputError, check_choice, check_count, suggestion
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.tables._table import Indices
 
 
 @dataclass(frozen=True)
@@ -67,17 +68,12 @@ class Index:
         return np.column_stack([queries, self.starts[nodes[queries]], self.sizes[nodes[queries]]])
 
 
-def squared_weights(weights: Floats) -> Floats:
-    """Only ratios matter. A power of two keeps them exact, and keeps their squares in range."""
-    return np.square(np.ldexp(weights, -np.frexp(np.abs(weights).max())[1]))
-
-
 def index_columns(features: Any, names: tuple[str, ...]) -> Indices:
     """Turn `index_features`, which is names or a mask, into columns in rising order."""
     listed = isinstance(features, Iterable) and not isinstance(features, str)
-    entries = list(features) if listed else [features]
-    bits = all(isinstance(entry, numbers.Real | np.bool_) and entry in (0, 1) for entry in entries)
-    if bits and len(entries) == len(names):
+    if _is_labelled_mask(features, names):
+        entries = [label for label, bit in features.items() if bit]
+    elif len(entries := list(features) if listed else [features]) == len(names) and _bits(entries):
         return np.flatnonzero(entries)
     position = {name: column for column, name in enumerate(names)}
     for name in map(str, entries):
@@ -87,3 +83,16 @@ def index_columns(features: Any, names: tuple[str, ...]) -> Indices:
                 f"but {name!r} is not a column.{suggestion(name, names)}"
             )
     return np.array(sorted({position[str(entry)] for entry in entries}), dtype=np.intp)
+
+
+def _is_labelled_mask(features: Any, names: tuple[str, ...]) -> bool:
+    """The labels of a Series may also be mere positions, which pandas gives by default."""
+    if not isinstance(features, Mapping | pd.Series):
+        return False
+    marks = dict(features.items())
+    named = all(isinstance(label, str) or str(label) in names for label in marks)
+    return (named or isinstance(features, Mapping)) and _bits(marks.values())
+
+
+def _bits(entries: Iterable[Any]) -> bool:
+    return all(isinstance(entry, numbers.Real | np.bool_) and entry in (0, 1) for entry in entries)

@@ -8,8 +8,8 @@ import numpy as np
 
 from deap_fs.kernels import _retrieval
 from deap_fs.models._c45_tree import Grower, Tree, as_singles
-from deap_fs.models._case_index import Index, Retrieval, squared_weights
-from deap_fs.models._distance import fit_space
+from deap_fs.models._case_index import Index, Retrieval
+from deap_fs.models._distance import fit_space, rescaled
 from deap_fs.tables._cases import Cases
 from deap_fs.tables._table import Floats, Indices, Table
 
@@ -41,7 +41,7 @@ class CaseStore:
     ) -> None:
         settings.check_rows(cases.n_rows)
         self.cases, self.index_columns, self.settings = cases, index_columns, settings
-        self.weights, self.squares = weights, np.array([squared_weights(row) for row in weights])
+        self.weights, self.squares = weights, np.array([rescaled(row) ** 2 for row in weights])
         self.row_labels = list(range(cases.n_rows)) if row_labels is None else row_labels
         tree = tree or Grower(cases, settings.min_cases).tree(index_columns)
         self.index = Index.of(tree, as_singles(cases.table))

@@ -39,6 +39,11 @@ def fit_space(cases: Cases, metric: str, scale: str | None) -> Space:
     return ValueDifference.fit(cases, metric)
 
 
+def rescaled(weights: Floats) -> Floats:
+    """Only ratios matter. A power of two keeps them exact, and keeps their squares in range."""
+    return np.ldexp(weights, -np.frexp(np.abs(weights).max())[1])
+
+
 def squared_distances(
     queries: Floats, points: Floats, starts: Indices, weights: Floats | None
 ) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from deap_fs.models._distance import fit_space, row_blocks, squared_distances
+from deap_fs.models._distance import fit_space, rescaled, row_blocks, squared_distances
 from deap_fs.tables._errors import InputError, check_count, suggestion
 from deap_fs.tables._estimator import TableEstimator
 from deap_fs.tables._table import Floats, Indices
@@ -77,9 +77,7 @@ class WeightedNeighborsClassifier(ClassifierMixin, TableEstimator):
                 f"n_neighbors is {self.n_neighbors}, but X has only {cases.n_rows} sample(s); "
                 "ask for fewer neighbours."
             )
-        weights = as_weights(self.weights, cases.table.schema.names)
-        # Only ratios matter. A power of two keeps them exact, and keeps their squares in range.
-        self._weights = np.ldexp(weights, -np.frexp(weights.max())[1])
+        self._weights = rescaled(as_weights(self.weights, cases.table.schema.names))
         self._space = fit_space(cases, self.metric, self.scale)
         self._points = self._space.transform(cases.table)
         self._codes = cases.target.values

@@ -4,6 +4,7 @@ import numbers
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
@@ -71,7 +72,8 @@ class PNNClassifier(ClassifierMixin, _KernelNetwork):
         The prior probability of each class.
     loss_matrix : array of shape (n_classes, n_classes), optional
         `loss_matrix[i, j]` is the cost of predicting `classes_[j]` when the truth is
-        `classes_[i]`. `predict` then gives the class of least expected cost.
+        `classes_[i]`. `predict` then gives the class of least expected cost. A DataFrame
+        labelled with the classes may have them in any order.
     scale : "standard", "minmax" or None
         How columns are scaled.
 
@@ -107,12 +109,8 @@ class PNNClassifier(ClassifierMixin, _KernelNetwork):
         cases = self._read_cases(X, y)
         target = cases.target
         self.classes_: NDArray[Any] = np.asarray(target.classes)
-        self._losses = None if self.loss_matrix is None else np.array(self.loss_matrix, dtype=float)
-        shape = (target.n_classes, target.n_classes)
-        if self._losses is not None and (
-            self._losses.shape != shape or not np.isfinite(self._losses).all()
-        ):
-            raise InputError(f"loss_matrix must hold finite numbers in the shape {shape}.")
+        given = self.loss_matrix
+        self._losses = None if given is None else _as_losses(given, self.classes_.tolist())
         self._terms = np.diag(class_weights(target, self.priors))[target.values]
         self._store(cases, self.priors)
         return self
@@ -168,3 +166,13 @@ class GRNNRegressor(RegressorMixin, _KernelNetwork):
         check_is_fitted(self)
         weighted, total = self._kernel_sums(X, self._terms).T
         return weighted / total
+
+
+def _as_losses(matrix: Any, labels: list[Any]) -> Floats:
+    if isinstance(matrix, pd.DataFrame) and set(matrix.index) == set(matrix.columns) == set(labels):
+        order = [[list(axis).index(label) for label in labels] for axis in matrix.axes]
+        matrix = matrix.iloc[order[0], order[1]]
+    losses, shape = np.array(matrix, dtype=float), (len(labels), len(labels))
+    if losses.shape != shape or not np.isfinite(losses).all():
+        raise InputError(f"loss_matrix must hold finite numbers in the shape {shape}.")
+    return losses

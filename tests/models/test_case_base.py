@@ -117,9 +117,30 @@ def test_several_sets_of_weights_vote():
     ]
 
 
-@pytest.mark.parametrize("features", ["dose", ["dose"], [1, 0, 0], np.array([True, False, False])])
+@pytest.mark.parametrize(
+    "features",
+    [
+        "dose",
+        ["dose"],
+        [1, 0, 0],
+        np.array([True, False, False]),
+        pd.Series([1, 0, 0]),
+        pd.Series(["dose"]),
+    ],
+)
 def test_index_features_are_names_or_a_mask(features):
     assert CaseBase(index_features=features).fit(*tablets()).tested_features_ == ["dose"]
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+@pytest.mark.parametrize("labels", [["dose", "coat", "age"], [2, 1, 0]])
+def test_a_labelled_mask_goes_by_its_labels(kind, labels):
+    X, y = tablets()
+    X = X.set_axis(labels, axis=1)
+    for tested in labels:
+        mask = kind({label: label == tested for label in labels[::-1]})
+        expected = CaseBase(index_features=[str(tested)]).fit(X, y)
+        assert str(CaseBase(index_features=mask).fit(X, y)) == str(expected)
 
 
 def test_queries_are_matched_by_name_and_need_only_the_columns_used():
@@ -146,6 +167,7 @@ def test_a_query_absurdly_far_away_is_still_answered():
     [
         ({"index_features": ["dos"]}, "Did you mean 'dose'"),
         ({"index_features": [1, 0]}, "mask of 3"),
+        ({"index_features": {0: 1}}, "not a column"),
         ({"weights": [[1, 1, 1], [1, 1]]}, "each of the 3 columns"),
         ({"weights": []}, "each of the 3 columns"),
         ({"n_neighbors": 13}, "only 12"),

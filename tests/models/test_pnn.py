@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import LeaveOneOut
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -69,6 +70,13 @@ def test_a_loss_matrix_picks_the_class_of_least_expected_cost():
     for cost, expected in ((2.9, "well"), (3.1, "ill")):
         model = PNNClassifier(1, loss_matrix=[[0, cost], [1, 0]]).fit(rows, y)
         assert model.predict([[0]]).tolist() == [expected]
+
+
+@pytest.mark.parametrize(("common", "rare"), [("well", "ill"), (True, False)])
+def test_a_labelled_loss_matrix_goes_by_its_labels(common, rare):
+    losses = pd.DataFrame([[0, 1], [3.1, 0]], index=[common, rare], columns=[common, rare])
+    model = PNNClassifier(1, loss_matrix=losses).fit([[0]] * 4, [common] * 3 + [rare])
+    assert model.predict([[0]]).tolist() == [rare]
 
 
 @pytest.mark.parametrize(
