@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.metrics import check_scoring
 
@@ -74,12 +75,7 @@ class EstimatorFitness(Fitness):
         self.feature_names = tuple(map(str, names))
         if len(set(self.feature_names)) < len(self.feature_names):
             raise InputError("Several columns of X have one name; give each its own.")
-        if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
-            raise InputError(f"scoring must be one name or one callable; got {scoring!r}.")
-        try:
-            self._estimator, self._scorer = clone(estimator), check_scoring(estimator, scoring)
-        except (TypeError, ValueError) as error:
-            raise InputError(str(error)) from error
+        self._estimator, self._scorer = with_scorer(estimator, scoring)
         self._X, self._y, self._splits = X, y, splits
         self._can_work = False
 
@@ -126,6 +122,16 @@ class EstimatorFitness(Fitness):
         return True
 
 
+def with_scorer(estimator: Any, scoring: Any) -> tuple[Any, Any]:
+    """Give an unfitted copy of the estimator, and the scorer for it."""
+    if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
+        raise InputError(f"scoring must be one name or one callable; got {scoring!r}.")
+    try:
+        return clone(estimator), check_scoring(estimator, scoring)
+    except (TypeError, ValueError) as error:
+        raise InputError(str(error)) from error
+
+
 def task_of(estimator: Any) -> str | None:
     if is_classifier(estimator):
         return "classification"
@@ -135,10 +141,17 @@ def task_of(estimator: Any) -> str | None:
 def untouched(X: Any) -> Any:
     """Give something that `take` can index: a DataFrame, a sparse matrix or an array."""
     if not isinstance(X, pd.DataFrame):
-        X = X.tocsr() if hasattr(X, "tocsr") else np.asarray(X)
+        X = X.tocsr() if hasattr(X, "tocsr") else as_array(X)
     if X.ndim != 2 or 0 in X.shape:
         raise InputError(f"X must have rows and columns; got shape {X.shape}.")
     return X
+
+
+def as_array(X: Any) -> NDArray[Any]:
+    """NumPy alone would turn the numbers of a list to text if one cell were text."""
+    array = np.asarray(X)
+    spelled = isinstance(X, list | tuple) and array.dtype.kind in "SU"
+    return np.array(X, dtype=object) if spelled else array
 
 
 def take(X: Any, rows: Indices | None = None, columns: Indices | None = None) -> Any:

@@ -10,6 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from deap_fs.fitness._estimator import as_array
 from deap_fs.tables._errors import InputError
 from deap_fs.tables._estimator import TableEstimator
 
@@ -63,7 +64,6 @@ class TableSelector(SelectorMixin, TableEstimator):
 def _as_cells(X: Any, least_columns: int) -> Any:
     if isinstance(X, pd.DataFrame):
         return X
-    # NumPy would turn the numbers of a list to text if one cell were text.
-    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "SU":
-        X = np.array(X, dtype=object)
+    if isinstance(X, list | tuple):
+        X = as_array(X)
     return check_array(X, dtype=None, ensure_all_finite=False, ensure_min_features=least_columns)

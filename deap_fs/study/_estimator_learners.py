@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
 
 from deap_fs.fitness._base import Fitness
-from deap_fs.fitness._estimator import EstimatorFitness, take
+from deap_fs.fitness._estimator import EstimatorFitness, take, with_scorer
 from deap_fs.study._describe import describe
 from deap_fs.study._learners import Predictor, TablePredictor
 from deap_fs.tables._cases import Cases, Target
@@ -109,8 +109,8 @@ class _WeightedEstimatorFitness(Fitness):
 
     def __init__(self, learner: EstimatorLearner, cases: Cases, splits: Sequence[Split]) -> None:
         self.feature_names = cases.table.schema.names
-        self._estimator, self._labels = learner.estimator, cases.target.labels
-        self._scorer = check_scoring(learner.estimator, learner.scoring)
+        self._estimator, self._scorer = with_scorer(learner.estimator, learner.scoring)
+        self._labels = cases.target.labels
         encoders = [Encoder.fit(cases.table.take(train), "standard") for train, _ in splits]
         self._folds = [
             (encoder.transform(cases.table), np.diff(encoder.starts), train, test)

@@ -109,3 +109,8 @@ def test_bad_input_is_named(options, message):
 def test_weights_are_refused():
     with pytest.raises(InputError, match="takes no weights"):
         weighting_toolbox(EstimatorFitness(GaussianNB(), X, y))
+
+
+def test_the_numbers_of_a_list_stay_numbers_beside_text():
+    mixed = EstimatorFitness(GaussianNB(), [[row[2], "text"] for row in X.tolist()], y)
+    assert mixed([1, 0]) == pytest.approx(-cross_val_score(GaussianNB(), X[:, [2]], y).mean())

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 from deap_fs import FeatureWeighter
 from deap_fs.study import _weighting
+from deap_fs.tables._errors import InputError
 from tests.study.tables import SMALL_GA, planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -50,3 +52,9 @@ def test_weights_that_cannot_help_are_said_not_to():
 def test_too_few_rows_leave_the_weights_unchecked():
     with pytest.warns(UserWarning, match="no audit"):
         assert FeatureWeighter(method="relieff").fit(*planted(n_rows=12)).estimate_ is None
+
+
+@pytest.mark.parametrize("scoring", ["acuracy", ["accuracy", "f1"]])
+def test_a_scoring_that_is_not_one_score_is_refused(scoring):
+    with pytest.raises(InputError, match="scoring"):
+        FeatureWeighter(GaussianNB(), scoring=scoring).fit(*planted())
