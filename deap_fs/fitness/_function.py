@@ -1,5 +1,6 @@
 """The user's own function as a fitness."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -60,8 +61,12 @@ class FunctionFitness(Fitness):
         return self._apply(masks)
 
     def _apply(self, chromosomes: NDArray[Any]) -> Floats:
-        results = [self._function(genes.copy()) for genes in chromosomes]
-        for result in results:
-            if result is None or isinstance(result, str) or np.size(result) != 1:
-                raise InputError(f"The function must return one number; got {result!r}.")
-        return np.array([np.ravel(result) for result in results], dtype=float)
+        return np.array([[_number(self._function(genes.copy()))] for genes in chromosomes])
+
+
+def _number(result: Any) -> float:
+    with contextlib.suppress(TypeError, ValueError):
+        value = np.asarray(result).item()
+        if not isinstance(value, str | bytes):
+            return float(value)
+    raise InputError(f"The function must return one number; got {result!r}.")

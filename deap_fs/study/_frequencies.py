@@ -29,7 +29,10 @@ def disparity(first: Any, second: Any) -> float:
         if set(first.index) != set(second.index):
             raise InputError("The two sets of frequencies are of different columns.")
         second = second.reindex(first.index)
-    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    try:
+        a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"disparity needs two lists or Series of numbers: {error}.") from None
     if a.ndim != 1 or a.shape != b.shape or not a.size:
         raise InputError(
             f"disparity needs two lists of one length; got shapes {a.shape} and {b.shape}."

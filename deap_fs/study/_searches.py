@@ -29,6 +29,7 @@ SEARCHES: dict[str, Callable[..., Any]] = {
     "nsga2": algorithms.eaNSGA2,
 }
 GENETIC = ("ga", "nsga2")
+PRESETS = ("audited", "paper")
 MOST_MEMBERS = MOST_RUNS = 100_000
 
 _NOT_SETTINGS = {"population", "toolbox", "stats", "halloffame", "verbose"}
@@ -221,5 +222,10 @@ class _Limit:
                 self._best[0].fitness.values = value
         if len(values) < len(asked):
             self._hall.update(self._best)
+            if not len(self._hall):
+                raise InputError(
+                    "The budget ran out before your search had scored an individual that is "
+                    "allowed; raise max_evaluations or max_seconds."
+                )
             raise _Spent
         return values

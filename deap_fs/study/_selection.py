@@ -15,16 +15,14 @@ from deap_fs.study._folds import Folds
 from deap_fs.study._learners import MOST_SEARCH_ROWS, Learner, PairLearner
 from deap_fs.study._memory import check_memory
 from deap_fs.study._problem import MOST_RANKED_ROWS, Problem
-from deap_fs.study._resampling import Resampling
+from deap_fs.study._resampling import MOST_SCRAMBLED_ROWS, Resampling
 from deap_fs.study._results import Estimate, FrontPoint, Selection
 from deap_fs.study._scramble import scramble_p_values
-from deap_fs.study._searches import Searcher, check_runs
+from deap_fs.study._searches import PRESETS, Searcher, check_runs
 from deap_fs.study._stand_ins import find_stand_ins
 from deap_fs.study._workers import Resources, Workers, Workload, open_workers
 from deap_fs.tables._errors import check_choice, check_range
 from deap_fs.tables._table import Floats
-
-PRESETS = ("audited", "paper")
 
 _MOST_PAPER_ROWS = 2000
 
@@ -112,7 +110,7 @@ def select(problem: Problem, recipe: Recipe, resources: Resources, random_state:
     else:
         verdicts = reading.audited_verdicts(frequencies, findings["p_values"])
         warnings = _doubts(findings["estimate"], verdicts) + warnings
-        if cases.n_rows > audit.N_FOLDS * 1000:
+        if cases.n_rows > audit.N_FOLDS * MOST_SCRAMBLED_ROWS:
             notes.append(f"The p-values come from subsamples of at most {MOST_RANKED_ROWS:,} rows.")
     if not recipe.paper:
         notes += audit.screening_note(problem)

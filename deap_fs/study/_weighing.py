@@ -20,7 +20,7 @@ from deap_fs.study._folds import N_FOLDS, Folds
 from deap_fs.study._learners import MOST_SEARCH_ROWS, Learner, PairLearner, make_learner
 from deap_fs.study._problem import Problem
 from deap_fs.study._resampling import CHARGE, search_once
-from deap_fs.study._searches import Searcher, check_runs, make_searcher
+from deap_fs.study._searches import PRESETS, Searcher, check_runs, make_searcher
 from deap_fs.study._workers import Workers
 from deap_fs.tables._cases import Cases
 from deap_fs.tables._errors import InputError, check_choice
@@ -85,7 +85,7 @@ def make_weight_recipe(
     runs: int | None = None,
     audit: bool | None = None,
 ) -> WeightRecipe:
-    check_choice("preset", preset, ("audited", "paper"))
+    check_choice("preset", preset, PRESETS)
     paper = preset == "paper"
     for method in methods:
         check_choice("method", method, METHODS)

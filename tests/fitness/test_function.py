@@ -26,7 +26,7 @@ def test_a_failure_counts_as_worst(result):
     assert selection_toolbox(fitness).evaluate([1, 0]) == (WORST,)
 
 
-@pytest.mark.parametrize("result", [None, (1, 2), (), "low"])
+@pytest.mark.parametrize("result", [None, (1, 2), (), "low", ("1",), (None,), {"error": 1}, 1j])
 def test_anything_but_one_number_is_refused(result):
     with pytest.raises(InputError, match="must return one number"):
         FunctionFitness(lambda mask: result, 2)([1, 0])

@@ -8,6 +8,7 @@ from sklearn.model_selection import GroupKFold, KFold, LeaveOneGroupOut, cross_v
 from sklearn.naive_bayes import GaussianNB
 
 from deap_fs import ResampledSelector, WrapperSelector
+from deap_fs.algorithms import eaForwardStepwise
 from deap_fs.fitness._pairs import PairFitness
 from deap_fs.study import _single
 from deap_fs.tables._errors import InputError
@@ -110,3 +111,9 @@ def test_a_users_algorithm_ends_on_its_best_within_the_budget(search, budget, mo
 def test_a_users_algorithm_that_ignores_the_hall_is_told_so():
     with pytest.raises(InputError, match="update the halloffame"):
         WrapperSelector(search=lambda population, toolbox, **_: None).fit(*planted())
+
+
+def test_a_budget_that_ends_your_search_before_its_first_answer_is_named():
+    selector = WrapperSelector(search=eaForwardStepwise, min_features=2, max_evaluations=2)
+    with pytest.raises(InputError, match="budget ran out"):
+        selector.fit(*planted())

@@ -28,6 +28,12 @@ def test_stability_is_nogueiras_index(seed, m, d):
     assert stability(masks) == pytest.approx(1 - sum(variances) / d / (k / d * (1 - k / d)))
 
 
+@pytest.mark.parametrize("frequencies", [{"a": 1}, ["useful"]])
+def test_disparity_refuses_what_is_not_numbers(frequencies):
+    with pytest.raises(ValueError, match="lists or Series of numbers"):
+        disparity(frequencies, frequencies)
+
+
 def test_disparity_matches_series_by_label():
     assert disparity(pd.Series({"a": 1, "b": 0}), pd.Series({"b": 0.5, "a": 1})) == 0.25
 
