@@ -78,7 +78,7 @@ class Text:
     def lines(self) -> Iterator[tuple[int, str]]:
         """Give each line with its number, from the top. Only the latest iterator may be used."""
         self.stream.seek(0)
-        decoded = io.TextIOWrapper(_Borrowed(self.stream), self.encoding)
+        decoded = _Borrowed(self.stream, self.encoding)
         try:
             yield 1, decoded.readline().lstrip("\ufeff")
             yield from enumerate(decoded, 2)
@@ -89,11 +89,8 @@ class Text:
             ) from None
 
 
-class _Borrowed(io.BufferedReader):
+class _Borrowed(io.TextIOWrapper):
     """A view of a stream that leaves the stream open."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        super().__init__(cast(io.RawIOBase, stream))
 
     def close(self) -> None:
         pass

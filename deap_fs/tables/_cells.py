@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deap_fs.tables._dates import Dates, is_date, parse_dates, readings
+from deap_fs.tables._dates import MONTH, Dates, is_date, may_be_year_first, parse_dates, readings
 from deap_fs.tables._errors import InputError
 from deap_fs.tables._grid import Words
 from deap_fs.tables._numbers import MISSING, NO_NUMBER, TWO_WAYS_ADVICE, Written, written_number
@@ -20,10 +20,21 @@ LITERAL = "\ufdd0"
 """Put before a label, such as ARFF's quoted '?', that would otherwise be a missing value."""
 
 _ADVICE = "correct it, mark it as missing with --na, or keep the column as labels with --nominal"
+_AS_ISO = "write the dates as YYYY-MM-DD, or keep the column as labels with --nominal"
 _FEW_CODES = 10
 _FEW_WORDS = 5
 _INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _QUANTITY = re.compile(r"[<>~≤≥]? ?[+-]?\d[\d.,]* ?[^\d\s]{0,8}")
+_ORDERED = re.compile(
+    r"(?:\w{1,9}:)?\d{1,4}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[AP]M)?"
+    r"|(?:19|20)\d\d[-/ ]?[QW]?\d\d?|(?:\d\d?|Q\d)[-/ ](?:19|20)\d\d"
+    rf"|{MONTH}[- ](?:19|20)?\d\d|'?[+-]?\d[\d.,]*(?:D[+-]\d+)?",
+    re.I,
+)
+"""Times, months, quarters, and numbers in Fortran's spelling or behind Excel's apostrophe."""
+_DOUBTFUL = (NO_NUMBER - {"None", "none"}).union(
+    ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
+)
 
 Values: TypeAlias = NDArray[np.float64] | Dates | pd.Categorical
 
@@ -60,6 +71,8 @@ class Cells:
         dates = [word for word in present if word not in numbers and is_date(word)]
         if 2 * len(dates) > len(present):
             candidates = readings(present)
+            if may_be_year_first(present, candidates):
+                raise self._fault(present, f"which could have the year first or last; {_AS_ISO}.")
             if kind.nominal is False or any(np.isnat(each).mean() < 0.5 for each in candidates):
                 return self._dates(present, candidates)
         strays = [word for word in present if word not in numbers]
@@ -121,7 +134,15 @@ class Cells:
         return True
 
     def _tell_of_quantities(self, present: list[str]) -> None:
-        if len(present) > _FEW_CODES and all(map(_QUANTITY.fullmatch, present)):
+        if len(present) <= _FEW_CODES:
+            return
+        if all(map(_ORDERED.fullmatch, present)):
+            self.job.tell(
+                "columns of times or numbers, read as labels",
+                f"Column {shown(self.name)} is read as labels, without an order; to give values "
+                f"such as {shown(present[0])} one, write them as plain numbers or as YYYY-MM-DD.",
+            )
+        elif all(map(_QUANTITY.fullmatch, present)):
             self.job.tell(
                 "columns of numbers with units, read as labels",
                 f"Column {shown(self.name)} is read as labels; to use values such as "
@@ -186,8 +207,7 @@ class Cells:
         if len(candidates) > 1 and not np.isnat(candidates[1]).any():
             raise self._fault(
                 [present[index] for index in np.flatnonzero(dates != candidates[1])],
-                "which could have the day or the month first; write the dates as YYYY-MM-DD, or "
-                "keep the column as labels with --nominal.",
+                f"which could have the day or the month first; {_AS_ISO}.",
             )
         position = {word: index for index, word in enumerate(present)}
         indices = np.array([position.get(word, -1) for word in self.words.distinct])
@@ -199,7 +219,7 @@ class Cells:
         labels = {word: _label(word) for word in self.words.distinct if word not in absent}
         if declared is None:
             categories = tuple(sorted(set(labels.values())))
-            for word in sorted(labels.keys() & (NO_NUMBER - {"None", "none"})):
+            for word in sorted(labels.keys() & _DOUBTFUL):
                 self.job.tell(
                     "labels that might mean a missing value",
                     f"Column {shown(self.name)} keeps {word!r} as a label; if it means a missing "

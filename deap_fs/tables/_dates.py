@@ -12,15 +12,13 @@ Dates = NDArray[np.datetime64]
 
 _ZONE = r"(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?"
 _TIME = rf"(?P<time>(?:T|,? +)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?{_ZONE})?"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _FLAGS = re.I | re.A
 _YEAR_FIRST = re.compile(rf"(?P<y>\d{{4}})([-/.])(?P<a>\d\d?)\2(?P<b>\d\d?){_TIME}", _FLAGS)
 _YEAR_LAST = re.compile(
     rf"(?P<a>\d\d?)(?P<gap>[-/.])(?P<b>\d\d?)(?P=gap)(?P<y>\d{{4}}|(?<!\.)\d\d){_TIME}", _FLAGS
 )
-_NAMED = re.compile(
-    rf"(?:\d\d?[- ]?{_MONTH}[- ]?|{_MONTH} \d\d?,? )(?:\d{{4}}|\d\d){_TIME}", _FLAGS
-)
+_NAMED = re.compile(rf"(?:\d\d?[- ]?{MONTH}[- ]?|{MONTH} \d\d?,? )(?:\d{{4}}|\d\d){_TIME}", _FLAGS)
 
 
 def is_date(word: str) -> bool:
@@ -33,6 +31,19 @@ def readings(words: Sequence[str]) -> list[Dates]:
     month_first = [_unambiguous(word, day_first=False) for word in words]
     spellings = [day_first] if day_first == month_first else [day_first, month_first]
     return [parse_dates(spelling, "mixed") for spelling in spellings]
+
+
+def may_be_year_first(words: Sequence[str], candidates: list[Dates]) -> bool:
+    """Whether dates such as 24-02-15 lie closer together with the year first than with it last."""
+    matches = [match for word in words if (match := _YEAR_LAST.fullmatch(word))]
+    whole = [pd.DatetimeIndex(dates) for dates in candidates if not np.isnat(dates).any()]
+    # Yearly accounts, dated 31/12/19 and 31/12/20, would seem to be a day apart.
+    if not whole or len(matches) < len(words) or whole[0].is_month_end.all():
+        return False
+    spellings = [f"{match['a']}-{match['b']}-{match['y']}" for match in matches]
+    other = pd.DatetimeIndex(parse_dates(spellings, "%y-%m-%d"))
+    span = min(dates.max() - dates.min() for dates in whole)
+    return not other.hasnans and bool(2 * (other.max() - other.min()) < span)
 
 
 def parse_dates(words: Sequence[str], layout: str) -> Dates:

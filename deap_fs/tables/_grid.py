@@ -78,9 +78,13 @@ class Grid:
     def last_row(self) -> list[str]:
         return self._blocks[-1][-self.width :].to_pylist()
 
-    def drop_last_row(self) -> None:
-        self._blocks[-1] = self._blocks[-1][: -self.width]
-        self.lines = self.lines[:-1]
+    def keep_rows(self, count: int) -> None:
+        """Drop all but the first rows."""
+        surplus = (len(self.lines) - count) * self.width
+        while surplus >= len(self._blocks[-1]):
+            surplus -= len(self._blocks.pop())
+        self._blocks[-1] = self._blocks[-1][: len(self._blocks[-1]) - surplus]
+        self.lines = self.lines[:count]
         self._parse()
 
     def words(self, columns: Sequence[int]) -> Iterator[Words]:

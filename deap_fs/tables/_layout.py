@@ -15,10 +15,10 @@ from deap_fs.tables._limits import check_shape
 from deap_fs.tables._numbers import TWO_WAYS, TWO_WAYS_ADVICE, marks_shown
 from deap_fs.tables._reading import Job, Reading, shown
 from deap_fs.tables._shape import Shape, filled_cells, find_shape, fitted_rows, quoted
+from deap_fs.tables._summaries import drop_summaries
 from deap_fs.tables._top import Top, column_names, first_records, without_units
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.I)
 
 
 def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: int = 0) -> Reading:
@@ -46,7 +46,7 @@ def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: 
         job.form.append("decimal commas")
     job.form.append(f"names on line {header[0]}" if header else "no header")
     grid = Grid(fitted_rows(rows, shape, names, job), shape.width, job, decimal)
-    _drop_total(grid, job)
+    drop_summaries(grid, job)
     kept = _kept(grid, names, bool(header), sep is None, job)
     if not header and job.options.name_columns:
         named = job.options.name_columns(len(kept), shape.width - kept[0])
@@ -96,20 +96,6 @@ def _decimal(body: list[Record], shape: Shape, names: list[str], sep: str | None
                         line, f"has {shown(cell)} in column {shown(name)}, {TWO_WAYS_ADVICE}"
                     )
     return "."
-
-
-def _drop_total(grid: Grid, job: Job) -> None:
-    """Leave out a last row that calls itself a total, and does add up the rows above."""
-    last = grid.numbers[-1]
-    known = np.flatnonzero(np.isfinite(last))
-    if len(grid.lines) > 2 and len(known) and any(map(_TOTAL.fullmatch, grid.last_row()[:3])):
-        with np.errstate(all="ignore"):
-            adds_up = np.isclose(
-                np.nansum(grid.numbers[:-1, known], axis=0), last[known], rtol=1e-3
-            )
-        if adds_up.any():
-            job.tell("totals", f"Line {grid.lines[-1]} holds totals, and is skipped.")
-            grid.drop_last_row()
 
 
 def _kept(grid: Grid, names: list[str], has_header: bool, is_sheet: bool, job: Job) -> list[int]:

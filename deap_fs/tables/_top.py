@@ -172,4 +172,4 @@ def without_units(header: Record, body: list[Record], shape: Shape, job: Job) ->
             f"{header[0]} to skip it as units, or --header {line} to take the names from it.",
         )
     job.tell("lines of units", f"Line {line} is skipped as units: {quoted(text)}.")
-    return body[1:]
+    return without_units(header, body[1:], shape, job)
