@@ -115,7 +115,8 @@ def _example(asked: Invocation) -> Reading:
     for name in ("sep", "decimal", "encoding", "header", "na", "sheet"):
         if getattr(asked, name):
             raise InputError(f"--{name} is for reading a FILE, and has no effect on --example.")
-    bunch = getattr(datasets, f"load_{asked.example.replace('-', '_')}")(as_frame=True)
+    in_units = {"scaled": False} if asked.example == "diabetes" else {}
+    bunch = getattr(datasets, f"load_{asked.example.replace('-', '_')}")(as_frame=True, **in_units)
     target = bunch.target
     if "target_names" in bunch:
         target = pd.Categorical.from_codes(target, bunch.target_names)

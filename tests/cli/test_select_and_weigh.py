@@ -139,3 +139,8 @@ def test_names_stay_text_in_the_terminal_and_in_csv(shell, table, command, saved
     with open(f"o/{saved}.csv", newline="", encoding="utf-8") as file:
         cells = {cell for row in csv.reader(file) for cell in row}
     assert {"'=1+1", "'@a", "'-b"} <= cells
+
+
+def test_the_diabetes_example_is_in_its_own_units(shell):
+    shell("select --example diabetes --runs 2 --fixed age --fixed bmi --out o")
+    assert pd.read_csv("o/reduced.csv").loc[0, ["age", "bmi"]].tolist() == [59, 32.1]
