@@ -33,9 +33,10 @@ def print_table(
     for head in heads:
         right = head.startswith(">")
         label = Text(printable(head.removeprefix(">")))
-        # A number or a bar that is folded would mislead, so the names give way.
+        # A number, a bar or a verdict that is folded would mislead, so the names give way.
+        whole = right or head in ("", "verdict")
         table.add_column(
-            label, justify="right" if right else "left", overflow="fold", no_wrap=right or not head
+            label, justify="right" if right else "left", overflow="fold", no_wrap=whole
         )
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else Text(printable(cell)) for cell in row))

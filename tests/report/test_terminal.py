@@ -41,6 +41,13 @@ def test_long_names_fold_but_numbers_and_bars_do_not(result, width):
     assert any("100%" in line and "useful" in line for line in lines)
 
 
+def test_a_narrow_terminal_keeps_a_verdict_whole(result):
+    names = tuple(name * 9 for name in result.names)
+    long = replace(result, names=names, verdicts=("ambiguous",) * 5)
+    table = shown(print_selection, long, "Heading", width=50).partition("Verdicts")[0]
+    assert table.count("ambiguous") == 5
+
+
 def test_a_terminal_without_unicode_gets_ascii(result):
     assert "#" * 10 in shown(print_selection, result, "Heading", encoding="ascii")
 
