@@ -62,8 +62,8 @@ class Tree:
         name, categories = schema.names[column], schema.categories[column]
         if categories is not None:
             return f"{name} = {categories[outcome]}"
-        # `!s` gives the shortest decimal that stands for the 32-bit float.
-        threshold = f"{np.float32(self.nodes[node, THRESHOLD])!s}".removesuffix(".0")
+        # `!s` gives the shortest decimal that stands for the 32-bit float; adding 0 turns -0 to 0.
+        threshold = f"{np.float32(self.nodes[node, THRESHOLD] + 0)!s}".removesuffix(".0")
         return f"{name} {'>' if outcome else '<='} {threshold}"
 
     def describe(self, schema: Schema, declared: tuple[Any, ...]) -> str:

@@ -31,6 +31,7 @@ from deap_fs.tables._errors import InputError
 FORMAT = 1
 FILE_NAME = "checkpoint.log"
 LOCK_NAME = ".checkpoint.lock"
+_DIGESTS = ("data", "fixed, linked and costs")  # Their values would tell a user nothing.
 _SYNC_SECONDS = 1.0
 
 
@@ -121,7 +122,7 @@ class Checkpoint:
             old, new = stored.get(name), self._identity.get(name)
             if repr(old) != repr(new):
                 differences.append(
-                    "other data" if name == "data" else f"{name} {old!r}, not {new!r}"
+                    f"other {name}" if name in _DIGESTS else f"{name} {old!r}, not {new!r}"
                 )
         if differences:
             raise self._refusal("; ".join(differences))

@@ -204,9 +204,9 @@ def _doubts(found: Estimate, verdicts: tuple[str, ...]) -> list[str]:
     doubts = []
     if not found.beats_guessing:
         doubts.append(
-            f"On held-out rows the selected subset does no better than guessing: {found.metric} "
-            f"{found.score:.3g}, within chance of or below the constant guess's "
-            f"{found.baseline:.3g}. Do not rely on it."
+            f"On held-out rows the selected subset does no better than guessing: its "
+            f"{found.metric} of {found.score:.3f} is not clearly above the constant guess's "
+            f"{found.baseline:.3f}. Do not rely on it."
         )
     if "useful" not in verdicts:
         doubts.append("No column has enough evidence to be called useful.")

@@ -131,12 +131,12 @@ def _doubts(found: Estimate | None, helps: bool) -> list[str]:
     if not found.beats_guessing:
         doubts.append(
             "On held-out rows the weighted model does no better than guessing "
-            f"({found.metric} {found.score:.3g} against {found.baseline:.3g})."
+            f"({found.metric} {found.score:.3f} against {found.baseline:.3f})."
         )
     if not helps or found.score <= found.all_features:
         verdict = "do not help" if found.score <= found.all_features else "do not clearly help"
         doubts.append(
-            f"The weights {verdict}: held-out {found.metric} is {found.score:.3g} with them and "
-            f"{found.all_features:.3g} with equal weights."
+            f"The weights {verdict}: held-out {found.metric} is {found.score:.3f} with them and "
+            f"{found.all_features:.3f} with equal weights."
         )
     return doubts

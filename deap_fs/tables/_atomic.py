@@ -10,11 +10,6 @@ from pathlib import Path
 from deap_fs.tables._errors import InputError
 
 
-def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    """Create or replace one file, in a folder that exists."""
-    _write({Path(path): data})
-
-
 def write_together(folder: str | os.PathLike[str], files: Mapping[str, bytes]) -> None:
     """Create the folder if need be, and replace none of its files until all are on the disk."""
     make_folder(Path(folder))

@@ -154,7 +154,8 @@ def _as_groups(groups: Any) -> Indices:
     cells = _as_array(groups)
     if cells.ndim != 1:
         raise InputError(f"groups must hold one label for each row; got shape {cells.shape}.")
-    codes, _ = pd.factorize(cells)
+    # In the labels' order, so that a scikit-learn splitter makes the folds that it would elsewhere.
+    codes, _ = pd.factorize(cells, sort=True)
     if (codes < 0).any():
         raise InputError(
             f"The group is missing in row {np.argmin(codes) + 1}; every row needs one."

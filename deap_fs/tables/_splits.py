@@ -61,19 +61,22 @@ def list_splits(cases: Cases, cv: Any, random_state: Any = None) -> list[Split]:
     """List `cv` once: None for random halves, or a number, a splitter or pairs of indices."""
     if cv is None:
         return [random_halves(cases, np.random.default_rng(as_seed(random_state)))]
-    classifies = cases.target.n_classes > 0
+    classifies, groups = cases.target.n_classes > 0, cases.groups
     try:
-        if isinstance(cv, numbers.Integral) and cases.groups is not None:
+        if isinstance(cv, numbers.Integral) and groups is not None:
             cv = StratifiedGroupKFold(cv) if classifies else GroupKFold(cv)
+            groups = units(cases)  # Respelling a group then changes no fold.
         splitter = check_cv(cv, cases.target.values, classifier=classifies)
-        pairs = list(splitter.split(cases.table.values, cases.target.values, cases.groups))
+        pairs = list(splitter.split(cases.table.values, cases.target.values, groups))
         rows = np.arange(cases.n_rows)
         splits = [(rows[train], rows[test]) for train, test in pairs]
-    except (ValueError, IndexError) as error:
+    except (ValueError, IndexError, TypeError) as error:
         raise InputError(f"cv cannot split these rows: {error}") from error
     if not splits or not all(len(train) and len(test) for train, test in splits):
-        raise InputError("cv must give at least one split, each with rows on both sides.")
-    groups = cases.groups
+        raise InputError(
+            "cv cannot split these rows: it must give at least one split, each with rows on both "
+            "sides."
+        )
     if groups is not None and any(np.isin(groups[a], groups[b]).any() for a, b in splits):
         raise InputError(
             "cv puts a group on both sides of a split; use a number or a splitter such as "

@@ -154,3 +154,8 @@ def test_refuses_bad_settings(setting):
 
 def test_is_a_scikit_learn_classifier():
     check_estimator(C45Classifier(), on_skip=None)
+
+
+def test_a_threshold_of_minus_zero_prints_as_zero():
+    tree = C45Classifier().fit([[-0.0]] * 5 + [[1.0]] * 5, [0] * 5 + [1] * 5)
+    assert "<= 0" in str(tree)

@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from deap_fs.tables._atomic import write_atomically, write_together
+from deap_fs.tables._atomic import write_together
 from deap_fs.tables._errors import InputError
 
 
@@ -26,7 +26,7 @@ def fail_on_call(monkeypatch, name, number, error):
 
 def test_a_new_file_has_the_permissions_of_an_ordinary_one(tmp_path):
     (tmp_path / "plain").write_bytes(b"")
-    write_atomically(str(tmp_path / "ours"), b"\0data")
+    write_together(str(tmp_path), {"ours": b"\0data"})
     assert contents(tmp_path) == {"plain": b"", "ours": b"\0data"}
     assert (tmp_path / "ours").stat().st_mode == (tmp_path / "plain").stat().st_mode
 
@@ -36,7 +36,7 @@ def test_replacing_keeps_a_files_permissions_and_a_link_to_it(tmp_path):
     file.write_bytes(b"old")
     file.chmod(0o600)
     link.symlink_to(file)
-    write_atomically(link, b"new")
+    write_together(tmp_path, {"link": b"new"})
     assert link.is_symlink()
     assert file.read_bytes() == b"new"
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
@@ -47,7 +47,7 @@ def test_a_failure_keeps_the_old_file_and_names_the_cause(tmp_path, monkeypatch,
     (tmp_path / "result").write_bytes(b"old")
     fail_on_call(monkeypatch, step, 1, OSError(errno.ENOSPC, "No space left on device"))
     with pytest.raises(InputError, match=r"result \(No space left"):
-        write_atomically(tmp_path / "result", b"new")
+        write_together(tmp_path, {"result": b"new"})
     assert contents(tmp_path) == {"result": b"old"}
 
 
@@ -70,8 +70,3 @@ def test_a_folder_in_the_way_stops_every_file(tmp_path):
 def test_writing_together_creates_the_folder(tmp_path):
     write_together(tmp_path / "x" / "y", {"a": b"1", "b": b"2"})
     assert contents(tmp_path / "x" / "y") == {"a": b"1", "b": b"2"}
-
-
-def test_a_missing_folder_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"absent.*No such file"):
-        write_atomically(tmp_path / "absent" / "a", b"")

@@ -49,7 +49,7 @@ def test_a_part_keeps_the_numbers_of_classes_and_groups():
     part = cases.take(np.array([3, 1]), np.array([1]))
     assert part.table.values.tolist() == [[7], [3]]
     assert (part.target.values.tolist(), part.target.n_classes) == ([1, 1], 3)
-    assert part.groups.tolist() == [2, 0]
+    assert part.groups.tolist() == [0, 2]
 
 
 @pytest.mark.parametrize(

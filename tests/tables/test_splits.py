@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal, assert_equal
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, StratifiedKFold
 
 from deap_fs.tables._cases import as_cases
 from deap_fs.tables._errors import InputError
@@ -86,3 +86,24 @@ def test_every_kind_of_random_state_gives_a_repeatable_seed():
         assert as_seed(kind(1)) == as_seed(kind(1)) != as_seed(kind(2))
     with pytest.raises(InputError, match="random_state"):
         as_seed(-1)
+
+
+@pytest.mark.parametrize("cv", [GroupKFold(3), GroupShuffleSplit(2, random_state=0)])
+def test_a_group_splitter_makes_the_folds_that_it_makes_in_scikit_learn(cv):
+    y, groups = np.arange(60) % 2, [f"g{row * 7 % 15}" for row in range(60)]
+    assert_equal(list_splits(cases_of(y, groups), cv), list(cv.split(y, y, groups)))
+
+
+def test_respelling_groups_does_not_change_a_number_of_folds():
+    y, groups = np.arange(60) % 2, np.arange(60) * 7 % 15
+    respelled = [f"g{group}" if group % 2 else -group for group in groups.tolist()]
+    assert_equal(
+        list_splits(cases_of(y, groups), 3),
+        list_splits(cases_of(y, np.array(respelled, object)), 3),
+    )
+
+
+@pytest.mark.parametrize("cv", [KFold, [1, 2]])
+def test_a_cv_of_the_wrong_kind_is_named(cv):
+    with pytest.raises(InputError, match="cv cannot split"):
+        list_splits(cases_of(), cv)
