@@ -60,25 +60,30 @@ def _kind(*arguments: Any) -> Lanes:
     return next(argument for argument in arguments if isinstance(argument, Lanes))
 
 
+def _lanes_of(array: Any) -> Lanes:
+    return DOUBLES if array.dtype == types.float64 else SINGLES
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.bitcast(builder.gep(array.data, [values[1]]), _vector(DOUBLES).as_pointer())
+    vector = _vector(_lanes_of(signature.args[0]))
+    return builder.bitcast(builder.gep(array.data, [values[1]]), vector.as_pointer())
 
 
 @intrinsic
 def load(typing: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=8)
+        return builder.load(_address(context, builder, signature, values), align=4)
 
-    return DOUBLES(array, types.intp), generate
+    return _lanes_of(array)(array, types.intp), generate
 
 
 @intrinsic
 def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=8)
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
 
-    return types.none(array, types.intp, DOUBLES), generate
+    return types.none(array, types.intp, _lanes_of(array)), generate
 
 
 @intrinsic

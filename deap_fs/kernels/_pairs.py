@@ -30,10 +30,14 @@ from deap_fs.kernels._lanes import (
 )
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Indices = NDArray[np.intp]
 
-ROW_STEP = 4
-"""Training rows are updated this many at a time, and padded to a multiple of it."""
+ROW_STEP = 2
+"""Training rows are updated this many at a time, and padded to a multiple of it.
+
+More would not fit in the sixteen registers of AVX2.
+"""
 
 RUNGS = 6
 """The widths of a ladder. Squaring a kernel value narrows sigma by √2: one exp gives them all."""
@@ -106,6 +110,7 @@ def score(
     factors = np.empty(n_coordinates)
     packed = np.empty(n_coordinates * LANES)
     norms = np.empty(height)
+    values = np.empty(height * LANES, np.float32)
     sums = np.zeros((RUNGS, max(rule.n_classes, 2), LANES))
     nearest = np.empty((2, max(rule.n_neighbors, 1), LANES))
     for job in range(n_splits * len(genes)):
@@ -148,7 +153,8 @@ def score(
                 _find_nearest(distances, tile, train_rows, n_train, least, nearest)
                 _count_votes(nearest, rule.n_classes, sums)
             else:
-                _kernel_sums(distances, tile, train_rows, bounds, least, sharpness, rule, sums)
+                _exponentials(distances, tile, least, sharpness, n_train, values)
+                _kernel_sums(values, train_rows, bounds, rule, sums)
             place = chromosome * outputs.shape[1] * width + first
             _add_losses(sums, class_weights, test_rows, first, rule, total, outputs, place)
         if split == n_splits - 1:
@@ -215,72 +221,75 @@ def _update(
         at = tile + row * LANES
         a = load(distances, at) + peek(norms, row)
         b = load(distances, at + LANES) + peek(norms, row + 1)
-        c = load(distances, at + 2 * LANES) + peek(norms, row + 2)
-        d = load(distances, at + 3 * LANES) + peek(norms, row + 3)
         for k in range(n_moved):
             x, offset = load(packed, k * LANES), peek(moved, k) * height + row
             a = multiply_add(x, peek(train, offset), a)
             b = multiply_add(x, peek(train, offset + 1), b)
-            c = multiply_add(x, peek(train, offset + 2), c)
-            d = multiply_add(x, peek(train, offset + 3), d)
         store(distances, at, a)
         store(distances, at + LANES, b)
-        store(distances, at + 2 * LANES, c)
-        store(distances, at + 3 * LANES, d)
-        a, c = if_less(a, b, a, b), if_less(c, d, c, d)
-        a = if_less(a, c, a, c)
+        a = if_less(a, b, a, b)
         least = if_less(a, least, a, least)
     return least
 
 
 @kernel
-def _kernel_sums(
-    distances: Floats,
-    tile: int,
-    train_rows: Floats,
-    bounds: Indices,
-    least: Any,
-    sharpness: float,
-    rule: Any,
-    sums: Floats,
+def _exponentials(
+    distances: Floats, tile: int, least: Any, sharpness: float, n_train: int, values: Singles
 ) -> None:
-    """Fill `sums[rung, class]`; for a GRNN, the sums of the kernel and of kernel × target.
+    """Fill `values[training row, lane]` with the kernel's.
 
     Subtracting the smallest distance gives the nearest row a kernel value of 1 at any sigma.
-    The next tile is fetched meanwhile, since this loop leaves the memory idle.
+    The next tile is fetched meanwhile, since this leaves the memory idle. Short loops keep their
+    values in registers and overlap better: one loop for these and the sums is far slower.
     """
-    ladder, regresses = rule.rungs > 1, rule.n_classes == 0
-    stride = sums.shape[1] * LANES
-    for label in range(len(bounds) - 1):
-        s0 = s1 = s2 = s3 = s4 = s5 = y0 = y1 = y2 = y3 = y4 = y5 = singles(0.0)
-        for row in range(bounds[label], bounds[label + 1]):
-            prefetch(distances, tile + (train_rows.shape[1] + row) * LANES)
-            x = singles(least - load(distances, tile + row * LANES)) * sharpness
-            x = if_less(_LOWEST_EXPONENT, x, x, _LOWEST_EXPONENT)
-            carrier = x + _ROUNDER
-            f = x - (carrier - _ROUNDER)
-            p = multiply_add(multiply_add(multiply_add(f, _P4, _P3), f, _P2), f, _P1)
-            k0 = add_to_exponent(multiply_add(multiply_add(p, f, _P0), f, 1.0), carrier)
-            s0 = s0 + k0
-            if regresses:
-                y0 = multiply_add(k0, peek(train_rows, row), y0)
-            if ladder:
-                k1 = multiply_add(k0, k0, _FLOOR)
-                k2 = multiply_add(k1, k1, _FLOOR)
-                k3 = multiply_add(k2, k2, _FLOOR)
-                k4 = multiply_add(k3, k3, _FLOOR)
-                k5 = multiply_add(k4, k4, _FLOOR)
-                s1, s2, s3, s4, s5 = s1 + k1, s2 + k2, s3 + k3, s4 + k4, s5 + k5
-                if regresses:
-                    y = singles(peek(train_rows, row))
-                    y1, y2 = multiply_add(k1, y, y1), multiply_add(k2, y, y2)
-                    y3, y4 = multiply_add(k3, y, y3), multiply_add(k4, y, y4)
-                    y5 = multiply_add(k5, y, y5)
-        plain, weighted = (s0, s1, s2, s3, s4, s5), (y0, y1, y2, y3, y4, y5)
+    for at in range(0, n_train * LANES, LANES):
+        prefetch(distances, tile + len(values) + at)
+        x = singles(least - load(distances, tile + at)) * sharpness
+        store(values, at, if_less(_LOWEST_EXPONENT, x, x, _LOWEST_EXPONENT))
+    for at in range(0, n_train * LANES, LANES):
+        x = load(values, at)
+        carrier = x + _ROUNDER
+        f = x - (carrier - _ROUNDER)
+        p = multiply_add(multiply_add(multiply_add(f, _P4, _P3), f, _P2), f, _P1)
+        store(values, at, add_to_exponent(multiply_add(multiply_add(p, f, _P0), f, 1.0), carrier))
+
+
+@kernel
+def _kernel_sums(
+    values: Singles, train_rows: Floats, bounds: Indices, rule: Any, sums: Floats
+) -> None:
+    """Fill `sums[rung, class]`; for a GRNN, the sums of the kernel and of kernel × target."""
+    for label in range(rule.n_classes or 2):
+        weighted = rule.n_classes == 0 and label == 1
+        part = label if rule.n_classes else 0
+        s0 = s1 = s2 = s3 = s4 = s5 = singles(0.0)
+        if rule.rungs == 1:
+            for row in range(bounds[part], bounds[part + 1]):
+                y = peek(train_rows, row) if weighted else 1.0
+                s0 = multiply_add(load(values, row * LANES), y, s0)
+        elif weighted:
+            for row in range(bounds[part], bounds[part + 1]):
+                k0, k1, k2, k3, k4, k5 = _ladder(load(values, row * LANES))
+                y = peek(train_rows, row)
+                s0, s1 = multiply_add(k0, y, s0), multiply_add(k1, y, s1)
+                s2, s3 = multiply_add(k2, y, s2), multiply_add(k3, y, s3)
+                s4, s5 = multiply_add(k4, y, s4), multiply_add(k5, y, s5)
+        else:
+            for row in range(bounds[part], bounds[part + 1]):
+                k0, k1, k2, k3, k4, k5 = _ladder(load(values, row * LANES))
+                s0, s1, s2, s3, s4, s5 = s0 + k0, s1 + k1, s2 + k2, s3 + k3, s4 + k4, s5 + k5
+        totals = (s0, s1, s2, s3, s4, s5)
         for rung in range(rule.rungs):
-            store(sums, rung * stride + label * LANES, doubles(plain[rung]))
-            if regresses:
-                store(sums, rung * stride + LANES, doubles(weighted[rung]))
+            store(sums, (rung * sums.shape[1] + label) * LANES, doubles(totals[rung]))
+
+
+@kernel
+def _ladder(k0: Any) -> Any:
+    k1 = multiply_add(k0, k0, _FLOOR)
+    k2 = multiply_add(k1, k1, _FLOOR)
+    k3 = multiply_add(k2, k2, _FLOOR)
+    k4 = multiply_add(k3, k3, _FLOOR)
+    return k0, k1, k2, k3, k4, multiply_add(k4, k4, _FLOOR)
 
 
 @kernel
