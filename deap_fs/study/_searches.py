@@ -76,6 +76,7 @@ class Searcher:
         return {name: _as_json(value) for name, value in given.items()}
 
     def run(self, toolbox: base.Toolbox, stats: Any = None) -> Found:
+        """Search once. The toolbox is spent afterwards."""
         hall = tools.ParetoFront() if len(self.objectives) > 1 else tools.HallOfFame(1)
         population, logbook = toolbox.population(n=self.population_size), None
         if isinstance(self.search, str):
@@ -92,6 +93,8 @@ class Searcher:
             )
             if not genetic:
                 hall.update(population)
+            # A toolbox refers to itself, so its fitness's memory would wait for the collector.
+            vars(toolbox).clear()
         else:
             logbook = self._run_own(self.search, population, toolbox, hall, stats)
         if not len(hall) and callable(self.search):

@@ -1,7 +1,10 @@
+import gc
+
 import numpy as np
 import pytest
 
 from deap_fs import ResampledSelector, WrapperSelector
+from deap_fs.fitness._base import Fitness
 from deap_fs.study import _memory
 from deap_fs.study._searches import SEARCHES
 from deap_fs.tables._errors import InputError
@@ -150,3 +153,19 @@ def test_pure_noise_gets_no_advice_to_extract_components():
     found = study(n_runs=10).fit(rng.normal(size=(60, 4)), rng.integers(2, size=60))
     assert (found.results_["verdict"] == "ambiguous").sum() > 2
     assert not any("components" in note for note in found._result.notes)
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_a_finished_run_frees_its_fitness_without_the_collector(search):
+    def count():
+        return sum(issubclass(type(thing), Fitness) for thing in gc.get_objects())
+
+    study(search).fit(*planted())  # Compiling leaves garbage of its own.
+    gc.collect()
+    gc.disable()
+    try:
+        before = count()
+        study(search).fit(*planted())
+        assert count() == before
+    finally:
+        gc.enable()
