@@ -1,6 +1,7 @@
 """The commands and their options. The work is imported only when it is asked for."""
 
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -229,9 +230,12 @@ _INTERRUPTED = 130
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Imports make many objects and no garbage; left as it is, the collector costs half a second.
+    gc.set_threshold(20_000)
     try:
         app(prog_name="deap-fs")
     except SystemExit as leaving:
+        gc.freeze()  # Nor need it go through them all at exit.
         if leaving.code == _INTERRUPTED:
             # Everything is closed by now; Python would still wait for the threads' last runs.
             sys.stderr.flush()
