@@ -21,7 +21,7 @@ WAYPOINT = "_waypoint"
 
 _MOST_GENES_A_CALL = 2**20
 _MOST_CHROMOSOMES_A_CALL = 64
-_TASKS_A_WORKER = 8
+_SHARES_A_WORKER = 3
 
 
 @dataclass(frozen=True)
@@ -156,11 +156,14 @@ class Evaluator:
     def _measure_all(self, missing: dict[bytes, bytes]) -> Iterator[tuple[list[bytes], Floats]]:
         """Work in chunks, so that memory is bounded and Ctrl-C is heard between them."""
         keys, size = list(missing), self._chunk
-        if self._dispatcher is not None:
-            size = min(size, -(-len(keys) // (_TASKS_A_WORKER * self._dispatcher.width)))
-        elif len(keys) <= size:
+        if self._dispatcher is None and len(keys) <= size:
             return iter([(keys, self._measure(b"".join(missing.values())))])
-        chunks = [keys[start : start + size] for start in range(0, len(keys), size)]
+        # For a pool the chunks shrink, down to one chromosome, so that its workers end together.
+        shares = 1 if self._dispatcher is None else _SHARES_A_WORKER * self._dispatcher.width
+        chunks, start = [], 0
+        while left := len(keys) - start:
+            chunks.append(keys[start : start + min(size, -(-left // shares))])
+            start += len(chunks[-1])
         genes = [b"".join(missing[key] for key in chunk) for chunk in chunks]
         if self._dispatcher is None:
             return zip(chunks, map(self._measure, genes), strict=True)

@@ -26,7 +26,7 @@ _SECONDS_WORTH_KEEPING = 60.0
 _MOST_WORKERS_A_CORE = 2
 
 # Below this many pairs an evaluation is mostly Python, and threads only queue for the GIL.
-_PAIRS_FOR_THREADS = 60_000
+_PAIRS_FOR_THREADS = 20_000
 # Above this many evaluations in Python, starting processes pays.
 _EVALUATIONS_FOR_PROCESSES = 300_000
 
