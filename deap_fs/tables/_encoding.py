@@ -30,13 +30,13 @@ class Encoder:
         """Learn from `table`. The categories in `layout`, or else in it, get coordinates."""
         starts, category = _coordinates(layout or table)
         raw = _expand(table, starts, category)
-        known = ~np.isnan(raw)
-        fill = np.where(known, raw, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
-        raw = np.where(known, raw, fill)
-        low, span = raw.min(axis=0), np.ptp(raw, axis=0)
+        gaps = np.isnan(raw)
+        np.copyto(raw, 0, where=gaps)
+        fill = raw.sum(axis=0) / np.maximum(len(raw) - gaps.sum(axis=0), 1)
+        np.copyto(raw, fill, where=gaps)
         centre, spread = np.zeros_like(fill), np.ones_like(fill)
         if scale == "minmax":
-            numeric = np.isnan(category)
+            numeric, low, span = np.isnan(category), raw.min(axis=0), np.ptp(raw, axis=0)
             centre, spread = np.where(numeric, low, 0), np.where(numeric, span, 1)
         elif scale == "standard":
             variance = np.add.reduceat(raw.var(axis=0), starts[:-1])
@@ -71,7 +71,7 @@ def _coordinates(table: Table) -> tuple[Indices, Floats]:
 
 def _expand(table: Table, starts: Indices, category: Floats) -> Floats:
     widths = np.diff(starts)
-    raw = np.repeat(table.values, widths, axis=1)
+    raw = table.values.take(np.repeat(np.arange(len(widths)), widths), axis=1)
     nominal = np.flatnonzero(~np.isnan(category))
     codes = raw[:, nominal]
     # One bit has no room for a third value, so there an unseen category counts as missing.

@@ -83,7 +83,7 @@ class Table:
     values: Floats
 
     def take(self, rows: Indices | None = None, columns: Indices | None = None) -> "Table":
-        if columns is None:
+        if columns is None or np.array_equal(columns, np.arange(self.values.shape[1])):
             return self if rows is None else Table(self.schema, self.values[rows])
         values = self.values[:, columns] if rows is None else self.values[np.ix_(rows, columns)]
         return Table(self.schema.take(columns), np.ascontiguousarray(values))
