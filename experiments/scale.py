@@ -7,12 +7,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
 from deap_fs import ResampledSelector
+from deap_fs.study._checkpoint import Checkpoint
 from experiments import synthetic
 from experiments.harness import Row, Settings, best_times, run_python
 
@@ -87,12 +89,13 @@ def checkpoints(settings: Settings) -> Iterator[Row]:
     """What a checkpoint costs the default study, on one core."""
     for name, file, rounds in (("Sonar", "arff/sonar.arff", 25), ("Madelon", MADELON, 2)):
         X, y = settings.load(file)
-        plain, saved = _with_and_without_checkpoint(X, y, settings.size(rounds, 1))
+        plain, saved, share = _with_and_without_checkpoint(X, y, settings.size(rounds, 1))
         yield {
             "table": name,
             "without, s": plain,
             "with, s": saved,
-            "cost": f"{saved / plain - 1:+.1%}",
+            "difference": f"{saved / plain - 1:+.1%}",
+            "spent on the checkpoint": f"{share:.1%}",
         }
         if settings.quick:
             return
@@ -116,14 +119,31 @@ def cluster(settings: Settings) -> Iterator[Row]:
 
 
 def _with_and_without_checkpoint(X: Any, y: Any, rounds: int) -> list[float]:
-    with tempfile.TemporaryDirectory() as root:
-        return best_times(
-            rounds,
-            lambda: ResampledSelector(random_state=0).fit(X, y),
-            lambda: ResampledSelector(random_state=0, checkpoint=tempfile.mkdtemp(dir=root)).fit(
-                X, y
-            ),
+    """Give both times, and the share of the second that is clocked inside the checkpoint.
+
+    The difference between two long runs is mostly the machine's noise; that share is not.
+    """
+    spent = []
+
+    def clocked(method: Any) -> Any:
+        def call(*arguments: Any) -> Any:
+            start = time.perf_counter()
+            result = method(*arguments)
+            spent.append(time.perf_counter() - start)
+            return result
+
+        return call
+
+    def study(folder: str | None) -> None:
+        ResampledSelector(random_state=0, checkpoint=folder).fit(X, y)
+
+    names = ("__init__", "__enter__", "get", "put", "__exit__")
+    methods = {name: clocked(getattr(Checkpoint, name)) for name in names}
+    with tempfile.TemporaryDirectory() as root, mock.patch.multiple(Checkpoint, **methods):
+        plain, saved = best_times(
+            rounds, lambda: study(None), lambda: study(tempfile.mkdtemp(dir=root))
         )
+    return [plain, saved, sum(spent) / rounds / saved]
 
 
 def _select(*arguments: Any) -> tuple[Row, Any]:
