@@ -173,9 +173,11 @@ def cost(settings: Settings) -> Iterator[Row]:
             start = time.process_time()
             job(toolbox)
             runs.append((search, time.process_time() - start, toolbox.cache_info().misses))
-        mean = pd.DataFrame(runs, columns=["search", "time", "subsets"]).groupby("search").mean()
-        ratio = mean["time"] / mean["time"]["bitwise"]
-        yield {"table": name, **{s: f"{mean['subsets'][s]:,.0f} (×{ratio[s]:.0f})" for s in jobs}}
+        by_search = pd.DataFrame(runs, columns=["search", "time", "subsets"]).groupby("search")
+        # One pause of the garbage collector outlasts a whole descent, so times are medians.
+        subsets, times = by_search["subsets"].mean(), by_search["time"].median()
+        ratio = times / times["bitwise"]
+        yield {"table": name, **{s: f"{subsets[s]:,.0f} (×{ratio[s]:.0f})" for s in jobs}}
 
 
 def anneal(settings: Settings) -> Iterator[Row]:

@@ -70,7 +70,9 @@ def _evaluation(settings: Settings, name: str) -> Row:
     train_points, test_points, truth = points[train], points[test], np.eye(2)[y[test]]
 
     def plain(mask: Any) -> float:
-        distances = cdist(test_points[:, mask], train_points[:, mask], "sqeuclidean")
+        # Indexing by the mask would give column-major arrays, on which cdist is up to twice slower.
+        sides = test_points.compress(mask, axis=1), train_points.compress(mask, axis=1)
+        distances = cdist(*sides, "sqeuclidean")
         distances -= distances.min(axis=1, keepdims=True)
         distances *= -0.5 / fitness.sigma_**2
         sums = np.exp(distances, out=distances) @ members

@@ -90,10 +90,11 @@ def estimator_overhead(settings: Settings) -> Iterator[Row]:
         algorithms.eaBitwiseDescent(toolbox.population(n=1), toolbox, max_evaluations=budget)
 
     search(watch=True)
-    parts = [(X[a][:, m], y[a], X[b][:, m], y[b]) for m in masks for a, b in folds]
+    # Row-major, as the search hands them over: scikit-learn's neighbours are slower on columns.
+    parts = [(X[np.ix_(a, m)], y[a], X[np.ix_(b, m)], y[b]) for m in masks for a, b in folds]
     model = clone(NEAREST)
     ours, bare = best_times(
-        settings.size(7, 1), search, lambda: [model.fit(*p[:2]).score(*p[2:]) for p in parts]
+        settings.size(40, 1), search, lambda: [model.fit(*p[:2]).score(*p[2:]) for p in parts]
     )
     yield {"search, s": ours, "bare, s": bare, "ratio": ours / bare}
 
