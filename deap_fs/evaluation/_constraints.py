@@ -42,8 +42,9 @@ class Constraints:
     def moves(self) -> list[list[int]]:
         """The blocks that are free to change, by their lowest column."""
         blocks: dict[int, list[int]] = {}
-        for gene in np.flatnonzero(~self.fixed).tolist():
-            blocks.setdefault(self.block[gene], []).append(gene)
+        free = np.flatnonzero(~self.fixed)
+        for gene, block in zip(free.tolist(), self.block[free].tolist(), strict=True):
+            blocks.setdefault(block, []).append(gene)
         return list(blocks.values())
 
     @cached_property
