@@ -3,6 +3,8 @@ site_description: Which columns of my table matter, how much, and how sure can I
 theme:
   name: readthedocs
   highlightjs: false
+extra_css:
+  - tables.css
 nav:
   - A first run: index.md
   - Reading the answer: answer.md
