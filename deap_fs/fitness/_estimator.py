@@ -6,12 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.metrics import check_scoring
 
 from deap_fs.fitness._base import Fitness
-from deap_fs.tables._cases import as_cases, check_learnable
+from deap_fs.tables._cases import as_array, as_cases, check_learnable
 from deap_fs.tables._errors import InputError
 from deap_fs.tables._splits import Split, list_splits
 from deap_fs.tables._table import Floats, Indices
@@ -145,13 +144,6 @@ def untouched(X: Any) -> Any:
     if X.ndim != 2 or 0 in X.shape:
         raise InputError(f"X must have rows and columns; got shape {X.shape}.")
     return X
-
-
-def as_array(X: Any) -> NDArray[Any]:
-    """NumPy alone would turn the numbers of a list to text if one cell were text."""
-    array = np.asarray(X)
-    spelled = isinstance(X, list | tuple) and array.dtype.kind in "SU"
-    return np.array(X, dtype=object) if spelled else array
 
 
 def take(X: Any, rows: Indices | None = None, columns: Indices | None = None) -> Any:

@@ -48,7 +48,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Cases:
-    """`groups` numbers the groups in order of first appearance; a part may skip numbers."""
+    """`groups` numbers the groups in their labels' order; a part may skip numbers."""
 
     table: Table
     target: Target
@@ -89,7 +89,7 @@ def as_target(y: Any, task: str | None = None) -> Target:
     if isinstance(y, pd.Series | pd.Categorical):
         cells = pd.Series(y)
     else:
-        array = _as_array(y)
+        array = as_array(y)
         plain = array.ndim == 1 and array.dtype.kind in "fiub"
         cells = (
             pd.Series(array) if plain else pd.Series(column_or_1d(array, warn=True)).infer_objects()
@@ -126,11 +126,11 @@ def check_learnable(target: Target) -> None:
         raise InputError(f"The target has only {kind}, {label!r}, so there is nothing to predict.")
 
 
-def _as_array(column: Any) -> NDArray[Any]:
-    array = np.asarray(column)
-    # In a list with some text, NumPy would spell out the other cells too, even NaN.
-    spelled = array.dtype.kind == "U" and not isinstance(column, np.ndarray)
-    return np.array(column, dtype=object) if spelled else array
+def as_array(cells: Any) -> NDArray[Any]:
+    """In a list with some text, NumPy alone would spell out the other cells too, even NaN."""
+    array = np.asarray(cells)
+    spelled = array.dtype.kind in "SU" and not isinstance(cells, np.ndarray)
+    return np.array(cells, dtype=object) if spelled else array
 
 
 def _labels(cells: pd.Series) -> NDArray[Any]:
@@ -151,7 +151,7 @@ def _guess_task(labels: NDArray[Any], categorical: bool) -> str:
 
 
 def _as_groups(groups: Any) -> Indices:
-    cells = _as_array(groups)
+    cells = as_array(groups)
     if cells.ndim != 1:
         raise InputError(f"groups must hold one label for each row; got shape {cells.shape}.")
     # In the labels' order, so that a scikit-learn splitter makes the folds that it would elsewhere.
