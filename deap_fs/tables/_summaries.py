@@ -21,16 +21,16 @@ _FEWEST_ROWS_WITHOUT_A_NAME = 6
 
 def drop_summaries(grid: Grid, job: Job) -> None:
     """Leave out the last rows from a total or a mean on, if the rows above bear it out."""
-    names = _summary_names(grid)
+    names = sorted(_summary_names(grid).items())
+    claims = {row: name for row, name in names if _TOTAL.fullmatch(name) or _MEAN.fullmatch(name)}
     end = len(grid.lines)
-    for row, name in sorted(names.items()):
-        if _is_borne_out(grid, row, name):
-            end = row
-            break
+    if claims:
+        numbers = _written_numbers(grid)
+        end = next((row for row, name in claims.items() if _is_borne_out(numbers, row, name)), end)
     if not names and _is_bare_total(grid.numbers):
         end -= 1
-    for row, name in sorted(names.items()):
-        if row < end and (end < len(grid.lines) or _TOTAL.fullmatch(name) or _MEAN.fullmatch(name)):
+    for row, name in names:
+        if row < end and (end < len(grid.lines) or row in claims):
             job.tell(
                 "rows named like a summary",
                 f"Line {grid.lines[row]} is called {shown(name)}, but is kept as data; delete it "
@@ -59,15 +59,12 @@ def _summary_names(grid: Grid) -> dict[int, str]:
     return names
 
 
-def _is_borne_out(grid: Grid, row: int, name: str) -> bool:
-    is_total = _TOTAL.fullmatch(name)
-    if not (is_total or _MEAN.fullmatch(name)):
-        return False
-    numbers = _written_numbers(grid)
+def _is_borne_out(numbers: NDArray[np.float64], row: int, name: str) -> bool:
+    """Is this row the total or the mean of those above, as its name says?"""
     numbers = numbers[:, np.isfinite(numbers[row]) & np.isfinite(numbers[:row]).any(axis=0)]
     above, stated = numbers[:row], numbers[row]
     with np.errstate(all="ignore"):
-        if is_total:
+        if _TOTAL.fullmatch(name):
             return bool(np.isclose(np.nansum(above, axis=0), stated, rtol=1e-3).any())
         # A mean is often shown rounded.
         near = np.abs(np.nanmean(above, axis=0) - stated) < 0.05 * np.nanstd(above, axis=0)
