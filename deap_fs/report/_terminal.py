@@ -26,15 +26,18 @@ def say(console: Console, sentence: str = "", style: str = "") -> None:
 
 
 def print_table(
-    console: Console, heads: Sequence[str], rows: Iterable[Sequence[str | Text]]
+    console: Console,
+    heads: Sequence[str],
+    rows: Iterable[Sequence[str | Text]],
+    unfolded: Sequence[str] = (),
 ) -> None:
-    """A head that starts with ">" is set to the right."""
+    """A head that starts with ">" is set to the right. Columns in `unfolded` keep to one line."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for head in heads:
         right = head.startswith(">")
         label = Text(printable(head.removeprefix(">")))
-        # A number, a bar or a verdict that is folded would mislead, so the names give way.
-        whole = right or head in ("", "verdict")
+        # A number or a bar that is folded would mislead, so the names give way.
+        whole = right or not head or head in unfolded
         table.add_column(
             label, justify="right" if right else "left", overflow="fold", no_wrap=whole
         )
@@ -71,6 +74,7 @@ def print_selection(console: Console, result: Selection, heading: str) -> None:
             ]
             for column in shown
         ),
+        unfolded=["verdict"],
     )
     _say_hidden(console, result)
     say(console, f"Verdicts: {', '.join(f'{result.verdicts.count(v):,} {v}' for v in _STYLES)}.")
