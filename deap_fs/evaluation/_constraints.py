@@ -187,9 +187,8 @@ def _columns(parameter: str, columns: Any, position: Mapping[str, int]) -> list[
             found.append(position[column])
         elif isinstance(column, numbers.Integral) and not isinstance(column, bool):
             if not 0 <= int(column) < len(position):
-                hint = f" For the column of that name, write '{column}'." * (
-                    str(column) in position
-                )
+                is_name = str(column) in position
+                hint = f" For the column of that name, write '{column}'." if is_name else ""
                 raise InputError(
                     f"{parameter} has {column}, but columns go from 0 to {len(position) - 1}.{hint}"
                 )

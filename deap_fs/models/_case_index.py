@@ -71,9 +71,10 @@ class Index:
 def index_columns(features: Any, names: tuple[str, ...]) -> Indices:
     """Turn `index_features`, which is names or a mask, into columns in rising order."""
     listed = isinstance(features, Iterable) and not isinstance(features, str)
+    entries = list(features) if listed else [features]
     if _is_labelled_mask(features, names):
         entries = [label for label, bit in features.items() if bit]
-    elif len(entries := list(features) if listed else [features]) == len(names) and _bits(entries):
+    elif len(entries) == len(names) and _bits(entries):
         return np.flatnonzero(entries)
     position = {name: column for column, name in enumerate(names)}
     for name in map(str, entries):
