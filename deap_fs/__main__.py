@@ -1,4 +1,4 @@
-from deap_fs.cli._app import main
+from deap_fs.cli import main
 
 if __name__ == "__main__":
     main()

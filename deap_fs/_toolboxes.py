@@ -3,20 +3,32 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 from deap import base, tools
 
-from deap_fs.evaluation._constraints import Constraints, make_constraints
-from deap_fs.evaluation._evaluator import Evaluator, Objectives
-from deap_fs.evaluation._pools import Dispatcher, Pool
-from deap_fs.fitness._base import Fitness
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._splits import as_seed
-from deap_fs.tools import _variation as variation
-from deap_fs.tools import replaceUniform, selIntegralRoulette
-from deap_fs.tools._individuals import clone
-from deap_fs.tools._seeding import Seeded, Stream
+from deap_fs._errors import InputError
+from deap_fs.evaluation import Constraints, Evaluator, Objectives, make_constraints
+from deap_fs.fitness import Fitness
+from deap_fs.parallel import Dispatcher, Pool
+from deap_fs.tables import as_seed
+from deap_fs.tools import (
+    Seeded,
+    Stream,
+    clone,
+    cross_at_one_point,
+    flip_and_nudge,
+    flip_blocks,
+    nudge,
+    random_mask,
+    random_mask_and_weights,
+    random_weights,
+    repair,
+    repaired,
+    replaceUniform,
+    selIntegralRoulette,
+)
 
 
 def selection_toolbox(
@@ -169,32 +181,32 @@ def wire(
     objectives.check(fitness)
     evaluator = Evaluator(fitness, weights, constraints, objectives, pool)
     stream = Stream(None if random_state is None else as_seed(random_state))
-    create: Callable[..., Any] = variation.random_mask
-    mutate: Callable[..., Any] = partial(variation.flip_blocks, constraints=constraints)
-    mate: Callable[..., Any] = variation.cross_at_one_point
+    create: Callable[..., Any] = random_mask
+    mutate: Callable[..., Any] = partial(flip_blocks, constraints=constraints)
+    mate: Callable[..., Any] = cross_at_one_point
     if fitness._n_genes != fitness.n_features:
-        create = variation.random_mask_and_weights
-        mutate = partial(variation.flip_and_nudge, constraints=constraints)
+        create = random_mask_and_weights
+        mutate = partial(flip_and_nudge, constraints=constraints)
     elif weights:
-        create, mutate = variation.random_weights, variation.nudge
+        create, mutate = random_weights, nudge
     if not constraints.loose:
         # DEAP's own algorithms know nothing of `repair`.
-        mate, mutate = (partial(variation.repaired, step, constraints) for step in (mate, mutate))
+        mate, mutate = (partial(repaired, step, constraints) for step in (mate, mutate))
 
-    toolbox = base.Toolbox()
+    toolbox = _Toolbox()
     toolbox._evaluator, toolbox._stream = evaluator, stream
     individual = partial(create, constraints, len(objectives.names))
     toolbox.register("individual", Seeded(stream, individual))
-    toolbox.register("population", Seeded(stream, partial(_population, toolbox)))
+    toolbox.register("population", Seeded(stream, partial(_population, toolbox._latest)))
     toolbox.register("evaluate", evaluator.evaluate)
-    toolbox.register("map", _Map(toolbox, pool))
+    toolbox.register("map", _Map(toolbox._latest, pool))
     toolbox._map = toolbox.map
     toolbox.register("clone", clone)
     toolbox.register("mate", Seeded(stream, mate))
     toolbox.register("mutate", Seeded(stream, mutate))
     toolbox.register("select", Seeded(stream, selIntegralRoulette))
     toolbox.register("replace", Seeded(stream, replaceUniform))
-    toolbox.register("repair", Seeded(stream, partial(variation.repair, constraints=constraints)))
+    toolbox.register("repair", Seeded(stream, partial(repair, constraints=constraints)))
     toolbox.register("features", evaluator.features)
     toolbox.register("cache_info", evaluator.cache_info)
     return toolbox
@@ -212,13 +224,26 @@ def _check_fitness(fitness: Any, weights: bool, paired: bool) -> None:
         raise InputError("This fitness takes a mask and weights; use retrieval_toolbox.")
 
 
-def _population(toolbox: base.Toolbox, n: int) -> list[Any]:
+class _Toolbox(base.Toolbox):
+    """`population` and `map` must use whatever `individual` and `evaluate` are registered later.
+
+    They find these in `_latest`. If they held the toolbox itself, that cycle would keep the
+    fitness in memory until the garbage collector ran.
+    """
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("individual", "evaluate", "_evaluator"):
+            setattr(self.__dict__.setdefault("_latest", SimpleNamespace()), name, value)
+
+
+def _population(toolbox: Any, n: int) -> list[Any]:
     return tools.initRepeat(list, toolbox.individual, n)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Map:
-    toolbox: base.Toolbox
+    toolbox: Any
     pool: Pool | None
 
     def __call__(self, function: Callable[..., Any], *items: Iterable[Any]) -> list[Any]:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from deap_fs import ResampledSelector
-from deap_fs.study._checkpoint import Checkpoint
+from deap_fs.tasks._checkpoint import Checkpoint
 from experiments import synthetic
 from experiments.harness import Row, Settings, best_times, run_python
 

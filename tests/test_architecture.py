@@ -5,10 +5,10 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "deap_fs"
 ORDER = [
-    *("kernels", "tables", "filters", "models", "fitness", "evaluation", "tools", "_toolboxes"),
-    *("algorithms", "study", "plots", "report", "selectors", "cli"),
+    *("_imports", "_errors", "_text", "kernels", "tables", "files", "scoring", "filters"),
+    *("models", "fitness", "parallel", "evaluation", "tools", "_toolboxes", "algorithms"),
+    *("learners", "evidence", "tasks", "study", "plots", "report", "selectors", "cli"),
 ]
-PUBLIC = ("algorithms", "tools", "plots")
 
 
 def imports(source):
@@ -58,7 +58,22 @@ def test_no_module_looks_public():
     assert not [path for path in PACKAGE.rglob("*.py") if not path.name.startswith("_")]
 
 
-def test_private_packages_export_nothing():
-    for path in PACKAGE.glob("*/__init__.py"):
-        statements = ast.parse(path.read_text(encoding="utf-8")).body
-        assert (len(statements) > 1) == (path.parent.name in PUBLIC), path
+@pytest.mark.parametrize("layer", [*ORDER, "__init__", "__main__"])
+def test_a_package_takes_only_what_another_offers_in_its_init(layer):
+    wrong = []
+    for path in files(layer):
+        for name in imports(path.read_text(encoding="utf-8")):
+            top, package, *rest = [*name.split("."), ""]
+            if top == "deap_fs" and package != layer and any(p.startswith("_") for p in rest):
+                wrong.append((path.name, name))
+    assert not wrong
+
+
+def test_only_the_shell_and_the_stored_formats_use_files():
+    users = {
+        path.relative_to(PACKAGE).as_posix()
+        for layer in set(ORDER) - {"files", "cli"}
+        for path in files(layer)
+        if any(name.startswith("deap_fs.files") for name in imports(path.read_text("utf-8")))
+    }
+    assert users == {"models/_case_file.py", "tasks/_checkpoint.py"}

@@ -21,7 +21,7 @@ from deap_fs import (
     selection_toolbox,
     weighting_toolbox,
 )
-from deap_fs.tables._errors import InputError
+from deap_fs._errors import InputError
 from deap_fs.tools import populationStatistics
 from tests import naive
 from tests.problems import GENETIC, SEARCHES, Landscape, genes, objectives, run

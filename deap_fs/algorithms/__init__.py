@@ -1,7 +1,8 @@
 """Searches. Each takes a population and a toolbox, and returns a population and a logbook."""
 
 from deap_fs.algorithms._descent import eaBitwiseDescent
-from deap_fs.algorithms._exhaustive import eaExhaustive
+from deap_fs.algorithms._driver import Budget, Population
+from deap_fs.algorithms._exhaustive import check_subset_count, eaExhaustive
 from deap_fs.algorithms._genetic import eaNSGA2, eaSugal
 from deap_fs.algorithms._stepwise import eaBackwardStepwise, eaForwardStepwise
 

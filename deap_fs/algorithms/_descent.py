@@ -6,6 +6,7 @@ from typing import Any
 
 from deap import base
 
+from deap_fs._errors import check_count
 from deap_fs.algorithms._driver import (
     Budget,
     Driver,
@@ -17,11 +18,8 @@ from deap_fs.algorithms._driver import (
     flipped,
     stream_of,
 )
-from deap_fs.evaluation._constraints import Constraints
-from deap_fs.tables._errors import check_count
-from deap_fs.tools._individuals import in_use
-from deap_fs.tools._sugal import merit
-from deap_fs.tools._variation import repair
+from deap_fs.evaluation import Constraints
+from deap_fs.tools import in_use, merit, repair
 
 
 def eaBitwiseDescent(

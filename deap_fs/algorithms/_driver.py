@@ -12,15 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import base, tools
 
-from deap_fs.evaluation._constraints import Constraints
-from deap_fs.evaluation._evaluator import WAYPOINT
-from deap_fs.evaluation._flips import can_try_flips, try_flips
-from deap_fs.fitness._base import is_scored
-from deap_fs.tables._errors import InputError, check_count, check_range
-from deap_fs.tools._individuals import signature
-from deap_fs.tools._seeding import Stream
-from deap_fs.tools._sugal import merit, with_elite
-from deap_fs.tools._variation import repair
+from deap_fs._errors import InputError, check_count, check_range
+from deap_fs.evaluation import WAYPOINT, Constraints, can_try_flips, try_flips
+from deap_fs.fitness import is_scored
+from deap_fs.tools import Stream, merit, repair, signature, with_elite
 
 Population = list[Any]
 Outcome = tuple[Population, tools.Logbook]
@@ -169,17 +164,17 @@ class Driver:
         ]
 
     def _score(self, candidates: Population) -> Population:
-        allowed, famous = [], []
+        allowed, for_hall_of_fame = [], []
         values = self.toolbox.map(self.toolbox.evaluate, candidates)
         for candidate, value in zip(candidates, values, strict=True):
             candidate.fitness.values = value
             if not hasattr(candidate, WAYPOINT):
                 allowed.append(candidate)
                 if self.halloffame is not None and is_scored(value[0]):
-                    famous.append(candidate)
+                    for_hall_of_fame.append(candidate)
         self._nevals += len(candidates)
-        if famous:
-            self.halloffame.update(famous)
+        if for_hall_of_fame:
+            self.halloffame.update(for_hall_of_fame)
         if self.budget.limited and allowed:
             self._best = fittest(allowed if self._best is None else [self._best, *allowed])
         return candidates

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from deap import base
 
+from deap_fs._errors import InputError, Option
 from deap_fs.algorithms._driver import (
     Budget,
     Driver,
@@ -18,11 +19,10 @@ from deap_fs.algorithms._driver import (
     fittest,
     flipped,
 )
-from deap_fs.evaluation._constraints import Constraints
-from deap_fs.tables._errors import InputError
-from deap_fs.tools._individuals import in_use
+from deap_fs.evaluation import Constraints
+from deap_fs.tools import in_use
 
-MOST_SUBSETS = 2**20
+MAX_SUBSETS = 2**20
 _CANDIDATES_AT_ONCE = 1024
 
 
@@ -61,23 +61,25 @@ def eaExhaustive(
     constraints = constraints_of(toolbox, population)
     budget = Budget(max_evaluations, max_seconds)
     if not budget.limited:
-        check_size(constraints)
+        check_subset_count(constraints)
     driver = Driver(toolbox, stats, halloffame, verbose, budget, single=True)
     return driver.run(_try_all(population[0], toolbox, constraints), population)
 
 
-def check_size(constraints: Constraints) -> None:
+def check_subset_count(constraints: Constraints) -> None:
     by_size = np.zeros(constraints.max_features + 1)
     by_size[constraints.fixed.sum()] = 1
     for block in constraints.moves:
         by_size[len(block) :] = np.minimum(by_size[len(block) :] + by_size[: -len(block)], 1e18)
     count = by_size[constraints.min_features :].sum()
-    if count > MOST_SUBSETS and constraints.max_cost < np.inf:
-        count = sum(1 for _ in itertools.islice(_gray_code(constraints), MOST_SUBSETS + 1))
-    if count > MOST_SUBSETS:
+    if count > MAX_SUBSETS and constraints.max_cost < np.inf:
+        count = sum(1 for _ in itertools.islice(_gray_code(constraints), MAX_SUBSETS + 1))
+    if count > MAX_SUBSETS:
         raise InputError(
             f"An exhaustive search of {len(constraints.block)} columns has more than "
-            f"{MOST_SUBSETS:,} subsets to try; lower max_features or choose another search."
+            f"{MAX_SUBSETS:,} subsets to try; lower ",
+            Option("max_features"),
+            " or choose another search.",
         )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from deap import algorithms, base, tools
 
+from deap_fs._errors import InputError, check_count, check_range
 from deap_fs.algorithms._driver import (
     Budget,
     Driver,
@@ -15,9 +16,7 @@ from deap_fs.algorithms._driver import (
     check_population,
     stream_of,
 )
-from deap_fs.tables._errors import InputError, check_count, check_range
-from deap_fs.tools import replaceUniform, selIntegralRoulette
-from deap_fs.tools._individuals import signature
+from deap_fs.tools import replaceUniform, selIntegralRoulette, signature
 
 
 def eaSugal(

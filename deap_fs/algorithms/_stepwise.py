@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from deap import base
 
+from deap_fs._errors import check_range
 from deap_fs.algorithms._driver import (
     Budget,
     Driver,
@@ -17,12 +18,9 @@ from deap_fs.algorithms._driver import (
     constraints_of,
     flipped,
 )
-from deap_fs.evaluation._constraints import Bits, Constraints
-from deap_fs.evaluation._evaluator import WAYPOINT
-from deap_fs.fitness._base import is_scored
-from deap_fs.tables._errors import check_range
-from deap_fs.tools._individuals import in_use
-from deap_fs.tools._sugal import merit
+from deap_fs.evaluation import WAYPOINT, Bits, Constraints
+from deap_fs.fitness import is_scored
+from deap_fs.tools import in_use, merit
 
 _CANDIDATES_AT_ONCE = 512
 

@@ -11,10 +11,10 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
+from deap_fs._errors import InputError
+from deap_fs._text import printable
 from deap_fs.cli import _options as option
 from deap_fs.cli._invocation import Invocation
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._text import printable
 
 # Typer does not export this class, which is Click's in older releases and its own in newer ones.
 _UsageError: Any = typer.BadParameter.__base__
@@ -209,13 +209,15 @@ def retrieve(
 
 
 def _run(context: Any) -> None:
-    from deap_fs.evaluation._transport import PoolError
+    from deap_fs.parallel import PoolError
 
     asked = Invocation(context)
     try:
         importlib.import_module(f"deap_fs.cli._{context.command.name}").run(asked)
-    except (InputError, PoolError) as error:
-        _fail(asked.reworded(str(error)), 2 if isinstance(error, InputError) else 1)
+    except InputError as error:
+        _fail(error.with_flags(asked.flags()))
+    except PoolError as error:
+        _fail(str(error), 1)
     except MemoryError:
         _fail("Memory ran out; use fewer jobs, rows or columns.")
     except KeyboardInterrupt:

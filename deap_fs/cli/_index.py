@@ -2,27 +2,25 @@
 
 import numpy as np
 
+from deap_fs._errors import InputError, check_choice
 from deap_fs.cli._input import Input, load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, running, tell
-from deap_fs.models import _case_file
-from deap_fs.report._retrieval import indexing_document, print_indexing
-from deap_fs.study._problem import pose
-from deap_fs.study._retrieval import build_case_base
-from deap_fs.study._retrieval_tuning import make_retrieval_recipe
-from deap_fs.tables._cases import as_target
-from deap_fs.tables._errors import InputError, check_choice
+from deap_fs.models import CASE_BASE_FILE, case_base_bytes
+from deap_fs.report import indexing_document, print_indexing
+from deap_fs.study import build_case_base, make_index_recipe, make_problem
+from deap_fs.tables import as_target
 
-_FEWEST_ROWS_A_CODE, _USUAL_ROWS_A_CODE = 3, 5
+_MIN_ROWS_A_CODE, _USUAL_ROWS_A_CODE = 3, 5
 
 
 def run(asked: Invocation) -> None:
-    check_choice("For a case base, --task", asked.task or "classification", ["classification"])
+    check_choice("task", asked.task or "classification", ["classification"], "For a case base, ")
     given = load(asked, "classification")
     if asked.task is None:
         _check_classes(given)
-    problem = pose(given.cases, {})
-    recipe = make_retrieval_recipe(
+    problem = make_problem(given.cases, {})
+    recipe = make_index_recipe(
         problem.cases,
         tune=asked.tune,
         search_params=asked.given(population_size="population", ngen="generations"),
@@ -35,13 +33,13 @@ def run(asked: Invocation) -> None:
             voters="voters",
         ),
     )
-    with running(asked, writes=(_case_file.FILE_NAME,)) as resources:
+    with running(asked, writes=(CASE_BASE_FILE,)) as resources:
         result = build_case_base(problem, recipe, resources, asked.seed, given.frame.index.tolist())
     deliver(
         asked,
         indexing_document(result, given.target, given.dropped, list(given.frame.columns)),
         lambda out: print_indexing(out, result, given.heading),
-        lambda: {_case_file.FILE_NAME: _case_file.as_bytes(result.store, "text")},
+        lambda: {CASE_BASE_FILE: case_base_bytes(result.store, "text")},
         given.started,
     )
 
@@ -52,7 +50,7 @@ def _check_classes(given: Input) -> None:
     if as_target(cells).n_classes:
         return
     values, counts = np.unique(cells, return_counts=True)
-    recur = counts.min() >= _FEWEST_ROWS_A_CODE and counts.mean() >= _USUAL_ROWS_A_CODE
+    recur = counts.min() >= _MIN_ROWS_A_CODE and counts.mean() >= _USUAL_ROWS_A_CODE
     if not recur or (values != np.round(values)).any():
         raise InputError(
             f"A case base predicts classes, but the target {given.target!r} looks continuous "

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from deap_fs._errors import InputError, check_choice
+from deap_fs._text import counted
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import tell
-from deap_fs.tables._cases import Cases, as_cases
-from deap_fs.tables._errors import InputError, check_choice
-from deap_fs.tables._read import read_file
-from deap_fs.tables._reading import Reading, ReadOptions, counted, find_column
+from deap_fs.files import Reading, ReadOptions, find_column, read_file
+from deap_fs.tables import Cases, as_cases
 
 _EXAMPLES = {"breast-cancer": "diagnosis", "wine": "cultivar", "diabetes": "progression"}
 

@@ -1,26 +1,18 @@
 """What the user typed."""
 
-import re
 import shlex
 from typing import Any
 
 _NO_EFFECT_ON_THE_ANSWER = ("jobs", "scheduler", "out", "json")
 
-_OPTION_OF = {
-    "costs": "cost",
+# The Python parameters whose flag has another name.
+_FLAG_NAMES = {
     "fixed_features": "fixed",
     "n_neighbors": "neighbors",
+    "n_runs": "runs",
     "ngen": "generations",
     "population_size": "population",
-    "The number of runs": "runs",
 }
-# Text in quotes is the user's, and so is a word within a path. A plain word such as "search"
-# stands for a parameter only where a message says what it must be, or to set it.
-_PARAMETER = re.compile(
-    r"""(?<=no setting )'(?P<setting>\w+)'|(?<!\w)'[^']*'|"[^"]*"|(?<![\w./-])(?P<name>"""
-    r"(?:The number of runs|[a-z]+)(?= must be )|(?<=set )[a-z]+(?= to )|[a-z]+_[a-z_]+"
-    r")(?![./-]?\w)"
-)
 
 
 class Invocation:
@@ -35,16 +27,10 @@ class Invocation:
         except KeyError:
             raise AttributeError(name) from None
 
-    def reworded(self, message: str) -> str:
-        """Name this command's options where a message names Python's parameters."""
+    def flags(self) -> dict[str, str]:
+        """Map the name of each Python parameter to this command's flag for it."""
         flags = {option.name: option.opts[0] for option in self._context.command.params}
-
-        def flag(found: re.Match[str]) -> str:
-            name = found["setting"] or found["name"]
-            return flags.get(_OPTION_OF.get(name, name), found[0])
-
-        message = message.replace(" must be one of None, ", " must be one of ")
-        return _PARAMETER.sub(flag, message).replace("scoring='r2'", "--scoring r2")
+        return flags | {name: flags[own] for name, own in _FLAG_NAMES.items() if own in flags}
 
     def given(self, **options: str) -> dict[str, Any]:
         """Map each parameter to the value of the option that it names, if that was given."""

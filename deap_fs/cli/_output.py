@@ -11,14 +11,12 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from deap_fs._errors import InputError, check_count
 from deap_fs.cli._invocation import Invocation
-from deap_fs.evaluation._pools import n_workers
-from deap_fs.report._document import as_json
-from deap_fs.report._terminal import say
-from deap_fs.study._checkpoint import FILE_NAME
-from deap_fs.study._workers import Resources
-from deap_fs.tables._atomic import write_together
-from deap_fs.tables._errors import InputError, check_count
+from deap_fs.files import write_together
+from deap_fs.parallel import n_workers
+from deap_fs.report import as_json, say
+from deap_fs.tasks import CHECKPOINT_FILE, Resources
 
 RESULT = "result.json"
 
@@ -33,23 +31,23 @@ def running(asked: Invocation, writes: tuple[str, ...]) -> Iterator[Resources]:
     check_count("--seed", asked.seed, least=0)
     n_workers(asked.jobs, "--jobs")
     if asked.out is not None and asked.file is not None:
-        for name in (*writes, RESULT, FILE_NAME):
+        for name in (*writes, RESULT, CHECKPOINT_FILE):
             if os.path.realpath(Path(asked.out, name)) == os.path.realpath(asked.file):
                 raise InputError(f"--out would overwrite {asked.file}; choose another folder.")
     console = Console(stderr=True)
-    columns = ("Working", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     with contextlib.ExitStack() as stack:
         pool = None
         if asked.scheduler is not None:
-            from deap_fs.evaluation._cluster import connect
+            from deap_fs.parallel import connect
 
             pool = stack.enter_context(connect(asked.scheduler))
         task = stack.enter_context(bar).add_task("", total=None) if console.is_terminal else None
 
-        def progress(done: int, total: int) -> None:
+        def progress(step: int, done: int, total: int) -> None:
             if task is not None:
-                bar.update(task, completed=done, total=total)
+                bar.update(task, description=f"Step {step}", completed=done, total=total)
 
         yield Resources(asked.jobs, pool, asked.out, progress)
 

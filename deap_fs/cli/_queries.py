@@ -10,15 +10,15 @@ from typing import Any
 
 import pandas as pd
 
+from deap_fs._errors import InputError, suggestion
+from deap_fs._text import counted, folded, shown
 from deap_fs.cli._input import read, source_name
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import RESULT, tell
-from deap_fs.models._case_store import CaseStore
-from deap_fs.report._terminal import listed
-from deap_fs.tables._errors import InputError, suggestion
-from deap_fs.tables._reading import counted, folded, shown
+from deap_fs.models import CaseStore
+from deap_fs.report import listed
 
-_MOST_UNSEEN_NAMED = 5
+_MAX_UNSEEN_NAMED = 5
 
 
 def read_queries(asked: Invocation, store: CaseStore) -> pd.DataFrame:
@@ -109,7 +109,7 @@ def _respelled(cells: pd.Series, name: str, known: tuple[Any, ...]) -> pd.Series
         tell(
             f"Column {shown(name)} has an unseen category in "
             f"{counted(int(cells.isin(unseen).sum()), 'row')}: "
-            f"{listed(list(map(shown, unseen)), _MOST_UNSEEN_NAMED)}. It matches no stored case."
+            f"{listed(list(map(shown, unseen)), _MAX_UNSEEN_NAMED)}. It matches no stored case."
         )
     return pd.Series([spelling.get(word) for word in cells], dtype=object)
 

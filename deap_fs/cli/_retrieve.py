@@ -8,18 +8,15 @@ import numpy as np
 
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._queries import read_queries
-from deap_fs.models import _case_file
-from deap_fs.models._case_answers import Answer, answer
-from deap_fs.models._case_index import Retrieval
-from deap_fs.models._case_store import CaseStore
-from deap_fs.report._retrieval import answers_as_json, answers_as_text
-from deap_fs.tables._table import Floats, Table
+from deap_fs.models import Answer, CaseStore, Retrieval, answer, load_case_base
+from deap_fs.report import answers_as_json, answers_as_text
+from deap_fs.tables import Floats, Table
 
 _SHARES_IN_A_BLOCK = 2**19
 
 
 def run(asked: Invocation) -> None:
-    store, _ = _case_file.load(asked.folder)
+    store, _ = load_case_base(asked.folder)
     settings = replace(store.settings, **asked.given(n_neighbors="neighbors"))
     settings.check_rows(store.cases.n_rows)
     queries = store.cases.table.schema.take(store.needed).read(read_queries(asked, store))

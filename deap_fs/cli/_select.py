@@ -4,36 +4,32 @@ import csv
 import math
 from typing import Any
 
+from deap_fs._errors import InputError
 from deap_fs.cli._input import Input, load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, running
-from deap_fs.report._document import selection_document
-from deap_fs.report._spreadsheet import as_csv
-from deap_fs.report._terminal import print_selection
-from deap_fs.study._learners import make_learner
-from deap_fs.study._problem import pose
-from deap_fs.study._searches import make_searcher
-from deap_fs.study._selection import Recipe, select
-from deap_fs.tables._errors import InputError
+from deap_fs.learners import make_learner
+from deap_fs.report import as_csv, print_selection, selection_document
+from deap_fs.study import SelectRecipe, find_preset, make_problem, make_searcher, select
 
 _TABLE, _PAGE = "reduced.csv", "report.html"
 
 
 def run(asked: Invocation) -> None:
-    paper = asked.preset == "paper"
+    preset = find_preset(asked.preset)
     params = asked.given(population_size="population", ngen="generations", threshold="threshold")
-    searcher = make_searcher(asked.search, paper, params, asked.max_evaluations, asked.max_seconds)
+    searcher = make_searcher(asked.search, preset, params, asked.max_evaluations, asked.max_seconds)
     given = load(asked, asked.task)
-    problem = pose(given.cases, _rules(asked, given))
+    problem = make_problem(given.cases, _rules(asked, given))
     options = asked.given(n_neighbors="neighbors", metric="metric", min_cases="min_cases")
-    learner = make_learner(problem.cases, asked.fitness, paper, asked.scoring, options)
-    recipe = Recipe(learner, searcher, asked.preset, asked.runs, asked.penalty)
+    learner = make_learner(problem.cases, asked.fitness, preset.models, asked.scoring, options)
+    recipe = SelectRecipe(learner, searcher, preset, asked.runs, asked.penalty)
     with running(asked, writes=(_TABLE, _PAGE)) as resources:
         result = select(problem, recipe, resources, asked.seed)
     document = selection_document(result, given.target, given.dropped)
 
     def files() -> dict[str, bytes]:
-        from deap_fs.report._page import render_page
+        from deap_fs.report import render_page
 
         kept = [*document["selected"], *[given.group] * (given.group is not None), given.target]
         page = render_page(result, given.source, given.target, asked.command(), given.dropped)

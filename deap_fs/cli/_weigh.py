@@ -2,16 +2,12 @@
 
 import pandas as pd
 
+from deap_fs._errors import InputError
 from deap_fs.cli._input import load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, running
-from deap_fs.report._document import weighting_document
-from deap_fs.report._spreadsheet import as_csv
-from deap_fs.report._terminal import print_weighting
-from deap_fs.study._problem import pose
-from deap_fs.study._weighing import METHODS, make_weight_recipe
-from deap_fs.study._weighting import weigh
-from deap_fs.tables._errors import InputError
+from deap_fs.report import as_csv, print_weighting, weighting_document
+from deap_fs.study import METHODS, make_problem, make_weigh_recipe, weigh
 
 _TABLE, _PAGE = "weights.csv", "report.html"
 _GA_OPTIONS = ("fitness", "runs", "population", "generations", "max_evaluations", "max_seconds")
@@ -19,9 +15,9 @@ _GA_OPTIONS = ("fitness", "runs", "population", "generations", "max_evaluations"
 
 def run(asked: Invocation) -> None:
     given = load(asked, asked.task)
-    problem = pose(given.cases, {})
+    problem = make_problem(given.cases, {})
     every = [name for name in METHODS if name != "wvdm" or problem.cases.target.n_classes]
-    recipe = make_weight_recipe(
+    recipe = make_weigh_recipe(
         problem.cases,
         methods=[
             name for one in asked.method or ["ga"] for name in (every if one == "all" else [one])
@@ -41,7 +37,7 @@ def run(asked: Invocation) -> None:
         result = weigh(problem, recipe, resources, asked.seed)
 
     def files() -> dict[str, bytes]:
-        from deap_fs.report._page import render_page
+        from deap_fs.report import render_page
 
         table = pd.DataFrame({"column": result.names, "weight": result.weights})
         page = render_page(result, given.source, given.target, asked.command(), given.dropped)

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import NamedTuple
 
-_MOST_BYTES = 2**27
+_MAX_BYTES = 2**27
 _BYTES_AN_ENTRY = 220
 
 
@@ -23,7 +23,7 @@ class Cache:
 
     def add(self, measured: dict[bytes, list[float]]) -> None:
         self.entries.update(measured)
-        if len(self.entries) * (len(next(iter(measured), b"")) + _BYTES_AN_ENTRY) > _MOST_BYTES:
+        if len(self.entries) * (len(next(iter(measured), b"")) + _BYTES_AN_ENTRY) > _MAX_BYTES:
             entries = self.entries.copy()
             self.entries = dict(islice(entries.items(), len(entries) // 2, None))
 

@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from deap_fs.tables._errors import InputError, check_count, check_range, suggestion
-from deap_fs.tables._table import Floats, Indices
+from deap_fs._errors import InputError, Option, check_count, check_range, suggestion
+from deap_fs.tables import Floats, Indices
 
 Bits = NDArray[np.bool_]
 
@@ -159,17 +157,21 @@ def make_constraints(
 
 def check_possible(constraints: Constraints) -> None:
     least, most, n = constraints.min_features, constraints.max_features, len(constraints.block)
+    smallest, largest = Option("min_features"), Option("max_features")
     if least > n:
-        raise InputError(f"min_features is {least}, but there are only {n} usable columns.")
+        raise InputError(smallest, f" is {least}, but there are only {n} usable columns.")
     if least > most:
-        raise InputError(f"min_features ({least}) is above max_features ({most}).")
+        raise InputError(smallest, f" ({least}) is above ", largest, f" ({most}).")
     if (fixed := constraints.fixed.sum()) > most:
-        raise InputError(f"fixed_features come to {fixed} columns, above max_features ({most}).")
+        fault = f" come to {fixed} columns, above "
+        raise InputError(Option("fixed_features"), fault, largest, f" ({most}).")
     if not constraints.reachable(constraints.fixed, np.ones(n, bool)):
-        budget = f" within max_cost ({constraints.max_cost:g})" * (constraints.max_cost < np.inf)
+        budget = " within ", Option("max_cost"), f" ({constraints.max_cost:g})"
         raise InputError(
             f"No subset of {least} to {most} columns holds the fixed columns and keeps "
-            f"linked ones together{budget}."
+            "linked ones together",
+            *(budget if constraints.max_cost < np.inf else ()),
+            ".",
         )
 
 
@@ -199,16 +201,13 @@ def _columns(parameter: str, columns: Any, position: Mapping[str, int]) -> list[
 
 
 def _blocks(position: Mapping[str, int], n: int, linked: Iterable[Any]) -> Indices:
-    edges = []
+    block = np.arange(n)
     for group in linked if _is_list(linked) else [linked]:
         if not _is_list(group):
             raise InputError("linked_features takes lists of columns, such as [['a', 'b']].")
         columns = _columns("linked_features", group, position)
-        edges += [(columns[0], column) for column in columns]
-    if not edges:
-        return np.arange(n)
-    graph = coo_array((np.ones(len(edges)), tuple(np.array(edges).T)), shape=(n, n))
-    return connected_components(graph, directed=False)[1].astype(np.intp)
+        block[np.isin(block, block[columns])] = block[columns].min(initial=n)
+    return np.unique(block, return_inverse=True)[1]
 
 
 def _costs(costs: Any, position: Mapping[str, int]) -> Floats:

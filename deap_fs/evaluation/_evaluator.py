@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs._errors import InputError, check_choice, check_range
 from deap_fs.evaluation._cache import Cache, CacheInfo
 from deap_fs.evaluation._constraints import Bits, Constraints, columns_used
-from deap_fs.evaluation._pools import Dispatcher
-from deap_fs.fitness._base import WORST, Fitness
-from deap_fs.tables._errors import InputError, check_choice, check_range
-from deap_fs.tables._table import Floats
+from deap_fs.fitness import WORST, Fitness
+from deap_fs.parallel import Dispatcher
+from deap_fs.tables import Floats
 
 Values = tuple[float, ...]
 
 WAYPOINT = "_waypoint"
 """An attribute by which a stepwise search asks to score a size that it may not return."""
 
-_MOST_GENES_A_CALL = 2**20
-_MOST_CHROMOSOMES_A_CALL = 64
+_MAX_GENES_A_CALL = 2**20
+_MAX_CHROMOSOMES_A_CALL = 64
 _SHARES_A_WORKER = 3
 
 
@@ -73,7 +73,7 @@ class Evaluator:
         self._measure = _Measure(fitness, weights)
         self.pooled = pool is not None
         self._dispatcher = None if pool is None else Dispatcher(pool, self._measure)
-        self._chunk = max(1, min(_MOST_CHROMOSOMES_A_CALL, _MOST_GENES_A_CALL // self._n_genes))
+        self._chunk = max(1, min(_MAX_CHROMOSOMES_A_CALL, _MAX_GENES_A_CALL // self._n_genes))
         self._worst = (WORST,) * len(objectives.names)
         self._accepted: set[type] = {type(None)}
 

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from deap_fs.evaluation._evaluator import Evaluator
-from deap_fs.fitness._base import WORST
-from deap_fs.fitness._pairs import PairFitness
+from deap_fs.fitness import WORST, PairFitness
 
-_FEWEST_AHEAD, _MOST_AHEAD = 4, 64
-_MOST_GENES = 2**20
+_MIN_AHEAD, _MAX_AHEAD = 4, 64
+_MAX_GENES = 2**20
 
 
 def can_try_flips(evaluator: Evaluator) -> bool:
@@ -37,9 +36,9 @@ def try_flips(
     fitness: Any = evaluator.fitness
     cache, penalty, row = evaluator.cache, evaluator.objectives.penalty, evaluator.mask(mask)
     bits, packed, size = row.tolist(), bytearray(np.packbits(row).tobytes()), int(row.sum())
-    most = max(1, min(_MOST_AHEAD, _MOST_GENES // len(row)))
+    most = max(1, min(_MAX_AHEAD, _MAX_GENES // len(row)))
     masks = np.tile(row.astype(float), (most, 1))
-    done, ahead = 0, _FEWEST_AHEAD
+    done, ahead = 0, _MIN_AHEAD
     while done < len(genes):
         known, count = cache.entries, 0
         missing: list[tuple[int, int, bytes, float]] = []  # Number, gene, key and charge.
@@ -73,7 +72,7 @@ def try_flips(
         cache.hits += count - len(measured)
 
         # Look further ahead while flips fail.
-        done, ahead, kept = done + count, max(_FEWEST_AHEAD, 2 * count), None
+        done, ahead, kept = done + count, max(_MIN_AHEAD, 2 * count), None
         if last + charge < error and last < WORST:
             kept, error = genes[done - 1], last + charge
             size += 1 - 2 * bits[kept]

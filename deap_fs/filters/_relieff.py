@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs.kernels._relieff import TILE, find_neighbors, sum_differences
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs.kernels import TILE, find_neighbors, sum_differences
+from deap_fs.tables import Cases, Floats, Indices, Table
 
 _SMALLEST_RANGE = 1e-6
 """A numeric column with less than this between its ends counts as constant, as it does in Weka."""

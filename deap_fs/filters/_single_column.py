@@ -13,11 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._splits import units
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.tables import Cases, Floats, Indices, units
 
-MOST_CATEGORIES = 256
+MAX_CATEGORIES = 256
 """The rarest categories beyond this count as one, so that no block is rows by rows."""
 
 _CELLS = 2**21
@@ -103,14 +101,14 @@ def _shuffles(
 
 def _target_basis(cases: Cases) -> Floats:
     values = cases.target.values.astype(float)[None]
-    width = min(cases.target.n_classes, MOST_CATEGORIES)
+    width = min(cases.target.n_classes, MAX_CATEGORIES)
     return _orthonormal(_embed(values, width), _membership(cases))[1]
 
 
 def _blocks(cases: Cases) -> Iterator[_Block]:
     """Yield the columns that vary between groups, in blocks large enough to repay the shuffling."""
     membership = _membership(cases)
-    declared = np.minimum(cases.table.schema.n_categories, MOST_CATEGORIES)
+    declared = np.minimum(cases.table.schema.n_categories, MAX_CATEGORIES)
     cells = np.maximum(declared, 1) * cases.n_rows
     for batch in np.split(np.arange(len(cells)), _cuts(cells)):
         parts = []
@@ -142,7 +140,7 @@ def _embed(values: Floats, n_categories: int) -> Floats:
     if not n_categories:
         ranks = _ranks(np.where(known, values, np.inf))
         return np.where(known, ranks, (n_known + 1) / 2)[:, None]
-    if n_categories == MOST_CATEGORIES:
+    if n_categories == MAX_CATEGORIES:
         values = np.array([_by_frequency(codes) for codes in values])
     marks = values[:, None] == np.arange(n_categories)[:, None]
     shares = marks.sum(axis=2) / np.maximum(n_known, 1)
@@ -166,7 +164,7 @@ def _by_frequency(codes: Floats) -> Floats:
     """Renumber categories from the commonest, giving all the rarest the last number."""
     seen, _ = pd.factorize(codes)
     place = np.argsort(np.argsort(-np.bincount(seen[seen >= 0]), kind="stable"))
-    return np.append(np.minimum(place, MOST_CATEGORIES - 1), np.nan)[seen]
+    return np.append(np.minimum(place, MAX_CATEGORIES - 1), np.nan)[seen]
 
 
 def _orthonormal(points: Floats, membership: Any) -> tuple[Indices, Floats]:

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs.tables._cases import Cases, Target
-from deap_fs.tables._errors import InputError, check_choice
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs._errors import InputError, check_choice
+from deap_fs.tables import Cases, Floats, Indices, Table, Target
 
 VALUE_DIFFERENCES = ("vdm", "hvdm", "ivdm", "wvdm")
 
-_FEWEST_BINS = 5
+_MIN_BINS = 5
 
 _Embedding = Callable[[Floats], Floats]
 """Maps one column's known `values[row]` to `points[row, coordinate]`."""
@@ -43,7 +42,7 @@ class ValueDifference:
                 f"The metric {metric!r} compares classes, but the target is continuous; "
                 "use 'euclidean'."
             )
-        n_bins = max(_FEWEST_BINS, len(np.unique(target.values)))
+        n_bins = max(_MIN_BINS, len(np.unique(target.values)))
         embeddings, missing = [], []
         for values, is_nominal in zip(cases.table.values.T, nominal, strict=True):
             known = ~np.isnan(values)

@@ -1,1 +1,15 @@
 """Chromosome in, error out. Nothing here knows of searching."""
+
+from typing import TYPE_CHECKING
+
+from deap_fs._imports import on_first_use
+from deap_fs.fitness._base import WORST, Fitness, is_scored
+from deap_fs.fitness._c45 import C45Fitness, check_classes
+from deap_fs.fitness._function import FunctionFitness
+from deap_fs.fitness._pairs import NeighborsFitness, PairFitness, PNNFitness
+from deap_fs.fitness._retrieval import MAX_GROUPS_LEFT_OUT, SCORINGS, RetrievalFitness
+
+if TYPE_CHECKING:
+    from deap_fs.fitness._estimator import EstimatorFitness, task_of, with_scorer
+else:
+    __getattr__ = on_first_use(__name__, "_estimator")

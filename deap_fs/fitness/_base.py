@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._table import Floats
+from deap_fs._errors import InputError
+from deap_fs.tables import Floats
 
 WORST = 1e30
 """The error of a subset that is empty, forbidden or could not be scored.

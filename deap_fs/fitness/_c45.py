@@ -5,12 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from deap_fs._errors import InputError
 from deap_fs.fitness._base import Fitness
-from deap_fs.models._c45_tree import CONFIDENCE, Grower, as_singles, check_settings
-from deap_fs.tables._cases import Cases, as_cases, check_learnable
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._splits import Split, list_splits
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.models import CONFIDENCE, Grower, as_singles, check_settings
+from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
 
 class C45Fitness(Fitness):

@@ -5,17 +5,23 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.metrics import check_scoring
 
+from deap_fs._errors import InputError
 from deap_fs.fitness._base import Fitness
-from deap_fs.tables._cases import as_array, as_cases, check_learnable
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._splits import Split, list_splits
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.tables import (
+    Floats,
+    Indices,
+    Split,
+    as_cases,
+    check_learnable,
+    list_splits,
+    take,
+    untouched,
+)
 
-_MOST_PROBES = 10
+_MAX_PROBES = 10
 
 
 class EstimatorFitness(Fitness):
@@ -111,7 +117,7 @@ class EstimatorFitness(Fitness):
 
     def _probes(self) -> list[Indices]:
         every = np.arange(self.n_features)
-        return [every, *every[:: -(-self.n_features // _MOST_PROBES), None]]
+        return [every, *every[:: -(-self.n_features // _MAX_PROBES), None]]
 
     def _works(self, columns: Indices) -> bool:
         try:
@@ -135,21 +141,3 @@ def task_of(estimator: Any) -> str | None:
     if is_classifier(estimator):
         return "classification"
     return "regression" if is_regressor(estimator) else None
-
-
-def untouched(X: Any) -> Any:
-    """Give something that `take` can index: a DataFrame, a sparse matrix or an array."""
-    if not isinstance(X, pd.DataFrame):
-        X = X.tocsr() if hasattr(X, "tocsr") else as_array(X)
-    if X.ndim != 2 or 0 in X.shape:
-        raise InputError(f"X must have rows and columns; got shape {X.shape}.")
-    return X
-
-
-def take(X: Any, rows: Indices | None = None, columns: Indices | None = None) -> Any:
-    frame = isinstance(X, pd.DataFrame)
-    if columns is not None:
-        X = X.take(columns, axis=1) if frame else X[:, columns]
-    if rows is not None:
-        X = X.take(rows) if frame else X[rows]
-    return X

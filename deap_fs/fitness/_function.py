@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from deap_fs._errors import InputError, check_count
 from deap_fs.fitness._base import Fitness
-from deap_fs.tables._errors import InputError, check_count
-from deap_fs.tables._table import Floats
+from deap_fs.tables import Floats
 
 
 class FunctionFitness(Fitness):

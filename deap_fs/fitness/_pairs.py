@@ -1,53 +1,22 @@
 """The fitnesses on the compiled incremental path: the PNN and nearest neighbours."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut
 
+from deap_fs._errors import InputError, Option, check_count
 from deap_fs.fitness._base import Fitness, is_scored
-from deap_fs.kernels._pairs import CROSS_ENTROPY, MISCLASSIFICATION, RUNGS, SQUARED_ERROR
-from deap_fs.models._folds import LeaveOut, PairModel, Priors, search_sigma
-from deap_fs.models._pnn import check_sigma
-from deap_fs.tables._cases import Cases, as_cases, check_learnable
-from deap_fs.tables._errors import InputError, check_choice, check_count
-from deap_fs.tables._splits import Split, list_splits, units
-from deap_fs.tables._table import Floats
-
-Splits = Sequence[Split] | LeaveOut
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """A kernel's loss, how rows are weighted, and what to add to get a negated score."""
-
-    loss: int
-    balance: str | None = None
-    offset: float = 0.0
-
-
-_SCORINGS = {
-    "classification": {
-        "squared_error": Scoring(SQUARED_ERROR),
-        "misclassification": Scoring(MISCLASSIFICATION),
-        "cross_entropy": Scoring(CROSS_ENTROPY),
-        "accuracy": Scoring(MISCLASSIFICATION, offset=-1),
-        "balanced_accuracy": Scoring(MISCLASSIFICATION, "classes", offset=-1),
-        "neg_log_loss": Scoring(CROSS_ENTROPY),
-    },
-    "regression": {
-        "squared_error": Scoring(SQUARED_ERROR),
-        "neg_mean_squared_error": Scoring(SQUARED_ERROR),
-        "r2": Scoring(SQUARED_ERROR, "variance", offset=-1),
-    },
-}
-
-
-def find_scoring(name: str, task: str) -> Scoring:
-    check_choice(f"For {task}, scoring", name, _SCORINGS[task])
-    return _SCORINGS[task][name]
+from deap_fs.kernels import RUNGS, SQUARED_ERROR
+from deap_fs.models import PairModel, Priors, check_sigma, search_sigma
+from deap_fs.scoring import find_score
+from deap_fs.tables import (
+    Cases,
+    Floats,
+    Splits,
+    as_cases,
+    check_learnable,
+    list_or_leave_out,
+)
 
 
 class PairFitness(Fitness):
@@ -57,16 +26,21 @@ class PairFitness(Fitness):
         self, cases: Cases, splits: Splits, model: PairModel, scoring: str, sigma: float | str
     ) -> None:
         self.feature_names = cases.table.schema.names
-        found = find_scoring(scoring, cases.target.task)
-        if not found.balance and not is_scored(np.ptp(cases.target.values) ** 2):
-            raise InputError("The target is too large to square; rescale it or use scoring='r2'.")
-        self._offset = found.offset
-        self._scorer = model.scorer(cases, splits, found.balance)
+        score = find_score(scoring, cases.target.task)
+        loss = score.pair_loss or SQUARED_ERROR
+        if not score.balance and not is_scored(np.ptp(cases.target.values) ** 2):
+            raise InputError(
+                "The target is too large to square; rescale it or set ",
+                Option("scoring"),
+                " to 'r2'.",
+            )
+        self._offset = -score.perfect
+        self._scorer = model.scorer(cases, splits, score.balance)
         if sigma == "once":
-            sigma = search_sigma(self._scorer, cases.n_features, found.loss)
+            sigma = search_sigma(self._scorer, cases.n_features, loss)
         self._sigma = None if isinstance(sigma, str) else float(sigma)
         ladder = self._sigma is None and not model.n_neighbors
-        self._rule = self._scorer.rule(found.loss, self._sigma, RUNGS if ladder else 1)
+        self._rule = self._scorer.rule(loss, self._sigma, RUNGS if ladder else 1)
 
     @classmethod
     def _on(
@@ -80,12 +54,12 @@ class PairFitness(Fitness):
         errors = self._scorer.errors(genes, self._rule)[:, :1]
         return errors + self._offset if self._offset else errors
 
-    def _measure_until(self, masks: Floats, error: float, charges: list[float]) -> list[float]:
-        """Give the errors of the first masks, until one with its charge may be below `error`."""
+    def _measure_until(self, masks: Floats, error: float, penalties: list[float]) -> list[float]:
+        """Give the errors of the first masks, until one with its penalty may be below `error`."""
         offset = self._offset
         # The margin covers rounding: stopping early costs only another call.
-        bar = error - offset + 1e-12 * (abs(error) + abs(offset) + max(charges))
-        bars = np.array([bar - charge for charge in charges])
+        bar = error - offset + 1e-12 * (abs(error) + abs(offset) + max(penalties))
+        bars = np.array([bar - penalty for penalty in penalties])
         found = self._scorer.errors(masks[: len(bars)], self._rule, bars).tolist()
         return [value + offset for value, _ in found]
 
@@ -151,7 +125,7 @@ class PNNFitness(PairFitness):
         cases = as_cases(X, y, groups, task)
         check_learnable(cases.target)
         model = PairModel(scale=scale, priors=priors)
-        self._bind(cases, pair_splits(cases, cv, random_state), model, scoring, sigma)
+        self._bind(cases, list_or_leave_out(cases, cv, random_state), model, scoring, sigma)
 
     @property
     def sigma_(self) -> float | None:
@@ -206,15 +180,4 @@ class NeighborsFitness(PairFitness):
         check_learnable(cases.target)
         scoring = scoring or ("misclassification" if cases.target.n_classes else "squared_error")
         model = PairModel(int(n_neighbors), scale, metric)
-        self._bind(cases, pair_splits(cases, cv, random_state), model, scoring, "per-subset")
-
-
-def pair_splits(cases: Cases, cv: Any, random_state: Any) -> Splits:
-    """List the splits, unless one matrix of distances can serve them all."""
-    if isinstance(cv, LeaveOneOut) and cases.groups is None:
-        return LeaveOut(np.arange(cases.n_rows))
-    if isinstance(cv, LeaveOneGroupOut):
-        if cases.groups is None or np.ptp(cases.groups) == 0:
-            raise InputError("LeaveOneGroupOut needs groups=, with at least two groups.")
-        return LeaveOut(units(cases))
-    return list_splits(cases, cv, random_state)
+        self._bind(cases, list_or_leave_out(cases, cv, random_state), model, scoring, "per-subset")

@@ -8,22 +8,29 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from deap_fs._errors import InputError, check_choice
 from deap_fs.fitness._base import Fitness
 from deap_fs.fitness._c45 import check_classes
-from deap_fs.kernels import _retrieval
-from deap_fs.kernels._c45 import Singles
-from deap_fs.models._c45_tree import Grower, as_singles
-from deap_fs.models._case_index import Index, Retrieval, index_columns
-from deap_fs.models._distance import fit_space, rescaled
-from deap_fs.tables._cases import Cases, as_cases, as_target
-from deap_fs.tables._errors import InputError, check_choice
-from deap_fs.tables._splits import Split, as_seed, list_splits, random_folds, units
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.kernels import Singles, nearest, ranking_error, vote_error
+from deap_fs.models import Grower, Index, Retrieval, as_singles, fit_space, index_columns, rescaled
+from deap_fs.tables import (
+    N_FOLDS,
+    Cases,
+    Floats,
+    Indices,
+    LeaveOut,
+    Split,
+    as_cases,
+    as_seed,
+    as_target,
+    list_splits,
+    random_folds,
+    units,
+)
 
-SCORINGS = {"accuracy": _retrieval.vote_error, "ranking": _retrieval.ranking_error}
+SCORINGS = {"accuracy": vote_error, "ranking": ranking_error}
 
-N_FOLDS = 5
-MOST_GROUPS_LEFT_OUT = 100
+MAX_GROUPS_LEFT_OUT = 100
 """Each split keeps its own copy of the table and grows its own index."""
 
 _MEMO_BYTES = 2**26
@@ -151,9 +158,7 @@ class RetrievalFitness(Fitness):
             return np.nan
         squares, k, error = rescaled(weights) ** 2, self._settings.n_neighbors, 0.0
         for fold, (rows, jobs) in zip(self._folds, self._memo(columns.tobytes()), strict=True):
-            found = _retrieval.nearest(
-                fold.queries, fold.points, fold.starts, squares, rows, jobs, k
-            )
+            found = nearest(fold.queries, fold.points, fold.starts, squares, rows, jobs, k)
             error += SCORINGS[self._scoring](found, fold.labels, fold.truth, self._n_classes)
         return error / len(self._folds)
 
@@ -180,8 +185,8 @@ def retrieval_splits(cases: Cases, random_state: Any) -> list[Split]:
     n_units = int(unit.max()) + 1
     if n_units < 2:
         raise InputError("All rows are in one group, so none can be held out; give several groups.")
-    if cases.groups is not None and n_units <= MOST_GROUPS_LEFT_OUT:
-        return [(np.flatnonzero(unit != k), np.flatnonzero(unit == k)) for k in range(n_units)]
+    if cases.groups is not None and n_units <= MAX_GROUPS_LEFT_OUT:
+        return LeaveOut(unit).listed()
     return random_folds(cases, min(N_FOLDS, n_units), np.random.default_rng(as_seed(random_state)))
 
 

@@ -1,11 +1,33 @@
 """The one way in which this package compiles a function."""
 
+import contextlib
+import hashlib
+import pickle
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_STAMP = hashlib.sha256(_SOURCES).hexdigest()
+
+
+class _Cache(FunctionCache):
+    """Numba's own cache looks at the kernel's file alone, and so misses an edit to a callee."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        vars(self._cache_file)["_source_stamp"] = _STAMP
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (EOFError, pickle.UnpicklingError):  # A file was cut off: compile again.
+            return self.flush()
 
 
 def kernel(function: Function) -> Function:
@@ -14,8 +36,7 @@ def kernel(function: Function) -> Function:
     Kernels are serial and strict about floats: `parallel` would make a sum depend on the number
     of threads, and `fastmath` would blind `isnan`.
     """
-    njit: Any = numba.njit
-    try:
-        return njit(nogil=True, error_model="numpy", cache=True)(function)
-    except RuntimeError:  # Neither the install nor the home folder is writable.
-        return njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    with contextlib.suppress(RuntimeError):  # Neither the install nor the home folder is writable.
+        compiled._cache = _Cache(function)
+    return compiled

@@ -1,11 +1,9 @@
 """Weighted squared distances between two sets of points."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from deap_fs.kernels._arrays import Floats
 from deap_fs.kernels._compile import kernel
-
-Floats = NDArray[np.float64]
 
 _POINTS_IN_A_TILE = 256
 

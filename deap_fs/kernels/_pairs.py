@@ -10,9 +10,8 @@ whole numbers every sum is exact, and the order of moves cannot change a bit.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import exprel
 
+from deap_fs.kernels._arrays import Floats, Indices, Singles
 from deap_fs.kernels._compile import kernel
 from deap_fs.kernels._lanes import (
     LANES,
@@ -28,10 +27,6 @@ from deap_fs.kernels._lanes import (
     singles,
     store,
 )
-
-Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
-Indices = NDArray[np.intp]
 
 ROW_STEP = 2
 """Training rows are updated this many at a time, and padded to a multiple of it.
@@ -55,7 +50,8 @@ _ROUNDER = 1.5 * 2.0**23
 
 # 2**f ≈ 1 + f * P(f) on [-0.5, 0.5], to 2e-7: P interpolates at the Chebyshev nodes.
 _NODES = np.cos(np.pi * (np.arange(5) + 0.5) / 5) / 2
-_P4, _P3, _P2, _P1, _P0 = np.polyfit(_NODES, np.log(2) * exprel(np.log(2) * _NODES), 4).round(10)
+_POWERS = np.log(2) * _NODES
+_P4, _P3, _P2, _P1, _P0 = np.polyfit(_NODES, np.log(2) * np.expm1(_POWERS) / _POWERS, 4).round(10)
 
 
 class Pairs(NamedTuple):

@@ -7,10 +7,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from deap_fs.kernels._arrays import Floats, Indices
 from deap_fs.kernels._compile import kernel
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 TILE = 128
 """The number of rows whose distances from one row are summed side by side."""

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from deap_fs.kernels._c45 import COLUMN, FIRST, SIZE, THRESHOLD, WIDTH, Floats, Indices, Singles
+from deap_fs.kernels._arrays import Floats, Indices, Singles
+from deap_fs.kernels._c45_layout import COLUMN, FIRST, SIZE, THRESHOLD, WIDTH
 from deap_fs.kernels._compile import kernel
 
 _TILE = 256

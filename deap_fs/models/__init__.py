@@ -1,1 +1,28 @@
-"""The scikit-learn estimators."""
+"""The PNN, nearest neighbours, C4.5 and the case base, each with a scikit-learn front."""
+
+from typing import TYPE_CHECKING
+
+from deap_fs._imports import on_first_use
+from deap_fs.models._c45_tree import CONFIDENCE, Grower, as_singles, check_settings, grow_tree
+from deap_fs.models._case_answers import Answer, Match, answer
+from deap_fs.models._case_file import CASE_BASE_FILE, case_base_bytes, load_case_base
+from deap_fs.models._case_index import Index, Retrieval, index_columns
+from deap_fs.models._case_store import CaseStore
+from deap_fs.models._distance import METRICS, fit_space, rescaled
+from deap_fs.models._pair_model import (
+    PairModel,
+    PairPredictor,
+    Priors,
+    check_sigma,
+    class_weights,
+    search_sigma,
+)
+
+if TYPE_CHECKING:
+    from deap_fs.models._c45 import C45Classifier
+    from deap_fs.models._case_base import CaseBase
+    from deap_fs.models._estimator import TableEstimator
+    from deap_fs.models._neighbors import WeightedNeighborsClassifier
+    from deap_fs.models._pnn import GRNNRegressor, PNNClassifier
+else:
+    __getattr__ = on_first_use(__name__, "_estimator", "_c45", "_case_base", "_neighbors", "_pnn")

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from deap_fs.models._c45_tree import Grower, check_settings
-from deap_fs.tables._estimator import TableEstimator
-from deap_fs.tables._table import Floats
+from deap_fs.models._estimator import TableEstimator
+from deap_fs.tables import Floats
 
 
 class C45Classifier(ClassifierMixin, TableEstimator):

@@ -5,11 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.kernels import _c45
-from deap_fs.kernels._c45 import COLUMN, COUNTS, FIRST, LABEL, SIZE, THRESHOLD, TIE, WIDTH, Singles
-from deap_fs.tables._cases import Cases, Target
-from deap_fs.tables._errors import check_count, check_range
-from deap_fs.tables._table import Floats, Indices, Schema, Table
+from deap_fs._errors import check_count, check_range
+from deap_fs.kernels import (
+    COLUMN,
+    COUNTS,
+    FIRST,
+    LABEL,
+    SIZE,
+    THRESHOLD,
+    TIE,
+    WIDTH,
+    Singles,
+    Training,
+    class_shares,
+    grow,
+    prune,
+)
+from deap_fs.tables import Cases, Floats, Indices, Schema, Table, Target
 
 CONFIDENCE = 0.25
 
@@ -40,7 +52,7 @@ class Tree:
 
     def probabilities(self, table: Table) -> Floats:
         """Give `[row, class]`, in the order of the target's `classes`."""
-        return _c45.class_shares(self.nodes, as_singles(table))[:, self.positions]
+        return class_shares(self.nodes, as_singles(table))[:, self.positions]
 
     def predict(self, table: Table) -> Indices:
         """Give positions in the target's `classes`. Ties go to the class declared first."""
@@ -49,7 +61,7 @@ class Tree:
     def classify(self, values: Singles) -> Indices:
         """`predict`, for the result of `as_singles`."""
         order = np.argsort(self.positions)
-        shares = _c45.class_shares(self.nodes, values)[:, self.positions[order]]
+        shares = class_shares(self.nodes, values)[:, self.positions[order]]
         return order[np.argmax(shares >= shares.max(axis=1, keepdims=True) - TIE, axis=1)]
 
     def branches(self, node: int) -> range:
@@ -89,7 +101,7 @@ class Grower:
     def __init__(self, cases: Cases, min_cases: int, confidence: float = CONFIDENCE) -> None:
         values, counts = as_singles(cases.table), np.arange(cases.n_rows + 1.0)
         self._positions = declared_positions(cases.target)
-        self._data = _c45.Training(
+        self._data = Training(
             values,
             np.argsort(values, axis=1, kind="stable").astype(np.uint32),
             cases.table.schema.n_categories,
@@ -101,10 +113,10 @@ class Grower:
         self._confidence = float(confidence), float(np.interp(confidence, _LEVELS, _DEVIATES))
 
     def unpruned(self, columns: Indices) -> Tree:
-        return Tree(_c45.grow(self._data, columns, self._min_cases), self._positions)
+        return Tree(grow(self._data, columns, self._min_cases), self._positions)
 
     def prune(self, tree: Tree) -> Tree:
-        nodes, errors = _c45.prune(self._data, tree.nodes, *self._confidence)
+        nodes, errors = prune(self._data, tree.nodes, *self._confidence)
         return Tree(nodes, self._positions, errors / len(self._data.labels))
 
     def tree(self, columns: Indices) -> Tree:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.kernels._c45 import COLUMN, WIDTH
+from deap_fs.kernels import COLUMN, WIDTH
 from deap_fs.models._case_index import Retrieval
 from deap_fs.models._case_store import CaseStore
 from deap_fs.models._distance import column_terms, row_blocks
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs.tables import Floats, Indices, Table
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from deap_fs.models import _case_file
+from deap_fs._errors import InputError, suggestion
 from deap_fs.models._case_answers import Answer, answer
+from deap_fs.models._case_file import load_case_base, save_case_base
 from deap_fs.models._case_index import Retrieval, index_columns
 from deap_fs.models._case_store import CaseStore
-from deap_fs.models._neighbors import as_weights
-from deap_fs.tables._errors import InputError, suggestion
-from deap_fs.tables._estimator import TableEstimator
-from deap_fs.tables._table import Floats, Table
+from deap_fs.models._estimator import TableEstimator
+from deap_fs.models._weights import as_weights
+from deap_fs.tables import Floats, Table
 
 
 class CaseBase(ClassifierMixin, TableEstimator):
@@ -141,12 +141,12 @@ class CaseBase(ClassifierMixin, TableEstimator):
         If this fails, a case base that was already there stays whole.
         """
         check_is_fitted(self)
-        _case_file.save(self._store, self._naming, path)
+        save_case_base(self._store, self._naming, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Open the folder that `save` wrote. A damaged or newer one raises a ValueError."""
-        store, naming = _case_file.load(path)
+        store, naming = load_case_base(path)
         names = store.cases.table.schema.names
         case_base = cls(
             index_features=[names[column] for column in store.index_columns],

@@ -19,18 +19,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_fs.kernels._c45 import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
+from deap_fs._errors import InputError
+from deap_fs.files import write_together
+from deap_fs.kernels import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
 from deap_fs.models._c45_tree import Tree, declared_positions
 from deap_fs.models._case_index import Retrieval, index_columns
 from deap_fs.models._case_store import CaseStore
-from deap_fs.models._neighbors import as_weights
-from deap_fs.tables._atomic import write_together
-from deap_fs.tables._cases import Cases, Target
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._table import LARGEST_VALUE, Floats, Schema, Table
+from deap_fs.models._weights import as_weights
+from deap_fs.tables import LARGEST_VALUE, Cases, Floats, Schema, Table, Target
 
 FORMAT = 1
-FILE_NAME = "case_base.json"
+CASE_BASE_FILE = "case_base.json"
 
 NAMING = ("positions", "labels", "text")
 """How the training columns were known: an array's, or a DataFrame's, whose labels may be text."""
@@ -57,11 +56,11 @@ _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 }
 
 
-def save(store: CaseStore, naming: str, folder: str | os.PathLike[str]) -> None:
-    write_together(folder, {FILE_NAME: as_bytes(store, naming)})
+def save_case_base(store: CaseStore, naming: str, folder: str | os.PathLike[str]) -> None:
+    write_together(folder, {CASE_BASE_FILE: case_base_bytes(store, naming)})
 
 
-def as_bytes(store: CaseStore, naming: str) -> bytes:
+def case_base_bytes(store: CaseStore, naming: str) -> bytes:
     schema, target = store.cases.table.schema, store.cases.target
     classes = np.asarray(target.classes)
     content = {
@@ -83,8 +82,8 @@ def as_bytes(store: CaseStore, naming: str) -> bytes:
     return f"{json.dumps(document)}\n".encode()
 
 
-def load(folder: str | os.PathLike[str]) -> tuple[CaseStore, str]:
-    path = Path(folder, FILE_NAME)
+def load_case_base(folder: str | os.PathLike[str]) -> tuple[CaseStore, str]:
+    path = Path(folder, CASE_BASE_FILE)
     try:
         stored = path.read_bytes()
     except OSError as error:

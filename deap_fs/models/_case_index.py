@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_fs.kernels import _retrieval
-from deap_fs.kernels._c45 import Singles
+from deap_fs._errors import InputError, Option, check_choice, check_count, suggestion
+from deap_fs.kernels import Singles, descend, file_cases, widen
 from deap_fs.models._c45_tree import Tree
 from deap_fs.models._distance import METRICS
-from deap_fs.tables._encoding import SCALES
-from deap_fs.tables._errors import InputError, check_choice, check_count, suggestion
-from deap_fs.tables._table import Indices
+from deap_fs.tables import SCALES, Indices
 
 
 @dataclass(frozen=True)
@@ -37,8 +35,9 @@ class Retrieval:
     def check_rows(self, n_rows: int) -> None:
         if self.n_neighbors > n_rows:
             raise InputError(
-                f"n_neighbors is {self.n_neighbors}, but there are only {n_rows} sample(s) to "
-                "retrieve from; ask for fewer."
+                Option("n_neighbors"),
+                f" is {self.n_neighbors}, but there are only {n_rows} sample(s) to "
+                "retrieve from; ask for fewer.",
             )
 
 
@@ -54,13 +53,13 @@ class Index:
 
     @classmethod
     def of(cls, tree: Tree, cases: Singles) -> "Index":
-        return cls(tree, *_retrieval.file_cases(tree.nodes, cases))
+        return cls(tree, *file_cases(tree.nodes, cases))
 
     def look_up(self, queries: Singles, settings: Retrieval) -> tuple[Indices, Indices]:
         """Give the node where each query stops, and the node whose cases are its candidates."""
-        stops = _retrieval.descend(self.tree.nodes, queries, np.zeros_like(self.sizes))
+        stops = descend(self.tree.nodes, queries, np.zeros_like(self.sizes))
         least = min(max(settings.n_neighbors, settings.min_candidates), len(self.rows))
-        return stops, _retrieval.widen(stops, self.parents, self.sizes, least)
+        return stops, widen(stops, self.parents, self.sizes, least)
 
     def jobs(self, nodes: Indices) -> Indices:
         """List the queries with their candidates, as the kernel `nearest` takes them."""

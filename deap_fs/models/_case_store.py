@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.kernels import _retrieval
+from deap_fs.kernels import nearest
 from deap_fs.models._c45_tree import Grower, Tree, as_singles
 from deap_fs.models._case_index import Index, Retrieval
 from deap_fs.models._distance import fit_space, rescaled
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs.tables import Cases, Floats, Indices, Table
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,7 @@ class CaseStore:
         points, jobs = np.ascontiguousarray(self.space.transform(queries)), self.index.jobs(nodes)
         starts, rows, k = self.space.starts, self.index.rows, settings.n_neighbors
         voters = [
-            _retrieval.nearest(points, self.points, starts, squares, rows, jobs, k)
-            for squares in self.squares
+            nearest(points, self.points, starts, squares, rows, jobs, k) for squares in self.squares
         ]
         return Found(points, stops, nodes, np.hstack(voters))
 

@@ -9,12 +9,10 @@ from typing import Protocol
 
 import numpy as np
 
-from deap_fs.filters._value_difference import VALUE_DIFFERENCES, ValueDifference
-from deap_fs.kernels._distances import sum_squares
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._encoding import SCALES, Encoder
-from deap_fs.tables._errors import check_choice
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs._errors import check_choice
+from deap_fs.filters import VALUE_DIFFERENCES, ValueDifference
+from deap_fs.kernels import sum_squares
+from deap_fs.tables import SCALES, Cases, Encoder, Floats, Indices, Table
 
 METRICS = ("euclidean", *VALUE_DIFFERENCES)
 

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.kernels._lanes import LANES
-from deap_fs.kernels._pairs import GROUP, ROW_STEP, VALUE, WEIGHT, Pairs, Rule, score
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.kernels import GROUP, LANES, ROW_STEP, VALUE, WEIGHT, Pairs, Rule, score
+from deap_fs.tables import Floats, Indices
 
-MOST_KEPT_PAIRS = 2**24
+MAX_KEPT_PAIRS = 2**24
 """Up to this many distances (128 MB a thread) are kept; beyond, each tile is summed afresh."""
 
 _FARTHEST = 1000.0
@@ -89,7 +88,7 @@ class PairScorer:
     def _scratch(self, keep: bool) -> tuple[Floats, Floats]:
         n_splits, _, height = self._pairs.train.shape
         size = n_splits * height * self._pairs.test.shape[2]
-        if not keep or size > MOST_KEPT_PAIRS:
+        if not keep or size > MAX_KEPT_PAIRS:
             n_splits, size = 0, height * LANES
         return np.zeros((n_splits, len(self._pairs.starts) - 1)), _aligned(size)
 

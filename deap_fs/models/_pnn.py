@@ -1,6 +1,5 @@
 """Specht's probabilistic and generalised regression neural networks."""
 
-import numbers
 from typing import Any, Self
 
 import numpy as np
@@ -9,22 +8,13 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from deap_fs._errors import InputError
 from deap_fs.models._distance import fit_space, row_blocks, squared_distances
-from deap_fs.models._folds import LeaveOut, PairModel, Priors, class_weights, search_sigma
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._estimator import TableEstimator
-from deap_fs.tables._splits import subsample
-from deap_fs.tables._table import Floats
+from deap_fs.models._estimator import TableEstimator
+from deap_fs.models._pair_model import PairModel, Priors, check_sigma, class_weights, search_sigma
+from deap_fs.tables import Cases, Floats, LeaveOut, subsample
 
-_MOST_SEARCH_ROWS = 2000
-
-
-def check_sigma(sigma: Any, words: tuple[str, ...]) -> None:
-    positive = isinstance(sigma, numbers.Real) and 0 < float(sigma) < np.inf
-    if not (positive or (isinstance(sigma, str) and sigma in words)):
-        listed = " or ".join(map(repr, words))
-        raise InputError(f"sigma must be a positive number or {listed}; got {sigma!r}.")
+_MAX_SEARCH_ROWS = 2000
 
 
 class _KernelNetwork(TableEstimator):
@@ -41,7 +31,7 @@ class _KernelNetwork(TableEstimator):
             self.sigma_ = 1.0
         else:
             rng = np.random.default_rng(0)
-            rows = subsample(cases, np.arange(cases.n_rows), _MOST_SEARCH_ROWS, rng)
+            rows = subsample(cases, np.arange(cases.n_rows), _MAX_SEARCH_ROWS, rng)
             model = PairModel(scale=self.scale, priors=priors)
             scorer = model.scorer(cases.take(rows), LeaveOut(np.arange(len(rows))))
             self.sigma_ = search_sigma(scorer, cases.n_features)

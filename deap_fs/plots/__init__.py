@@ -3,8 +3,17 @@
 Each function draws on `ax`, or on a new pyplot figure, and returns the Axes.
 """
 
+from deap_fs.plots._axes import MAX_ROWS, height_for
+from deap_fs.plots._labels import BrowserFigure
 from deap_fs.plots._searches import convergence, front, gene_frequencies
-from deap_fs.plots._studies import chosen_together, error_by_size, frequencies, weights
+from deap_fs.plots._studies import (
+    MAX_TOGETHER,
+    chosen_together,
+    error_by_size,
+    frequencies,
+    ranking,
+    weights,
+)
 
 __all__ = [
     "chosen_together",

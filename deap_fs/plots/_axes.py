@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._table import Floats
+from deap_fs._errors import InputError
+from deap_fs.tables import Floats
 
 # Okabe and Ito's blue and orange, which every common kind of colour blindness tells apart.
 BLUE, ORANGE, GREY, PALE = "#0072b2", "#e69f00", "#8a8f98", "#dcebf5"
 
-MOST_ROWS = 25
+MAX_ROWS = 25
 
 
 def axes(ax: Axes | None, height: float = 4.0) -> Axes:
@@ -33,7 +33,7 @@ def axes(ax: Axes | None, height: float = 4.0) -> Axes:
 
 def height_for(n_rows: int) -> float:
     """Give the inches that a figure needs for this many named rows."""
-    return 1.3 + 0.2 * min(n_rows, MOST_ROWS)
+    return 1.3 + 0.2 * min(n_rows, MAX_ROWS)
 
 
 def rule(axis: Axis) -> None:

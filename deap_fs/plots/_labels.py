@@ -11,7 +11,7 @@ from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from deap_fs.tables._text import printable
+from deap_fs._text import printable
 
 _LETTERS_AN_INCH = 5
 

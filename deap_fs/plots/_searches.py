@@ -6,14 +6,14 @@ import numpy as np
 from deap.tools import Logbook
 from matplotlib.axes import Axes
 
+from deap_fs._errors import InputError
 from deap_fs.plots import _axes as look
 from deap_fs.plots._labels import name_rows
 from deap_fs.plots._sources import gene_names, logbook_of
-from deap_fs.study._results import Selection
-from deap_fs.tables._errors import InputError
+from deap_fs.study import Selection
 
 _SEARCH = "a logbook or a fitted WrapperSelector"
-_MOST_MARKERS = 40
+_MAX_MARKERS = 40
 
 
 def convergence(search: Any, *, ax: Axes | None = None) -> Axes:
@@ -39,7 +39,7 @@ def convergence(search: Any, *, ax: Axes | None = None) -> Axes:
     """
     logbook = logbook_of(search, "error", _SEARCH)
     best, mean = (np.array(logbook.select(field), float) for field in ("error", "mean_error"))
-    generations, marker = np.arange(len(logbook)), "o" if len(logbook) <= _MOST_MARKERS else ""
+    generations, marker = np.arange(len(logbook)), "o" if len(logbook) <= _MAX_MARKERS else ""
     ax = look.axes(ax)
     lines = ax.plot(generations, best, color=look.BLUE, marker=marker, ms=3.5, label="best")
     if (abs(mean - best) > 0).any():
@@ -77,7 +77,7 @@ def gene_frequencies(search: Any, *, ax: Axes | None = None) -> Axes:
     """
     means = np.array(logbook_of(search, "frequencies", _SEARCH).select("frequencies"), float).T
     names = gene_names(search, len(means))
-    top = np.lexsort((-means.mean(axis=1), -means[:, -1]))[: look.MOST_ROWS]
+    top = np.lexsort((-means.mean(axis=1), -means[:, -1]))[: look.MAX_ROWS]
     ax = look.axes(ax, look.height_for(max(len(top), 6)))
     look.shade(ax, means[top], "Mean in the population")
     name_rows(ax, [names[gene] for gene in top])

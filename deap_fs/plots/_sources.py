@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from deap.tools import Logbook
 
-from deap_fs.study._results import Result
-from deap_fs.tables._errors import InputError
+from deap_fs._errors import InputError
+from deap_fs.study import Result
 
 _R = TypeVar("_R", bound=Result)
 

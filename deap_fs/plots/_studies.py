@@ -8,14 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from deap_fs.fitness._base import is_scored
+from deap_fs.fitness import is_scored
 from deap_fs.plots import _axes as look
 from deap_fs.plots._labels import name_rows
 from deap_fs.plots._sources import result_of
-from deap_fs.study._results import Selection, Weighting
-from deap_fs.tables._table import Indices
+from deap_fs.study import Selection, Weighting
+from deap_fs.tables import Indices
 
-MOST_TOGETHER = 12
+MAX_TOGETHER = 12
 
 _STUDY = "a fitted ResampledSelector"
 _VERDICTS = {
@@ -49,7 +49,7 @@ def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
     >>> ax = plots.frequencies(selector)
     """
     found = result_of(selector, Selection, _STUDY)
-    shares, top = found.frequencies, ranking(found)[: look.MOST_ROWS]
+    shares, top = found.frequencies, ranking(found)[: look.MAX_ROWS]
     top = top[np.argsort(-shares[top], kind="stable")]
     shares, verdicts = shares[top], np.array([found.verdicts[column] for column in top])
     ax = look.axes(ax, look.height_for(len(top)))
@@ -136,7 +136,7 @@ def chosen_together(selector: Any, *, ax: Axes | None = None) -> Axes:
     """
     found = result_of(selector, Selection, _STUDY)
     top = ranking(found)
-    top = top[np.argsort(-found.frequencies[top], kind="stable")[:MOST_TOGETHER]]
+    top = top[np.argsort(-found.frequencies[top], kind="stable")[:MAX_TOGETHER]]
     masks, keys = found.masks[:, top].astype(float), list(ascii_uppercase[: len(top)])
     ax = look.axes(ax, 4.4)
     look.shade(ax, masks.T @ masks / len(masks), "Share of runs with both")
@@ -169,7 +169,7 @@ def weights(weighter: Any, *, ax: Axes | None = None) -> Axes:
     >>> ax = plots.weights(FeatureWeighter(audit=False, random_state=0).fit(X, y))
     """
     found = result_of(weighter, Weighting, "a fitted FeatureWeighter")
-    top = ranking(found)[: look.MOST_ROWS]
+    top = ranking(found)[: look.MAX_ROWS]
     ax = look.axes(ax, look.height_for(len(top)))
     ax.barh(range(len(top)), found.weights[top], height=0.65, color=look.BLUE)
     name_rows(ax, [found.names[column] for column in top])

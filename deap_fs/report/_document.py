@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from deap_fs.study._results import Result, Selection, Weighting
+from deap_fs.study import Result, Selection, Weighting
 
 FORMAT = 1
 

@@ -11,10 +11,8 @@ import matplotlib
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from deap_fs import plots
-from deap_fs.plots._axes import height_for
-from deap_fs.plots._labels import BrowserFigure
-from deap_fs.plots._studies import MOST_TOGETHER
-from deap_fs.study._results import Selection, Weighting
+from deap_fs.plots import MAX_TOGETHER, BrowserFigure, height_for
+from deap_fs.study import Selection, Weighting
 
 # At this width, text of 10 points is still 11 pixels high on a phone of 360.
 _INCHES = 4.1
@@ -44,7 +42,7 @@ def draw_figures(result: Selection | Weighting) -> dict[str, Image]:
         if len(result.sizes) > 1:
             heights[plots.error_by_size] = 2.5
         if len(result.masks) > 1 and result.masks.any(axis=0).sum() > 1:
-            heights[plots.chosen_together] = max(2.2, 0.6 + 0.19 * min(n_columns, MOST_TOGETHER))
+            heights[plots.chosen_together] = max(2.2, 0.6 + 0.19 * min(n_columns, MAX_TOGETHER))
         if result.front:
             heights[plots.front] = 2.8
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():

@@ -4,15 +4,14 @@ from typing import Any
 
 import jinja2
 
-from deap_fs.plots._axes import MOST_ROWS
-from deap_fs.plots._studies import ranking
+from deap_fs._text import counted, printable
+from deap_fs.evidence import ALPHA, OFTEN, SELDOM
+from deap_fs.plots import MAX_ROWS, ranking
 from deap_fs.report._figures import draw_figures
-from deap_fs.study._frequencies import ALPHA, OFTEN, SELDOM
-from deap_fs.study._results import Selection, Weighting
-from deap_fs.tables._text import printable
+from deap_fs.study import Selection, Weighting
 
 # On a phone, a longer name gets a line of its own in the table of columns.
-_MOST_LETTERS_BESIDE = 12
+_MAX_LETTERS_BESIDE = 12
 
 
 def render_page(
@@ -43,8 +42,8 @@ def render_page(
         selected=[result.names[column] for column in order if result.selected[column]],
         useful={result.names[column] for column in useful},
         spare=[result.names[column] for column in useful if not result.selected[column]],
-        long_names=max(map(len, result.names)) > _MOST_LETTERS_BESIDE,
-        most_rows=MOST_ROWS,
+        long_names=max(map(len, result.names)) > _MAX_LETTERS_BESIDE,
+        most_rows=MAX_ROWS,
         alpha=ALPHA,
         often=OFTEN,
         seldom=SELDOM,
@@ -53,10 +52,6 @@ def render_page(
 
 def _as_text(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _score(value: float, metric: str) -> str:
@@ -76,7 +71,7 @@ _PAGES = jinja2.Environment(
     keep_trailing_newline=True,
 )
 _PAGES.filters.update(
-    counted=_count,
+    counted=counted,
     score=_score,
     thousands="{:,}".format,
     percent="{:.0%}".format,

@@ -4,18 +4,15 @@ import heapq
 import json
 import math
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Console
 
-from deap_fs.models._case_answers import Answer, Match
+from deap_fs._text import counted, printable
+from deap_fs.models import Answer, Match
 from deap_fs.report._document import FORMAT, common_document
 from deap_fs.report._terminal import listed, print_weights, say, say_estimate, say_remarks
-from deap_fs.tables._reading import counted
-from deap_fs.tables._text import printable
-
-if TYPE_CHECKING:
-    from deap_fs.study._retrieval import Indexing
+from deap_fs.study import Indexing
 
 _TUNED = {
     "indexed": "The index was tuned first, then the weights on the cases that it returns",
@@ -23,11 +20,11 @@ _TUNED = {
     "joint": "The index and the weights were tuned together",
     "none": "Nothing was tuned",
 }
-_MOST_SHARES, _ENOUGH_EXPLAINED = 3, 0.8
+_MAX_SHARES, _ENOUGH_EXPLAINED = 3, 0.8
 
 
 def indexing_document(
-    result: "Indexing", target: str, dropped: int, columns: list[str]
+    result: Indexing, target: str, dropped: int, columns: list[str]
 ) -> dict[str, Any]:
     selected, tested = set(result.selected), set(result.tested)
     features = [
@@ -44,7 +41,7 @@ def indexing_document(
     }
 
 
-def print_indexing(console: Console, result: "Indexing", heading: str) -> None:
+def print_indexing(console: Console, result: Indexing, heading: str) -> None:
     method, selected, tested = result.method, result.selected, result.tested
     say(console, heading, "bold")
     audit = f"audited on {method['folds']} folds" if method["folds"] else "no audit"
@@ -113,7 +110,7 @@ def answers_as_text(answers: Iterable[Answer]) -> Iterator[str]:
 def _reason(case: Match) -> str:
     """Name the few columns that make up most of the distance."""
     parts, explained = [], 0.0
-    for name in heapq.nlargest(_MOST_SHARES, case.shares, key=case.shares.__getitem__):
+    for name in heapq.nlargest(_MAX_SHARES, case.shares, key=case.shares.__getitem__):
         if case.shares[name] and explained < _ENOUGH_EXPLAINED:
             parts.append(f"{name} ({case.shares[name]:.0%})")
             explained += case.shares[name]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from deap_fs.tables._text import inert
+from deap_fs._text import inert
 
 
 def as_csv(frame: pd.DataFrame) -> bytes:

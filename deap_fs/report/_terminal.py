@@ -8,13 +8,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from deap_fs.study._results import Estimate, Result, Selection, Weighting
-from deap_fs.tables._reading import counted
-from deap_fs.tables._text import printable
+from deap_fs._text import counted, printable
+from deap_fs.evidence import Estimate
+from deap_fs.study import Result, Selection, Weighting
 
-_MOST_LINES = 70
-_MOST_NAMES = 30
-_MOST_STAND_INS = 5
+_MAX_LINES = 70
+_MAX_NAMES = 30
+_MAX_STAND_INS = 5
 _LONGEST_NAME = 200
 _BAR = 20
 _STYLES = {"useful": "green", "ambiguous": "yellow", "useless": "dim"}
@@ -59,7 +59,7 @@ def print_selection(console: Console, result: Selection, heading: str) -> None:
     order = np.lexsort((evidence, -frequencies))
     # Of a wide table, the selected and the useful columns are the last to be left out.
     priority = 2 * result.selected + (np.array(result.verdicts) == "useful")
-    shown = order[np.sort(np.argsort(-priority[order], kind="stable")[:_MOST_LINES])]
+    shown = order[np.sort(np.argsort(-priority[order], kind="stable")[:_MAX_LINES])]
     print_table(
         console,
         ["column", ">chosen", "", *[">p-value"] * (p_values is not None), "verdict", "selected"],
@@ -84,7 +84,7 @@ def print_selection(console: Console, result: Selection, heading: str) -> None:
     if result.stability is not None:
         say(console, f"Stability {result.stability:.2f} (1: every run agrees; 0: as if by chance).")
     if pairs := [" and ".join(pair.features) for pair in result.stand_ins]:
-        say(console, f"Stand in for each other: {listed(pairs, _MOST_STAND_INS, '; ')}.")
+        say(console, f"Stand in for each other: {listed(pairs, _MAX_STAND_INS, '; ')}.")
     if result.front:
         rows = ([str(len(p.features)), f"{p.error:.4g}", listed(p.features)] for p in result.front)
         print_table(console, [">size", ">error", "front (the search's own errors)"], rows)
@@ -109,7 +109,7 @@ def print_weighting(console: Console, result: Weighting, heading: str) -> None:
 
 
 def print_weights(console: Console, result: Result, weights: np.ndarray) -> None:
-    order = np.argsort(-weights, kind="stable")[:_MOST_LINES]
+    order = np.argsort(-weights, kind="stable")[:_MAX_LINES]
     rows: Iterable[list[str | Text]] = (
         [_shortened(result.names[c]), f"{weights[c]:.2f}", bar(console, weights[c])] for c in order
     )
@@ -142,14 +142,14 @@ def bar(console: Console, share: float, style: str = "cyan") -> Text:
     return Text(("#" if console.options.ascii_only else "█") * round(longest * share), style)
 
 
-def listed(names: Sequence[str], most: int = _MOST_NAMES, separator: str = ", ") -> str:
+def listed(names: Sequence[str], most: int = _MAX_NAMES, separator: str = ", ") -> str:
     more = f" (and {len(names) - most:,} more)" * (len(names) > most)
     return separator.join(map(_shortened, names[:most])) + more
 
 
 def _say_hidden(console: Console, result: Result) -> None:
-    if len(result.names) > _MOST_LINES:
-        say(console, f"--json shows {counted(len(result.names) - _MOST_LINES, 'more column')}.")
+    if len(result.names) > _MAX_LINES:
+        say(console, f"--json shows {counted(len(result.names) - _MAX_LINES, 'more column')}.")
 
 
 def _interval(estimate: Estimate) -> str:

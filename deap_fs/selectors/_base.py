@@ -10,9 +10,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs.tables._cases import as_array
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._estimator import TableEstimator
+from deap_fs._errors import InputError
+from deap_fs.models import TableEstimator
+from deap_fs.tables import as_array
 
 
 class TableSelector(SelectorMixin, TableEstimator):

@@ -4,11 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from deap_fs.filters._relieff import relieff_scores
+from deap_fs._errors import InputError, check_count, check_range
+from deap_fs.filters import relieff_scores
 from deap_fs.selectors._base import TableSelector
-from deap_fs.tables._cases import check_learnable
-from deap_fs.tables._errors import InputError, check_count, check_range
-from deap_fs.tables._table import Floats
+from deap_fs.tables import Floats, check_learnable
 
 
 class ReliefF(TableSelector):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deap_fs.selectors._searching import SearchingSelector, resources_of, warn_of
-from deap_fs.study._selection import Recipe, select
+from deap_fs.study import SelectRecipe, find_preset, select
 
 
 class ResampledSelector(SearchingSelector):
@@ -118,17 +118,22 @@ class ResampledSelector(SearchingSelector):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Run the study. With `groups`, no group is on both sides of any split."""
-        problem, learner, searcher = self._prepare(X, y, groups, paper=self.preset == "paper")
-        recipe = Recipe(learner, searcher, self.preset, self.n_runs, self.penalty)
+        preset = find_preset(self.preset)
+        problem, learner, searcher = self._prepare(X, y, groups, preset)
+        recipe = SelectRecipe(learner, searcher, preset, self.n_runs, self.penalty)
         self._result = found = select(problem, recipe, resources_of(self), self.random_state)
-        self.support_ = problem.spread(found.selected, False)
-        self.frequencies_ = problem.spread(found.frequencies, 0)
-        self.p_values_ = None if found.p_values is None else problem.spread(found.p_values, 1)
+        self.support_ = problem.over_all_columns(found.selected, False)
+        self.frequencies_ = problem.over_all_columns(found.frequencies, 0)
+        self.p_values_ = (
+            None if found.p_values is None else problem.over_all_columns(found.p_values, 1)
+        )
         self.results_ = pd.DataFrame(
             {
                 "frequency": self.frequencies_,
                 "p_value": np.nan if self.p_values_ is None else self.p_values_,
-                "verdict": problem.spread(np.array(found.verdicts, dtype=object), "skipped"),
+                "verdict": problem.over_all_columns(
+                    np.array(found.verdicts, dtype=object), "skipped"
+                ),
                 "selected": self.support_,
             },
             index=pd.Index(problem.names, name="feature"),

@@ -4,16 +4,14 @@ import copy
 import warnings
 from typing import Any, ClassVar, Self
 
-from deap_fs.fitness._estimator import task_of, untouched
+from deap_fs._errors import InputError, check_settings_dict
+from deap_fs.fitness import task_of
+from deap_fs.learners import EstimatorLearner, Learner, make_learner
+from deap_fs.models import TableEstimator
 from deap_fs.selectors._base import TableSelector
-from deap_fs.study._estimator_learners import EstimatorLearner
-from deap_fs.study._learners import Learner, make_learner
-from deap_fs.study._problem import Problem, pose
-from deap_fs.study._results import Result
-from deap_fs.study._searches import Searcher, check_settings, make_searcher
-from deap_fs.study._workers import Resources
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._estimator import TableEstimator
+from deap_fs.study import Preset, Problem, Result, Searcher, make_problem, make_searcher
+from deap_fs.tables import untouched
+from deap_fs.tasks import Resources
 
 _RULES = ("min_features", "max_features", "fixed_features", "linked_features", "costs", "max_cost")
 
@@ -34,21 +32,23 @@ class Searching(TableEstimator):
 
 class SearchingSelector(TableSelector, Searching):
     def _prepare(
-        self, X: Any, y: Any, groups: Any, paper: bool
+        self, X: Any, y: Any, groups: Any, preset: Preset
     ) -> tuple[Problem, Learner, Searcher]:
         given = self.get_params(deep=False)
-        check_settings("fitness_params", given["fitness_params"])
+        check_settings_dict("fitness_params", given["fitness_params"])
         estimator, options = given["estimator"], dict(given["fitness_params"] or {})
         if given["n_neighbors"] is not None:
             options["n_neighbors"] = given["n_neighbors"]
         budget = given["max_evaluations"], given["max_seconds"]
-        searcher = make_searcher(given["search"], paper, given["search_params"], *budget)
+        searcher = make_searcher(given["search"], preset, given["search_params"], *budget)
         cases = self._read_cases(X, y, groups, task_for(estimator, given["task"]))
         # What looks like an identifier to us may be text that the user's pipeline can read.
-        problem = pose(cases, {name: given[name] for name in _RULES}, skip=estimator is None)
+        problem = make_problem(
+            cases, {name: given[name] for name in _RULES}, skip=estimator is None
+        )
         if estimator is None:
             learner = make_learner(
-                problem.cases, given["fitness"], paper, given["scoring"], options
+                problem.cases, given["fitness"], preset.models, given["scoring"], options
             )
             return problem, learner, searcher
         if options or given["fitness"] != "pnn":

@@ -7,14 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
+from deap_fs._errors import InputError, check_choice, check_settings_dict
 from deap_fs.selectors._searching import Searching, resources_of, task_for, warn_of
-from deap_fs.study._problem import pose
-from deap_fs.study._searches import check_settings
-from deap_fs.study._weighing import make_weight_recipe
-from deap_fs.study._weighting import weigh
-from deap_fs.tables._encoding import Encoder
-from deap_fs.tables._errors import InputError, check_choice
-from deap_fs.tables._table import Table
+from deap_fs.study import make_problem, make_weigh_recipe, weigh
+from deap_fs.tables import Encoder, Table
 
 
 class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
@@ -111,12 +107,12 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn the weights. With `groups`, no group is on both sides of any split."""
         check_choice("audit", self.audit, (None, True, False))
-        check_settings("search_params", self.search_params)
+        check_settings_dict("search_params", self.search_params)
         if self.estimator is not None and self.fitness is not None:
             raise InputError("fitness does not go with an estimator; leave one of them out.")
         cases = self._read_cases(X, y, groups, task_for(self.estimator, self.task))
-        problem = pose(cases, {})
-        recipe = make_weight_recipe(
+        problem = make_problem(cases, {})
+        recipe = make_weigh_recipe(
             problem.cases,
             methods=[self.method],
             preset=self.preset,
@@ -131,14 +127,14 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
             audit=self.audit,
         )
         self._result = found = weigh(problem, recipe, resources_of(self), self.random_state)
-        self.weights_ = problem.spread(found.weights, 0)
+        self.weights_ = problem.over_all_columns(found.weights, 0)
         self.results_ = pd.DataFrame(
             {"weight": self.weights_}, index=pd.Index(problem.names, name="feature")
         )
         self.estimate_ = found.estimate and found.estimate.as_dict("weighted")
         self.skipped_ = found.skipped
         # A column that was left out stays as one column of zeros, however many categories it has.
-        usable = problem.spread(np.ones(len(found.weights), bool), False)
+        usable = problem.over_all_columns(np.ones(len(found.weights), bool), False)
         table = Table(cases.table.schema, np.where(usable, cases.table.values, np.nan))
         self._encoder = Encoder.fit(table, recipe.judge.settings().get("scale", "standard"))
         self.notes_ = warn_of(found)

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from deap_fs.selectors._searching import SearchingSelector, resources_of
-from deap_fs.study._selection import Recipe
-from deap_fs.study._single import search_all_rows
-from deap_fs.tools._individuals import in_use
+from deap_fs.study import AUDITED, SelectRecipe, search_all_rows
+from deap_fs.tools import in_use
 
 
 class WrapperSelector(SearchingSelector):
@@ -129,8 +128,8 @@ class WrapperSelector(SearchingSelector):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search. With `groups`, no group is on both sides of a split."""
-        problem, learner, searcher = self._prepare(X, y, groups, paper=False)
-        recipe = Recipe(learner, searcher, runs=1, penalty=self.penalty)
+        problem, learner, searcher = self._prepare(X, y, groups, AUDITED)
+        recipe = SelectRecipe(learner, searcher, AUDITED, runs=1, penalty=self.penalty)
         single = search_all_rows(problem, recipe, self.cv, resources_of(self), self.random_state)
         if len(single.rows) < problem.cases.n_rows:
             warnings.warn(
@@ -138,7 +137,7 @@ class WrapperSelector(SearchingSelector):
                 stacklevel=2,
             )
         names = np.array(problem.cases.table.schema.names, dtype=object)
-        self.support_ = problem.spread(in_use(single.best), False)
+        self.support_ = problem.over_all_columns(in_use(single.best), False)
         # With two objectives, the second is the size and the first is free of the penalty.
         error, *size = single.best.fitness.values
         self.error_ = error + (self.penalty or 0.0) * sum(size)
@@ -146,7 +145,7 @@ class WrapperSelector(SearchingSelector):
         self.skipped_ = problem.skipped
         frequencies = np.mean([in_use(member) for member in single.found.population], axis=0)
         self.results_ = pd.DataFrame(
-            {"selected": self.support_, "frequency": problem.spread(frequencies, 0)},
+            {"selected": self.support_, "frequency": problem.over_all_columns(frequencies, 0)},
             index=pd.Index(problem.names, name="feature"),
         )
         front = [(one.fitness.values[0], names[in_use(one)].tolist()) for one in single.found.hall]

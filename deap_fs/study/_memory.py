@@ -5,9 +5,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from deap_fs.study._folds import MOST_HELD_OUT_ROWS, MOST_TRAINING_ROWS
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._errors import InputError
+from deap_fs._errors import InputError
+from deap_fs.tables import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, Cases
 
 _COPIES = 6
 """Encoding some rows and laying them out for the kernel holds about this many copies at once."""
@@ -16,11 +15,11 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def check_memory(cases: Cases, n_workers: int) -> None:
-    rows = min(cases.n_rows, MOST_TRAINING_ROWS + MOST_HELD_OUT_ROWS)
+    rows = min(cases.n_rows, MAX_TRAINING_ROWS + MAX_HELD_OUT_ROWS)
     coordinates = np.clip(cases.table.schema.n_categories, 1, rows).sum()
     needed, free = 8 * _COPIES * rows * int(coordinates) * n_workers, free_memory()
     if needed > free:
-        fewer = "fewer jobs, " * (n_workers > 1)
+        fewer = "fewer jobs, " if n_workers > 1 else ""
         raise InputError(
             f"This run needs about {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is "
             f"free; use {fewer}fewer rows or fewer columns, above all those with many categories."

@@ -7,18 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.evaluation._constraints import Constraints, check_possible, make_constraints
-from deap_fs.filters._single_column import association
-from deap_fs.tables._cases import Cases, check_learnable
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._splits import subsample, units
-from deap_fs.tables._table import Floats, Indices
-from deap_fs.tables._usable import check_categories, useless_columns
+from deap_fs._errors import InputError, Option
+from deap_fs.evaluation import Constraints, check_possible, make_constraints
+from deap_fs.evidence import MAX_TESTED_ROWS
+from deap_fs.filters import association
+from deap_fs.tables import (
+    Cases,
+    Floats,
+    Indices,
+    check_categories,
+    check_learnable,
+    subsample,
+    units,
+    useless_columns,
+)
 
-FEWEST_ROWS = 8
-MOST_CLASSES = 1000
-MOST_RANKED_ROWS = 10_000
-"""Single columns are ranked and tested on at most this many rows."""
+MIN_STUDY_ROWS = 8
+MAX_CLASSES = 1000
 
 # The variance of squared errors holds the target's fourth power.
 _WIDEST_TARGET = 1e60
@@ -48,7 +53,7 @@ class Problem:
 
     def strength(self, rows: Indices, rng: np.random.Generator) -> Floats:
         """Score each column alone, on these rows."""
-        cases = self.cases.take(subsample(self.cases, rows, MOST_RANKED_ROWS, rng))
+        cases = self.cases.take(subsample(self.cases, rows, MAX_TESTED_ROWS, rng))
         # Where the target varies within groups, as in pairs, their means would hide the effect.
         first_of_unit = np.unique(unit := units(cases), return_index=True)[1]
         if (cases.target.values != cases.target.values[first_of_unit[unit]]).any():
@@ -67,7 +72,7 @@ class Problem:
             kept |= np.asarray(rules.cheapest(rules.fixed, np.ones_like(kept)))
         return np.flatnonzero(kept)
 
-    def spread(self, values: Any, filler: Any) -> Any:
+    def over_all_columns(self, values: Any, filler: Any) -> Any:
         """Lay out one value for each usable column over all columns."""
         full = np.full(len(self.names), filler, dtype=np.asarray(values).dtype)
         full[self.columns] = values
@@ -92,11 +97,12 @@ class Problem:
         }
 
 
-def pose(cases: Cases, rules: Mapping[str, Any], skip: bool = True) -> Problem:
+def make_problem(cases: Cases, rules: Mapping[str, Any], skip: bool = True) -> Problem:
     """Leave out the useless columns that no constraint needs, and check that the rest will do."""
-    if cases.n_rows < FEWEST_ROWS:
+    if cases.n_rows < MIN_STUDY_ROWS:
         raise InputError(
-            f"Too few rows: {cases.n_rows} sample(s) with a target, where {FEWEST_ROWS} are needed."
+            f"Too few rows: {cases.n_rows} sample(s) with a target, where {MIN_STUDY_ROWS} are "
+            "needed."
         )
     check_learnable(cases.target)
     _check_classes(cases)
@@ -129,11 +135,13 @@ def pose(cases: Cases, rules: Mapping[str, Any], skip: bool = True) -> Problem:
 
 def _check_classes(cases: Cases) -> None:
     n_classes = cases.target.n_classes
-    if n_classes > MOST_CLASSES or n_classes > max(2, 0.9 * cases.n_rows):
-        limit = f" (the limit is {MOST_CLASSES:,})" * (n_classes > MOST_CLASSES)
+    if n_classes > MAX_CLASSES or n_classes > max(2, 0.9 * cases.n_rows):
+        limit = f" (the limit is {MAX_CLASSES:,})" if n_classes > MAX_CLASSES else ""
         raise InputError(
             f"The target has {n_classes:,} classes in {cases.n_rows:,} rows, too many to learn"
-            f"{limit}; choose another target or, for a quantity, set task to regression."
+            f"{limit}; choose another target or, for a quantity, set ",
+            Option("task"),
+            " to regression.",
         )
 
 

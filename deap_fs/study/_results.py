@@ -6,41 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.tables._table import Floats, Indices
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Scores on held-out rows; higher is better. The interval is `score`'s, at 95%."""
-
-    metric: str
-    score: float
-    interval: tuple[float, float]
-    all_features: float
-    baseline: float
-
-    @property
-    def beats_guessing(self) -> bool:
-        return self.interval[0] > self.baseline
-
-    def as_dict(self, name: str) -> dict[str, Any]:
-        return {
-            "metric": self.metric,
-            name: self.score,
-            "interval": list(self.interval),
-            "all_features": self.all_features,
-            "baseline": self.baseline,
-        }
-
-
-@dataclass(frozen=True)
-class StandIn:
-    """Two columns that say much the same, with the shares of runs that chose both and either."""
-
-    features: tuple[str, str]
-    correlation: float
-    together: float
-    either: float
+from deap_fs.evidence import Estimate, StandIn
+from deap_fs.models import CaseStore
+from deap_fs.tables import Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -69,7 +37,7 @@ class Result:
 class Selection(Result):
     """`masks[run, column]` are the runs' answers.
 
-    `errors[i]` is the search's own error, without the charge, of the best `sizes[i]` columns.
+    `errors[i]` is the search's own error, without the penalty, of the best `sizes[i]` columns.
     """
 
     masks: NDArray[np.bool_]
@@ -96,3 +64,23 @@ class Weighting(Result):
 
     weights: Floats
     comparison: dict[str, Estimate]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Indexing(Result):
+    """`store` holds every row. `estimate.all_features` is the score of plain neighbours."""
+
+    store: CaseStore
+
+    @property
+    def weights(self) -> Floats:
+        """The voters' mean."""
+        return self.store.weights.mean(axis=0)
+
+    @property
+    def selected(self) -> list[str]:
+        return [self.names[column] for column in self.store.index_columns]
+
+    @property
+    def tested(self) -> list[str]:
+        return [self.names[column] for column in self.store.index.tree.tested]

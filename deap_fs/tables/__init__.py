@@ -1,1 +1,29 @@
-"""Reading files, typing and encoding columns, and splitting rows."""
+"""The typed table, its encodings, and splitting its rows."""
+
+from deap_fs.tables._cases import (
+    TASKS,
+    Cases,
+    Target,
+    as_array,
+    as_cases,
+    as_target,
+    check_learnable,
+)
+from deap_fs.tables._encoding import SCALES, Encoder
+from deap_fs.tables._folds import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, Folds
+from deap_fs.tables._splits import (
+    N_FOLDS,
+    LeaveOut,
+    Split,
+    Splits,
+    as_seed,
+    list_or_leave_out,
+    list_splits,
+    random_folds,
+    random_halves,
+    subsample,
+    units,
+)
+from deap_fs.tables._table import LARGEST_VALUE, Floats, Indices, Schema, Table, as_frame
+from deap_fs.tables._untouched import take, untouched
+from deap_fs.tables._usable import check_categories, useless_columns

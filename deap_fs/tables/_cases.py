@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import column_or_1d
 
-from deap_fs.tables._errors import InputError, check_choice
-from deap_fs.tables._table import LARGEST_VALUE, Indices, Table, as_table
+from deap_fs._errors import InputError, check_choice
+from deap_fs.tables._table import LARGEST_VALUE, Floats, Indices, Table, as_table
 
 TASKS = ("classification", "regression")
 
-MOST_NUMBERED_CLASSES = 30
+MAX_NUMBERED_CLASSES = 30
 """A target of whole numbers with more distinct values than this is taken for a quantity."""
 
 
@@ -41,6 +40,10 @@ class Target:
     def labels(self) -> NDArray[Any]:
         """The target as the user gave it."""
         return self.values if self.classes is None else self.classes[self.values]
+
+    def as_outputs(self) -> Floats:
+        """Give what a perfect model would: `[row, class]` probabilities, or `[row, 1]` numbers."""
+        return np.eye(self.n_classes)[self.values] if self.n_classes else self.values[:, None]
 
     def take(self, rows: Indices) -> "Target":
         return replace(self, values=self.values[rows])
@@ -83,17 +86,18 @@ def as_cases(X: Any, y: Any, groups: Any = None, task: str | None = None) -> Cas
 
 
 def as_target(y: Any, task: str | None = None) -> Target:
-    check_choice("task", task, (None, *TASKS))
+    check_choice("task", TASKS[0] if task is None else task, TASKS)
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, pd.Series | pd.Categorical):
         cells = pd.Series(y)
     else:
         array = as_array(y)
-        plain = array.ndim == 1 and array.dtype.kind in "fiub"
-        cells = (
-            pd.Series(array) if plain else pd.Series(column_or_1d(array, warn=True)).infer_objects()
-        )
+        if array.ndim != 1 or array.dtype.kind == "c":
+            from sklearn.utils import column_or_1d
+
+            array = column_or_1d(array, warn=True)
+        cells = pd.Series(array).infer_objects()
     if (missing := pd.isna(cells.array)).any():
         row = np.argmax(missing) + 1
         raise InputError(f"The target is missing (NaN) in row {row}; drop such rows first.")
@@ -145,7 +149,7 @@ def _guess_task(labels: NDArray[Any], categorical: bool) -> str:
     if categorical or labels.dtype.kind not in "fiu":
         return "classification"
     distinct = np.unique(labels)
-    few = len(distinct) <= min(MOST_NUMBERED_CLASSES, len(labels) // 2)
+    few = len(distinct) <= min(MAX_NUMBERED_CLASSES, len(labels) // 2)
     whole = bool((distinct == np.round(distinct)).all())
     return "classification" if len(distinct) <= 2 or (few and whole) else "regression"
 

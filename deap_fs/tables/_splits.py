@@ -1,17 +1,21 @@
 """Dividing rows. Where there are groups, no group is ever on both sides of a split."""
 
 import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
+from deap_fs._errors import InputError, check_count
 from deap_fs.tables._cases import Cases
-from deap_fs.tables._errors import InputError, check_count
 from deap_fs.tables._table import Indices
 
 Split = tuple[Indices, Indices]
+"""The training rows and the test rows."""
+
+N_FOLDS = 5
 
 
 def as_seed(random_state: Any) -> int:
@@ -61,6 +65,8 @@ def list_splits(cases: Cases, cv: Any, random_state: Any = None) -> list[Split]:
     """List `cv` once: None for random halves, or a number, a splitter or pairs of indices."""
     if cv is None:
         return [random_halves(cases, np.random.default_rng(as_seed(random_state)))]
+    from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
+
     classifies, groups = cases.target.n_classes > 0, cases.groups
     try:
         if isinstance(cv, numbers.Integral) and groups is not None:
@@ -95,3 +101,30 @@ def _shuffled_by_class(cases: Cases, unit: Indices, rng: np.random.Generator) ->
     _, first = np.unique(unit[shuffled], return_index=True)
     stratum = pd.factorize(cases.target.values)[0][shuffled[first]]
     return order[np.argsort(stratum[order], kind="stable")]
+
+
+@dataclass(frozen=True)
+class LeaveOut:
+    """Every split that holds out one of these units. One matrix of distances can serve them all."""
+
+    units: Indices
+
+    def listed(self) -> list[Split]:
+        held_out = (self.units == unit for unit in range(self.units.max() + 1))
+        return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]
+
+
+Splits = Sequence[Split] | LeaveOut
+
+
+def list_or_leave_out(cases: Cases, cv: Any, random_state: Any) -> Splits:
+    """List the splits, unless one matrix of distances can serve them all."""
+    from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut
+
+    if isinstance(cv, LeaveOneOut) and cases.groups is None:
+        return LeaveOut(np.arange(cases.n_rows))
+    if isinstance(cv, LeaveOneGroupOut):
+        if cases.groups is None or np.ptp(cases.groups) == 0:
+            raise InputError("LeaveOneGroupOut needs groups=, with at least two groups.")
+        return LeaveOut(units(cases))
+    return list_splits(cases, cv, random_state)

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import check_array
 
-from deap_fs.tables._errors import InputError
+from deap_fs._errors import InputError
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -112,6 +111,8 @@ def as_frame(X: Any) -> pd.DataFrame:
         if any(dtype.kind == "c" for dtype in X.dtypes):
             raise InputError("Complex data not supported.")
         return X
+    from sklearn.utils import check_array
+
     # NumPy would turn the numbers of a list to text if one cell were text.
     cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
     array = check_array(cells, dtype=None, ensure_all_finite=False)

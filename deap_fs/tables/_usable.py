@@ -4,13 +4,15 @@ import re
 
 import numpy as np
 
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._limits import MOST_CATEGORIES
+from deap_fs._errors import InputError
 from deap_fs.tables._table import Floats, Table
 
+MAX_CATEGORIES = 10_000
+"""Of a column that a model uses. A column of identifiers may have more, and is left out."""
+
 _NAMES_A_ROW = re.compile(r"(?i:(^|[\W_])(id|key|index|serial)$)|[a-z](Id|ID)$")
-_FEWEST_ROWS_TO_COUNT = 10
-_FEWEST_ROWS_TO_NAME = 50
+_MIN_ROWS_TO_COUNT = 10
+_MIN_ROWS_TO_NAME = 50
 _SHARE_OF_NAMES = 0.9
 
 
@@ -36,10 +38,10 @@ def useless_columns(table: Table) -> dict[int, str]:
 
 
 def check_categories(table: Table) -> None:
-    for column in np.flatnonzero(table.schema.n_categories > MOST_CATEGORIES):
+    for column in np.flatnonzero(table.schema.n_categories > MAX_CATEGORIES):
         raise InputError(
             f"Column {table.schema.names[column]!r} has {table.schema.n_categories[column]:,} "
-            f"categories, above the limit of {MOST_CATEGORIES:,}; ignore it or merge rare ones."
+            f"categories, above the limit of {MAX_CATEGORIES:,}; ignore it or merge rare ones."
         )
 
 
@@ -48,14 +50,14 @@ def _as_labels(cells: Floats) -> str | None:
     distinct = len(np.unique(known))
     if distinct == len(known) and 2 * len(known) > len(cells):
         return "a different value in every row"
-    if len(known) >= _FEWEST_ROWS_TO_NAME and distinct >= _SHARE_OF_NAMES * len(known):
+    if len(known) >= _MIN_ROWS_TO_NAME and distinct >= _SHARE_OF_NAMES * len(known):
         return "a different value in nearly every row"
     return None
 
 
 def _counts_rows(cells: Floats, span: float, name: str) -> bool:
     """Distinct whole numbers may well be a quantity, unless they run on or are called an id."""
-    consecutive = span == len(cells) - 1 and len(cells) >= _FEWEST_ROWS_TO_COUNT
+    consecutive = span == len(cells) - 1 and len(cells) >= _MIN_ROWS_TO_COUNT
     return (
         bool(consecutive or _NAMES_A_ROW.search(name))
         and bool((cells == np.floor(cells)).all())

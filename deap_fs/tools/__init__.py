@@ -1,6 +1,25 @@
 """Operators and statistics for DEAP."""
 
+from deap_fs.tools._individuals import Mask, Weights, clone, in_use, signature
+from deap_fs.tools._seeding import Seeded, Stream
 from deap_fs.tools._statistics import populationStatistics
-from deap_fs.tools._sugal import replaceUniform, reverseScale, selIntegralRoulette
+from deap_fs.tools._sugal import (
+    merit,
+    replaceUniform,
+    reverseScale,
+    selIntegralRoulette,
+    with_elite,
+)
+from deap_fs.tools._variation import (
+    cross_at_one_point,
+    flip_and_nudge,
+    flip_blocks,
+    nudge,
+    random_mask,
+    random_mask_and_weights,
+    random_weights,
+    repair,
+    repaired,
+)
 
 __all__ = ["populationStatistics", "replaceUniform", "reverseScale", "selIntegralRoulette"]

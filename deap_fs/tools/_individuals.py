@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from deap import base
 
-from deap_fs.evaluation._constraints import Bits
+from deap_fs.evaluation import Bits
 
 
 class Error(base.Fitness):

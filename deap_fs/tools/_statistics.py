@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from deap_fs.fitness._base import is_scored
+from deap_fs.fitness import is_scored
 from deap_fs.tools._sugal import merit
 
 

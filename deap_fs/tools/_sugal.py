@@ -4,8 +4,8 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from deap_fs.fitness._base import WORST, is_scored
-from deap_fs.tables._errors import check_choice, check_count, check_range
+from deap_fs._errors import check_choice, check_count, check_range
+from deap_fs.fitness import WORST, is_scored
 
 
 def reverseScale(errors: Sequence[float], bias: float = 5.0) -> list[float]:

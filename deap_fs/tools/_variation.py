@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from deap_fs.evaluation._constraints import Bits, Constraints, columns_used
+from deap_fs.evaluation import Bits, Constraints, columns_used
 from deap_fs.tools._individuals import Mask, Weights
 
 

@@ -5,9 +5,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from deap_fs import FunctionFitness, selection_toolbox
+from deap_fs._errors import InputError
 from deap_fs.algorithms import _exhaustive, eaExhaustive
 from deap_fs.evaluation._constraints import make_constraints
-from deap_fs.tables._errors import InputError
 from tests import naive
 from tests.problems import Landscape, limits
 
@@ -28,19 +28,19 @@ def test_exactly_the_allowed_subsets_are_counted_and_tried_and_the_smallest_best
     assume(allowed)
     problem = Landscape(6, seed, levels=3)
     toolbox = selection_toolbox(problem.fitness(), **rules)
-    with mock.patch.object(_exhaustive, "MOST_SUBSETS", len(allowed)):
+    with mock.patch.object(_exhaustive, "MAX_SUBSETS", len(allowed)):
         (best,), _ = eaExhaustive(toolbox.population(n=1), toolbox)
     assert sorted(problem.calls) == allowed
     assert (problem(best), sum(best)) == min((problem(mask), sum(mask)) for mask in allowed)
     with (
-        mock.patch.object(_exhaustive, "MOST_SUBSETS", len(allowed) - 1),
+        mock.patch.object(_exhaustive, "MAX_SUBSETS", len(allowed) - 1),
         pytest.raises(InputError),
     ):
         eaExhaustive(toolbox.population(n=1), toolbox)
 
 
 def test_a_size_that_cannot_finish_is_refused_unless_there_is_a_budget():
-    _exhaustive.check_size(make_constraints(list(map(str, range(20)))))
+    _exhaustive.check_subset_count(make_constraints(list(map(str, range(20)))))
     toolbox = selection_toolbox(FunctionFitness(sum, 21))
     with pytest.raises(ValueError, match="lower max_features"):
         eaExhaustive(toolbox.population(n=1), toolbox)

@@ -11,8 +11,8 @@ from deap_fs import (
     selection_toolbox,
     weighting_toolbox,
 )
+from deap_fs._errors import InputError
 from deap_fs.algorithms import eaNSGA2, eaSugal
-from deap_fs.tables._errors import InputError
 from deap_fs.tools import populationStatistics
 from tests import naive
 from tests.problems import Landscape, genes

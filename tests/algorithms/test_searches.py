@@ -20,8 +20,8 @@ from deap_fs import (
     selection_toolbox,
     weighting_toolbox,
 )
+from deap_fs._errors import InputError
 from deap_fs.algorithms import _driver
-from deap_fs.tables._errors import InputError
 from tests import naive
 from tests.problems import GENETIC, SEARCHES, Landscape, genes, limits, objectives, run
 

@@ -4,7 +4,7 @@ import filelock
 import numpy as np
 import pytest
 
-from deap_fs.study._checkpoint import LOCK_NAME
+from deap_fs.tasks._checkpoint import LOCK_NAME
 
 
 def refusal(run):

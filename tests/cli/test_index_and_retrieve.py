@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from deap_fs import CaseBase
-from deap_fs.study._folds import Folds
 from deap_fs.tables._cases import as_cases
+from deap_fs.tables._folds import Folds
 
 INDEX = "index t.csv --out cb --population 6 --generations 2 --json"
 UNTUNED = f"{INDEX} --tune none"
@@ -51,7 +51,7 @@ def test_noise_is_doubted_and_plain_neighbours_score_as_scikit_learns(shell):
 
 
 def test_jobs_and_resuming_change_no_byte_and_another_run_is_refused(shell, table, monkeypatch):
-    monkeypatch.setattr("deap_fs.study._workers._PAIRS_FOR_THREADS", 0)
+    monkeypatch.setattr("deap_fs.tasks._workers._PAIRS_FOR_THREADS", 0)
     printed, whole = shell(f"{INDEX} --jobs 1").stdout, stored()
     Path("cb/case_base.json").unlink()
     Path("cb/checkpoint.log").write_bytes(whole["checkpoint.log"][:1500])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from deap_fs.study._checkpoint import FILE_NAME
+from deap_fs.tasks._checkpoint import CHECKPOINT_FILE
 
 DEAP_FS = [sys.executable, "-m", "deap_fs"]
 
@@ -37,7 +37,7 @@ def test_a_second_run_compiles_nothing(shell, table):
 def test_a_study_stopped_at_several_moments_goes_on_to_the_same_bytes(shell, table):
     command = "select t.csv --runs 150 --jobs 1 --json --out "
     shell(command + "whole")
-    size, saved = Path("whole", FILE_NAME).stat().st_size, Path("broken", FILE_NAME)
+    size, saved = Path("whole", CHECKPOINT_FILE).stat().st_size, Path("broken", CHECKPOINT_FILE)
     for share, stop in [(0, signal.SIGKILL), (0.2, signal.SIGINT), (0.5, signal.SIGKILL)]:
         with subprocess.Popen(
             [*DEAP_FS, *command.split(), "broken"],

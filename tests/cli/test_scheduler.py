@@ -7,8 +7,8 @@ import pytest
 from sklearn.base import clone
 
 from deap_fs import WrapperSelector
-from deap_fs.study import _weighting
-from deap_fs.study._workers import Workers
+from deap_fs.study import _weigh
+from deap_fs.tasks._workers import Workers
 from tests.study.tables import planted
 
 distributed = pytest.importorskip("distributed")
@@ -42,7 +42,7 @@ def client():
     ],
 )
 def test_a_cluster_gives_the_bytes_of_one_machine(shell, table, client, command, monkeypatch):
-    monkeypatch.setattr(_weighting, "N_DESCENTS", 1)
+    monkeypatch.setattr(_weigh, "N_DESCENTS", 1)
     with distributed.get_task_stream(client) as stream:
         there = shell(f"{command} --json --scheduler {client.scheduler.address}").stdout
     assert stream.data
@@ -72,7 +72,7 @@ def test_a_worker_killed_midway_changes_nothing(shell, table, client, monkeypatc
 
 
 def test_an_unreachable_scheduler_is_an_error(shell, table, monkeypatch):
-    monkeypatch.setattr("deap_fs.evaluation._cluster._CONNECT_WAIT", 0.3)
+    monkeypatch.setattr("deap_fs.parallel._cluster._CONNECT_WAIT", 0.3)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"

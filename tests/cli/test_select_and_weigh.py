@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from deap_fs import FeatureWeighter, ResampledSelector, read_table
-from deap_fs.study import _weighting, _workers
+from deap_fs.parallel._cluster import _workers
+from deap_fs.study import _weigh
 from tests.study.tables import SMALL_GA
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -18,7 +19,7 @@ GA = "--population 6 --generations 2"
 
 @pytest.fixture(autouse=True)
 def _few_descents(monkeypatch):
-    monkeypatch.setattr(_weighting, "N_DESCENTS", 2)
+    monkeypatch.setattr(_weigh, "N_DESCENTS", 2)
 
 
 def test_the_json_describes_the_table_and_the_answer(shell, table):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from deap_fs._errors import InputError
 from deap_fs.evaluation._constraints import make_constraints
-from deap_fs.tables._errors import InputError
 from tests import naive
 from tests.problems import limits
 

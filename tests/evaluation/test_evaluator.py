@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from deap_fs import C45Fitness, FunctionFitness, selection_toolbox, weighting_toolbox
+from deap_fs._errors import InputError
 from deap_fs.evaluation import _cache
 from deap_fs.fitness._base import WORST
-from deap_fs.tables._errors import InputError
 from tests import naive
 from tests.problems import Landscape
 
@@ -65,7 +65,7 @@ def test_raw_measures_can_be_saved_and_replayed_under_another_penalty():
 
 
 def test_a_full_cache_forgets_and_stays_right(monkeypatch):
-    monkeypatch.setattr(_cache, "_MOST_BYTES", 20_000)
+    monkeypatch.setattr(_cache, "_MAX_BYTES", 20_000)
     problem = Landscape(9)
     toolbox = selection_toolbox(problem.fitness())
     for _ in range(2):

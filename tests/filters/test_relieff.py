@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from deap_fs.files._read import read_table
 from deap_fs.filters import _relieff
 from deap_fs.filters._relieff import relieff_scores
 from deap_fs.tables._cases import as_cases
-from deap_fs.tables._read import read_table
 from tests.filters.mixed_tables import mixed_table
 
 

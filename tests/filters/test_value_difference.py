@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_iris, load_wine
 
+from deap_fs._errors import InputError
+from deap_fs.files._read import read_table
 from deap_fs.filters._value_difference import VALUE_DIFFERENCES, ValueDifference, wvdm_contributions
 from deap_fs.models._neighbors import WeightedNeighborsClassifier
 from deap_fs.tables._cases import as_cases
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._read import read_table
 from tests.filters.mixed_tables import mixed_table
 
 

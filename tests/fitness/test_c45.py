@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn.model_selection import StratifiedGroupKFold, cross_validate
 
+from deap_fs._errors import InputError
 from deap_fs.fitness._c45 import C45Fitness
 from deap_fs.models._c45 import C45Classifier
-from deap_fs.tables._errors import InputError
 from tests.models.invented import mixed_cases, tablets
 
 MASKS = np.array(list(product([0.0, 1.0], repeat=4))[1:])

@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from deap_fs import EstimatorFitness, algorithms, selection_toolbox, weighting_toolbox
+from deap_fs._errors import InputError
 from deap_fs.fitness._base import WORST
-from deap_fs.tables._errors import InputError
 from tests import naive
 
 X, y = load_iris(return_X_y=True)

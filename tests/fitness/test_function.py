@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from deap_fs import FunctionFitness, selection_toolbox, weighting_toolbox
+from deap_fs._errors import InputError
 from deap_fs.fitness._base import WORST
-from deap_fs.tables._errors import InputError
 
 
 def test_a_mask_arrives_as_booleans_and_weights_as_floats():

@@ -14,11 +14,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from deap_fs import NeighborsFitness, PNNFitness, WeightedNeighborsClassifier
+from deap_fs._errors import InputError
 from deap_fs.fitness._base import WORST
-from deap_fs.models import _folds
+from deap_fs.models import _pair_model
 from deap_fs.models._distance import fit_space, squared_distances
 from deap_fs.tables._cases import as_cases
-from deap_fs.tables._errors import InputError
 from tests import naive
 
 X, CLASSES = naive.mixed_table()
@@ -228,7 +228,7 @@ def test_value_differences_never_see_the_class_of_the_row_left_out():
 
 
 def test_too_many_refits_of_a_metric_are_refused(monkeypatch):
-    monkeypatch.setattr(_folds, "_MOST_REFITTED_VALUES", 1000)
+    monkeypatch.setattr(_pair_model, "_MAX_REFITTED_VALUES", 1000)
     with pytest.raises(InputError, match="use folds"):
         NeighborsFitness(X, CLASSES, metric="vdm", cv=LeaveOneOut())
 

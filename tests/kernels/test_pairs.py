@@ -59,7 +59,7 @@ def test_flips_give_the_bits_of_a_fresh_start(make, from_scratch):
 
 
 def test_blocks_give_the_bits_of_a_kept_matrix(make, from_scratch, monkeypatch):
-    monkeypatch.setattr(_pairs, "MOST_KEPT_PAIRS", 0)
+    monkeypatch.setattr(_pairs, "MAX_KEPT_PAIRS", 0)
     assert list(map(make(), walk(0))) == from_scratch
 
 

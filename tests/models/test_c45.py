@@ -7,12 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.utils.estimator_checks import check_estimator
 
-from deap_fs.kernels._c45 import COLUMN, LABEL, THRESHOLD, pessimistic_errors
+from deap_fs._errors import InputError
+from deap_fs.files._read import read_table
+from deap_fs.kernels._c45_layout import COLUMN, LABEL, THRESHOLD
+from deap_fs.kernels._c45_prune import pessimistic_errors
 from deap_fs.models._c45 import C45Classifier
 from deap_fs.models._c45_tree import grow_tree
 from deap_fs.tables._cases import as_cases
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._read import read_table
 from tests.models.invented import mixed_cases, tablets
 from tests.models.naive_c45 import NaiveC45
 

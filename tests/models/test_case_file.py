@@ -11,18 +11,18 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from deap_fs.kernels._c45 import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
+from deap_fs._errors import InputError
+from deap_fs.kernels._c45_layout import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
 from deap_fs.models._case_base import CaseBase
-from deap_fs.models._case_file import FILE_NAME, _checksum, _pack_matrix, _unpack_matrix
+from deap_fs.models._case_file import CASE_BASE_FILE, _checksum, _pack_matrix, _unpack_matrix
 from deap_fs.models._distance import METRICS
-from deap_fs.tables._errors import InputError
 from tests.models.invented import mixed_cases, tablets
 
 
 @pytest.fixture
 def saved(tmp_path):
     CaseBase().fit(*tablets()).save(tmp_path)
-    return tmp_path / FILE_NAME
+    return tmp_path / CASE_BASE_FILE
 
 
 @pytest.mark.parametrize("metric", METRICS)

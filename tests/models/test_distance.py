@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from deap_fs._errors import InputError
 from deap_fs.models._distance import column_terms, fit_space, row_blocks, squared_distances
 from deap_fs.tables._cases import as_cases
-from deap_fs.tables._errors import InputError
 
 STARTS = np.array([0, 1, 4, 5, 7])
 

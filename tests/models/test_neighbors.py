@@ -9,10 +9,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+from deap_fs._errors import InputError
 from deap_fs.models import _distance
 from deap_fs.models._distance import METRICS
 from deap_fs.models._neighbors import WeightedNeighborsClassifier
-from deap_fs.tables._errors import InputError
 
 TABLETS = pd.DataFrame({"dose": [1, 2, 8, 9], "coat": ["film", "none", "film", "none"]})
 

@@ -6,9 +6,9 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from deap_fs import GRNNRegressor, PNNClassifier
-from deap_fs.models._folds import PairModel
+from deap_fs._errors import InputError
+from deap_fs.models._pair_model import PairModel
 from deap_fs.tables._cases import as_cases
-from deap_fs.tables._errors import InputError
 from tests import naive
 
 X, CLASSES = naive.mixed_table()

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from deap_fs.study._results import Estimate, Selection, Weighting
+from deap_fs.evidence._estimate import Estimate
+from deap_fs.study._results import Selection, Weighting
 
 AWKWARD = (
     "<script>",

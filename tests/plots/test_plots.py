@@ -19,8 +19,8 @@ from deap_fs import (
     plots,
     selection_toolbox,
 )
+from deap_fs._errors import InputError
 from deap_fs.plots._labels import shorten
-from deap_fs.tables._errors import InputError
 from deap_fs.tools import populationStatistics
 from tests.plots.invented import AWKWARD, numbered, selection, weighting
 

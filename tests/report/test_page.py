@@ -14,8 +14,10 @@ import pytest
 from sklearn.datasets import load_iris
 
 from deap_fs import FeatureWeighter, ResampledSelector
+from deap_fs.evidence._estimate import Estimate
+from deap_fs.evidence._stand_ins import StandIn
 from deap_fs.report._page import render_page
-from deap_fs.study._results import Estimate, FrontPoint, StandIn
+from deap_fs.study._results import FrontPoint
 from tests.plots.invented import AWKWARD, GOOD, numbered, selection, weighting
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

@@ -6,8 +6,8 @@ import pytest
 from rich.console import Console
 
 from deap_fs import ResampledSelector
+from deap_fs.evidence._estimate import Estimate
 from deap_fs.report._terminal import print_selection, say, say_estimate
-from deap_fs.study._results import Estimate
 from tests.study.tables import planted
 
 

@@ -5,8 +5,8 @@ from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from sklearn.exceptions import NotFittedError
 
+from deap_fs._errors import InputError
 from deap_fs.selectors._base import TableSelector
-from deap_fs.tables._errors import InputError
 
 Y = [0, 1, 1]
 FRAME = pd.DataFrame(

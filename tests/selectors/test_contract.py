@@ -17,9 +17,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector, process_pool
+from deap_fs._errors import InputError
 from deap_fs.selectors._searching import Searching
-from deap_fs.study import _weighting
-from deap_fs.tables._errors import InputError
+from deap_fs.study import _weigh
 from tests.study.tables import SMALL_GA, planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 @pytest.fixture(params=[WrapperSelector, ResampledSelector, FeatureWeighter])
 def selector(request, monkeypatch):
-    monkeypatch.setattr(_weighting, "N_DESCENTS", 2)
+    monkeypatch.setattr(_weigh, "N_DESCENTS", 2)
     settings = {
         WrapperSelector: {},
         ResampledSelector: {"n_runs": 2},

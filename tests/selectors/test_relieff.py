@@ -6,9 +6,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
+from deap_fs._errors import InputError
 from deap_fs.models._neighbors import WeightedNeighborsClassifier
 from deap_fs.selectors._relieff import ReliefF
-from deap_fs.tables._errors import InputError
 
 IRIS = load_iris(return_X_y=True)
 

@@ -8,10 +8,10 @@ from sklearn.model_selection import GroupKFold, KFold, LeaveOneGroupOut, cross_v
 from sklearn.naive_bayes import GaussianNB
 
 from deap_fs import ResampledSelector, WrapperSelector
+from deap_fs._errors import InputError
 from deap_fs.algorithms import eaForwardStepwise
 from deap_fs.fitness._pairs import PairFitness
-from deap_fs.study import _single
-from deap_fs.tables._errors import InputError
+from deap_fs.kernels._c45_choose import _single_search
 from tests.study.tables import SMALL_GA, planted
 
 SIMPLE = {"cxpb": 0.5, "mutpb": 0.9, "ngen": 4, "population_size": 8}
@@ -50,7 +50,7 @@ def test_a_splitter_that_parts_a_group_is_refused():
 
 
 def test_a_subsample_of_a_tall_table_is_announced(monkeypatch):
-    monkeypatch.setattr(_single, "MOST_ROWS", 40)
+    monkeypatch.setattr(_single_search, "MAX_SINGLE_SEARCH_ROWS", 40)
     with pytest.warns(UserWarning, match="subsample of 40 rows"):
         WrapperSelector().fit(*planted())
 

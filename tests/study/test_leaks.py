@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector
-from deap_fs.models._folds import LeaveOut
-from deap_fs.study import _weighting
-from deap_fs.study._folds import Folds
-from deap_fs.study._learners import PairLearner, _PairPredictor
+from deap_fs.learners._pairs import PairLearner, _PairPredictor
+from deap_fs.study import _weigh
 from deap_fs.study._problem import Problem
+from deap_fs.tables._folds import Folds
+from deap_fs.tables._splits import LeaveOut
 from tests.study.tables import SMALL_GA, planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -26,7 +26,7 @@ STUDIES = [
 @pytest.fixture
 def watch(monkeypatch):
     """Give a function that records a method's calls, as (self, arguments, result)."""
-    monkeypatch.setattr(_weighting, "N_DESCENTS", 1)
+    monkeypatch.setattr(_weigh, "N_DESCENTS", 1)
 
     def watch(owner, name):
         calls, method = [], getattr(owner, name)

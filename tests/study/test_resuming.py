@@ -8,11 +8,12 @@ from sklearn.metrics import make_scorer
 from sklearn.naive_bayes import GaussianNB
 
 from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector
+from deap_fs._errors import InputError
 from deap_fs.fitness._pairs import PairFitness
-from deap_fs.study import _weighting, _workers
-from deap_fs.study._checkpoint import FILE_NAME, Checkpoint
-from deap_fs.study._describe import describe
-from deap_fs.tables._errors import InputError
+from deap_fs.learners._describe import describe
+from deap_fs.parallel._cluster import _workers
+from deap_fs.study import _weigh
+from deap_fs.tasks._checkpoint import CHECKPOINT_FILE, Checkpoint
 from tests.study.tables import SMALL_GA, planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -31,7 +32,7 @@ SELECTORS = [
 def meter(monkeypatch):
     """Counts the calls that score candidates, and presses Ctrl-C at the call `meter.last`."""
     monkeypatch.setattr(_workers, "_SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(_weighting, "N_DESCENTS", 1)
+    monkeypatch.setattr(_weigh, "N_DESCENTS", 1)
 
     def meter(method):
         def counted(*args):
@@ -61,7 +62,9 @@ def test_a_broken_fit_goes_on_to_the_same_answer_with_less_work(make, damage, me
             selector.fit(X, y)
     else:
         selector.fit(X, y)
-        os.truncate(tmp_path / FILE_NAME, (tmp_path / FILE_NAME).stat().st_size * 2 // 3)
+        os.truncate(
+            tmp_path / CHECKPOINT_FILE, (tmp_path / CHECKPOINT_FILE).stat().st_size * 2 // 3
+        )
     meter.calls, meter.last = 0, None
     pd.testing.assert_frame_equal(selector.fit(X, y).results_, whole.results_, check_exact=True)
     assert getattr(selector, "estimate_", None) == getattr(whole, "estimate_", None)
@@ -84,7 +87,7 @@ def test_a_full_disk_keeps_the_finished_work(tmp_path, monkeypatch):
     monkeypatch.setattr(Checkpoint, "put", fill)
     with pytest.raises(InputError):
         ResampledSelector(n_runs=2, checkpoint=tmp_path).fit(*planted())
-    assert b'"run 0"' in (tmp_path / FILE_NAME).read_bytes()
+    assert b'"run 0"' in (tmp_path / CHECKPOINT_FILE).read_bytes()
 
 
 def test_other_folds_do_not_resume_a_single_search(tmp_path):
@@ -109,7 +112,7 @@ def test_things_that_differ_are_described_differently(first, second):
 
 def test_a_function_is_described_alike_in_every_interpreter():
     code = (
-        "from deap_fs.study._describe import describe;"
+        "from deap_fs.learners._describe import describe;"
         "print(describe([lambda x: x in {'a', 'b', 'c', 'd', 'e'}, object()]))"
     )
     first, second = (

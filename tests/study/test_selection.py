@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from deap_fs import ResampledSelector, WrapperSelector
+from deap_fs._errors import InputError
 from deap_fs.fitness._base import Fitness
 from deap_fs.study import _memory
 from deap_fs.study._searches import SEARCHES
-from deap_fs.tables._errors import InputError
 from tests.study.tables import planted, small
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

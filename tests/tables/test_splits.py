@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal, assert_equal
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, StratifiedKFold
 
+from deap_fs._errors import InputError
 from deap_fs.tables._cases import as_cases
-from deap_fs.tables._errors import InputError
 from deap_fs.tables._splits import as_seed, list_splits, random_folds, subsample, units
 
 SEEDS = st.integers(0, 2**32)

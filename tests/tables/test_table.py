@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
-from deap_fs.tables._errors import InputError
+from deap_fs._errors import InputError
 from deap_fs.tables._table import UNSEEN, as_table
 
 NAN = np.nan

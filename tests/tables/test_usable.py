@@ -2,10 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._limits import MOST_CATEGORIES
+from deap_fs._errors import InputError
 from deap_fs.tables._table import as_table
-from deap_fs.tables._usable import check_categories, useless_columns
+from deap_fs.tables._usable import MAX_CATEGORIES, check_categories, useless_columns
 
 ROWS = np.random.default_rng(0).permutation(60)
 DIFFERENT = "a different value in every row"
@@ -36,7 +35,7 @@ def test_only_empty_constant_and_naming_columns_are_useless(name, cells, reason)
 
 
 def test_a_column_of_too_many_categories_is_named():
-    table = as_table(pd.DataFrame({"town": [f"t{n}" for n in range(MOST_CATEGORIES + 1)]}))
+    table = as_table(pd.DataFrame({"town": [f"t{n}" for n in range(MAX_CATEGORIES + 1)]}))
     check_categories(as_table(pd.DataFrame({"town": ["a", "b"]})))
     with pytest.raises(InputError, match=r"'town' has .* above the limit"):
         check_categories(table)

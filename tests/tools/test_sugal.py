@@ -8,8 +8,8 @@ from deap import base
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deap_fs._errors import InputError
 from deap_fs.fitness._base import WORST
-from deap_fs.tables._errors import InputError
 from deap_fs.tools import replaceUniform, reverseScale, selIntegralRoulette
 
 ERRORS = st.lists(st.integers(-20, 20), min_size=1, max_size=12)

@@ -1,0 +1,28 @@
+"""The table of the tests of columns, and how their p-values combine."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deap_fs.evidence._observed import MAX_TESTED_ROWS, ColumnTest, Observed
+from deap_fs.evidence._scramble import scramble_test
+from deap_fs.filters import max_t_p_values
+from deap_fs.tables import Floats, subsample
+
+
+def single_column_test(observed: Observed, rng: np.random.Generator) -> Floats:
+    cases = observed.cases
+    if cases.n_rows > MAX_TESTED_ROWS:
+        cases = cases.take(subsample(cases, np.arange(cases.n_rows), MAX_TESTED_ROWS, rng))
+    return max_t_p_values(cases, rng)
+
+
+COLUMN_TESTS: dict[str, ColumnTest] = {
+    "scramble": scramble_test,
+    "single_columns": single_column_test,
+}
+
+
+def combine_p_values(p_values: Sequence[Floats]) -> Floats:
+    """Give each test an equal share of the level (Bonferroni)."""
+    return np.minimum(1, len(p_values) * np.min(p_values, axis=0))

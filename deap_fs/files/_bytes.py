@@ -1,0 +1,117 @@
+"""From a path to bytes, and from bytes to lines of text."""
+
+import gzip
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, cast
+
+from charset_normalizer import from_bytes
+
+from deap_fs._errors import InputError
+from deap_fs.files._limits import LONGEST_LINE, check_shape, check_size
+from deap_fs.files._reading import Job
+
+_CHUNK = 1 << 20
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+
+
+@contextmanager
+def open_bytes(path: str, source: str) -> Iterator[IO[bytes]]:
+    """Open a file, or standard input for "-", as a stream that is unpacked and can be rewound."""
+    if path == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input; pipe a table in or name a file.")
+        binary = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
+        yield _unpacked(_spooled(binary, source))
+    else:
+        with open(path, "rb") as file:
+            yield _unpacked(file if file.seekable() else _spooled(file, source))
+
+
+def _spooled(pipe: IO[bytes], source: str) -> IO[bytes]:
+    spool = io.BytesIO()
+    for chunk in _checked_chunks(pipe, source):
+        spool.write(chunk)
+    return spool
+
+
+def _unpacked(stream: IO[bytes]) -> IO[bytes]:
+    if first_bytes(stream).startswith(b"\x1f\x8b"):
+        return cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
+    return stream
+
+
+def first_bytes(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    start = stream.read(16)
+    stream.seek(0)
+    return start
+
+
+def _checked_chunks(stream: IO[bytes], source: str) -> Iterator[bytes]:
+    size = unbroken = 0
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        check_size(size, source)
+        breaks = [found for end in b"\n\r" if (found := chunk.find(end)) >= 0]
+        if unbroken + min(breaks, default=len(chunk)) > LONGEST_LINE:
+            raise InputError(
+                f"{source} has a line longer than the limit of {LONGEST_LINE:,} bytes; "
+                "check that it is a table with one row to a line."
+            )
+        last = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+        unbroken = len(chunk) - last - 1 + (0 if breaks else unbroken)
+        yield chunk
+
+
+@dataclass(frozen=True)
+class Text:
+    """A stream whose encoding and length are known."""
+
+    stream: IO[bytes]
+    encoding: str
+    n_lines: int
+    source: str
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Give each line with its number, from the top. Only the latest iterator may be used."""
+        self.stream.seek(0)
+        decoded = _Borrowed(self.stream, self.encoding)
+        try:
+            yield 1, decoded.readline().lstrip("\ufeff")
+            yield from enumerate(decoded, 2)
+        except UnicodeError:
+            raise InputError(
+                f"{self.source} is not all {self.encoding} text; name its encoding with "
+                "--encoding, such as latin-1 or utf-16."
+            ) from None
+
+
+class _Borrowed(io.TextIOWrapper):
+    """A view of a stream that leaves the stream open."""
+
+    def close(self) -> None:
+        pass
+
+
+def as_text(stream: IO[bytes], job: Job) -> Text:
+    """Check the limits in one pass that keeps nothing, and then find the encoding."""
+    n_lines = 0
+    for chunk in _checked_chunks(stream, job.source):
+        n_lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
+        check_shape(n_lines - 1, 1, job.source)
+    stream.seek(0)
+    return Text(stream, job.options.encoding or _encoding(stream, job.source), n_lines, job.source)
+
+
+def _encoding(stream: IO[bytes], source: str) -> str:
+    match = from_bytes(stream.read(), cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise InputError(
+            f"{source} is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet; "
+            "save it as CSV, or name its encoding with --encoding."
+        )
+    return match.encoding.replace("_", "-")

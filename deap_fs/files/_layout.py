@@ -1,0 +1,132 @@
+"""Read the records of a text file or a sheet as a table, without totals, margins or index."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+import numpy as np
+
+from deap_fs._errors import InputError
+from deap_fs._text import shown
+from deap_fs.files._cells import GUESS
+from deap_fs.files._frame import typed_table
+from deap_fs.files._grid import JOINT, Grid, Record
+from deap_fs.files._header import weigh
+from deap_fs.files._limits import check_shape
+from deap_fs.files._numbers import TWO_WAYS, TWO_WAYS_ADVICE, marks_shown
+from deap_fs.files._reading import Job, Reading
+from deap_fs.files._shape import Shape, filled_cells, find_shape, fitted_rows, quoted
+from deap_fs.files._summaries import drop_summaries
+from deap_fs.files._top import Top, column_names, first_records, without_units
+
+_INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1")
+
+
+def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: int = 0) -> Reading:
+    """Read loose records as a table. `sep` is None for a sheet, whose rows may stop short."""
+    rest = (record for record in records if record[1].strip())
+    head = first_records(rest, job)
+    shape = find_shape([text for _, text in head], padded=sep is None)
+    check_shape(n_lines - 1, shape.width, job.source)
+    start, has_header = Top(head, shape, job).find_table()
+    for line, text in head[:start]:
+        job.tell(
+            "lines above the table",
+            f"Line {line} is above the table, and is skipped: {quoted(text)}.",
+        )
+    header, body = (head[start], head[start + 1 :]) if has_header else (None, head[start:])
+    names = [""] * shape.width
+    if header:
+        names, shape = column_names(header, body, shape, job)
+        body = without_units(header, body, shape, job)
+    rows: Iterable[Record] = chain(body, rest)
+    if header:
+        rows = _without_repeats(rows, header[1], body, shape, job)
+    decimal = job.options.decimal or _decimal(body, shape, names, sep, job)
+    if decimal == ",":
+        job.form.append("decimal commas")
+    job.form.append(f"names on line {header[0]}" if header else "no header")
+    grid = Grid(fitted_rows(rows, shape, names, job), shape.width, job, decimal)
+    drop_summaries(grid, job)
+    kept = _kept(grid, names, bool(header), sep is None, job)
+    if not header and job.options.name_columns:
+        named = job.options.name_columns(len(kept), shape.width - kept[0])
+        kept, names = list(range(kept[0], kept[0] + len(named))), [""] * kept[0] + named
+    return typed_table(grid, kept, [names[place] for place in kept], [GUESS] * len(kept), job)
+
+
+def _without_repeats(
+    rows: Iterable[Record], header: str, body: list[Record], shape: Shape, job: Job
+) -> Iterator[Record]:
+    """Tables that were pasted together repeat their header, sometimes under a title."""
+    header = header.rstrip()
+    others = [shape.sample(text) for _, text in body if text.rstrip() != header]
+    seen = weigh(shape.sample(header), others)
+    is_unlike_a_row = seen.new_labels and not (seen.old_labels or seen.numbers)
+    if not (seen.words or (is_unlike_a_row and len(body) - len(others) < 2)):
+        yield from rows
+        return
+    for (line, text), (_, following) in pairwise(chain(rows, [(0, "")])):
+        if text.startswith(header) and text.rstrip() == header:
+            job.tell("repeats of the header", f"Line {line} repeats the header, and is skipped.")
+        elif (
+            following.startswith(header)
+            and following.rstrip() == header
+            and len(filled_cells(text)) == 1 < shape.width
+        ):
+            job.tell("titles", f"Line {line} is a title, and is skipped: {quoted(text)}.")
+        else:
+            yield line, text
+
+
+def _decimal(body: list[Record], shape: Shape, names: list[str], sep: str | None, job: Job) -> str:
+    """The file's decimal mark, as far as its first rows show. A column may yet prove another."""
+    rows = [shape.sample(text) for _, text in body]
+    marks = marks_shown(chain.from_iterable(rows))
+    if marks == {","} and sep not in (None, ","):
+        return ","
+    if marks == {","} or (sep == ";" and not marks):
+        # Semicolons and decimal commas come from countries where 1.234 is above a thousand.
+        columns = shape.sample(
+            JOINT.join(name or str(place) for place, name in enumerate(names, 1))
+        )
+        for (line, _), row in zip(body, rows, strict=True):
+            for name, cell in zip(columns, row, strict=True):
+                if "." in cell and TWO_WAYS.fullmatch(cell):
+                    raise job.fault(
+                        line, f"has {shown(cell)} in column {shown(name)}, {TWO_WAYS_ADVICE}"
+                    )
+    return "."
+
+
+def _kept(grid: Grid, names: list[str], has_header: bool, is_sheet: bool, job: Job) -> list[int]:
+    """The columns without the empty margins and the index of pandas or R."""
+    used = np.flatnonzero(grid.filled | np.array([bool(name) for name in names]))
+    if not len(used):
+        raise InputError(f"{job.source} is empty; check that it was saved whole.")
+    first, last = int(used[0]) if has_header or is_sheet else 0, int(used[-1])
+    if last < len(names) - 1:
+        job.form.append("trailing separators")
+    while (
+        has_header
+        and first < last
+        and _INDEX_NAME.fullmatch(names[first])
+        and _is_index(grid, first)
+    ):
+        job.tell(
+            "index columns",
+            "The first column is an index without a name, and is left out; positions count from "
+            "the next one.",
+        )
+        first += 1
+    return list(range(first, last + 1))
+
+
+def _is_index(grid: Grid, column: int) -> bool:
+    numbers = grid.numbers[:, column]
+    if grid.worded[column]:
+        (words,) = grid.words([column])
+        return len(words.distinct) == len(numbers)
+    if not (np.isfinite(numbers) & (numbers == np.rint(numbers)) & (numbers >= 0)).all():
+        return False
+    return len(np.unique(numbers)) == len(numbers) or bool(np.mean(np.diff(numbers) == 1) > 0.7)

@@ -1,0 +1,259 @@
+"""Open a file of any supported format as a typed table."""
+
+import gzip
+import numbers
+import os
+import re
+import warnings
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from deap_fs._errors import InputError, check_choice, suggestion
+from deap_fs._text import counted
+from deap_fs.files._arff import is_arff, read_arff
+from deap_fs.files._bytes import Text, as_text, first_bytes, open_bytes
+from deap_fs.files._c45_files import Names, read_c45, read_names
+from deap_fs.files._delimited import read_delimited
+from deap_fs.files._parquet import read_parquet
+from deap_fs.files._reading import Job, Reading, ReadOptions, find_column
+from deap_fs.files._xlsx import read_xlsx
+
+__all__ = ["ReadOptions", "Reading", "find_column", "read_file", "read_table"]
+
+_SEPARATOR_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "space": " ",
+    "\\s+": " ",
+    "comma": ",",
+    "semicolon": ";",
+}
+_UNSUPPORTED = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as plain xlsx or CSV",
+    b"%PDF-": "a PDF document; save the table as CSV",
+    b"\xfd7zXZ": "packed with xz; unpack it",
+    b"BZh91AY": "packed with bzip2; unpack it",
+    b"\x28\xb5\x2f\xfd": "packed with zstd; unpack it",
+}
+# Text in quotes comes from the file.
+_FLAG = re.compile(
+    r"""(?<!\w)'[^']*'|"[^"]*"|(?<![\w/-])--(?P<name>sep|decimal|encoding|header|na|sheet|nominal)"""
+    r"(?![.-]?\w)(?: (?P<value>yes|no|\d+|'[.,]')(?!\w))?"
+)
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | int | None = None,
+    na: Sequence[str] = (),
+    sheet: str | int | None = None,
+    nominal: Sequence[str | int] = (),
+) -> pd.DataFrame:
+    """Read a table from delimited text, ARFF, a C4.5 pair, xlsx or Parquet.
+
+    Whatever is not given is worked out from the file. Where the file could be read in two ways,
+    an error names the line, the value and the option that settles it. Anything that was skipped
+    is reported as a warning.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file, which may be packed with gzip, or ``"-"`` for standard input.
+    sep : str, optional
+        The character between cells. ``" "`` means any run of spaces and tabs.
+    decimal : {".", ","}, optional
+        The decimal mark. The other one may then group thousands.
+    encoding : str, optional
+        Needed for text that is not in UTF-8, UTF-16 or Windows-1252.
+    header : bool or int, optional
+        Whether the table starts with a line of names, or the number of that line, from 1.
+    na : sequence of str, default=()
+        More ways to write a missing value, besides an empty cell and ``?``.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 1.
+    nominal : sequence of str or int, default=()
+        Columns to keep as labels, by name or by position from 1.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Numbers are ``int64`` or ``float64`` and dates are ``datetime64``. Labels are
+        ``category``, in the order that the file declares, or else sorted. Without a header the
+        columns are called ``"1"``, ``"2"`` and so on.
+
+    Raises
+    ------
+    ValueError
+        If the file is missing, damaged, ambiguous or too large.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "pills.csv")
+    ...     _ = path.write_text("dose;form\\n2,5;tablet\\n10;capsule\\n")
+    ...     table = read_table(path)
+    >>> table["dose"].tolist(), table["form"].cat.categories.tolist()
+    ([2.5, 10.0], ['capsule', 'tablet'])
+    """
+    try:
+        reading = read_file(path, ReadOptions(sep, decimal, encoding, header, na, sheet, nominal))
+    except InputError as error:
+        raise InputError(_FLAG.sub(_as_parameter, str(error))) from None
+    for surprise in reading.notes[1:]:
+        warnings.warn(_FLAG.sub(_as_parameter, surprise), stacklevel=2)
+    return reading.frame
+
+
+def _as_parameter(flag: re.Match[str]) -> str:
+    """The readers' messages name the shell's options; Python spells them otherwise."""
+    name, value = flag["name"], flag["value"]
+    if name is None:
+        return flag[0]
+    value = {"yes": "True", "no": "False"}.get(value, value)
+    return f"`{name}`" if value is None else f"`{name}={value}`"
+
+
+def read_file(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
+    """Read a table. The first note says how; the others tell of anything surprising."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be the name of a file; got {type(path).__name__}.")
+    name = os.path.expanduser(path)
+    job = Job("standard input" if name == "-" else Path(name).name or name, _checked(options))
+    try:
+        reading = _read(name, job)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(
+            f"{job.source} is a damaged or cut-off gzip file; fetch or pack it again."
+        ) from None
+    except FileNotFoundError as error:
+        raise InputError(
+            f"There is no such file as {error.filename}.{_similar(Path(error.filename))}"
+        ) from None
+    except IsADirectoryError:
+        raise InputError(f"{name} is a folder; name a file in it.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from None
+    finally:
+        pa.default_memory_pool().release_unused()
+    rows, columns = reading.frame.shape
+    size = f"{counted(rows, 'row')} and {counted(columns, 'column')}"
+    return replace(
+        reading,
+        notes=[f"Read {size} from {job.source}: {', '.join(job.form)}.", *job.all_surprises()],
+    )
+
+
+def _read(name: str, job: Job) -> Reading:
+    path = Path(name)
+    if path.suffix.lower() == ".names":
+        columns = _read_names(path, job)
+        data = _beside(path, ".data") or _beside(path, ".data.gz")
+        if data is None:
+            raise InputError(
+                f"{job.source} only describes columns; put {path.stem}.data beside it."
+            )
+        job.source = data.name
+        with open_bytes(str(data), job.source) as stream:
+            return read_c45(columns, as_text(stream, job), job)
+    with open_bytes(name, job.source) as stream:
+        start = first_bytes(stream)
+        for magic, what in _UNSUPPORTED.items():
+            if start.startswith(magic):
+                raise InputError(f"{job.source} is {what}.")
+        if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            return read_xlsx(stream, job)
+        if job.options.sheet is not None:
+            raise InputError(
+                f"{job.source} is not a workbook, so it has no sheets; leave --sheet out."
+            )
+        if start.startswith(b"PAR1\x15"):
+            job.options = replace(job.options, decimal=None)
+            return read_parquet(stream, job)
+        text = as_text(stream, job)
+        if is_arff(text):
+            return read_arff(text, job)
+        described = _described(path, text, job)
+        return read_c45(described, text, job) if described else read_delimited(text, job)
+
+
+def _read_names(path: Path, job: Job) -> Names:
+    own = Job(path.name, job.options)
+    with open_bytes(str(path), own.source) as stream:
+        return read_names(as_text(stream, own), own)
+
+
+def _beside(path: Path, suffix: str) -> Path | None:
+    spellings = (path.with_suffix(suffix), path.with_suffix(suffix.upper()))
+    return next((other for other in spellings if other.is_file()), None)
+
+
+def _described(path: Path, text: Text, job: Job) -> Names | None:
+    """The columns of a .names file beside the data, unless that is prose, as most of UCI's are."""
+    path = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    if path.suffix.lower() not in (".data", ".test") or job.options.header or job.options.sep:
+        return None
+    if (names := _beside(path, ".names")) is None:
+        return None
+    try:
+        columns = _read_names(names, job)
+    except InputError:
+        job.form.append(f"{names.name} taken for prose")
+        return None
+    if columns.fit(text):
+        return columns
+    job.tell(
+        "names files",
+        f"{names.name} is not used, since the rows do not have its {len(columns.names)} columns.",
+    )
+    return None
+
+
+def _similar(path: Path) -> str:
+    try:
+        return suggestion(path.name, os.listdir(path.parent))
+    except OSError:
+        return ""
+
+
+def _checked(options: ReadOptions) -> ReadOptions:
+    sep, header = options.sep, options.header
+    if sep is not None:
+        sep = _SEPARATOR_NAMES.get(str(sep).lower(), str(sep))
+        if len(sep) != 1 or sep in '"\r\n':
+            raise InputError(f"--sep must be one character, 'tab' or 'space'; got {options.sep!r}.")
+    if options.decimal is not None:
+        check_choice("--decimal", options.decimal, ".,")
+    if options.encoding is not None:
+        try:
+            b"a".decode(options.encoding, "replace")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"--encoding must be a name such as utf-8, utf-16 or latin-1; "
+                f"got {options.encoding!r}."
+            ) from None
+    if header is not None and not isinstance(header, bool):
+        word = str(header).strip().lower()
+        if word in ("yes", "true", "no", "false"):
+            header = word in ("yes", "true")
+        elif word.isdecimal() and len(word) < 10 and int(word) > 0:
+            header = int(word)
+        else:
+            raise InputError(f"--header must be yes, no or a line number from 1; got {header!r}.")
+    na = [str(word).strip() for word in _listed(options.na)]
+    return replace(options, sep=sep, header=header, na=na, nominal=_listed(options.nominal))
+
+
+def _listed(words: Sequence[str | int] | None) -> list[str | int]:
+    if words is None:
+        return []
+    return [words] if isinstance(words, str | numbers.Real) else list(words)  # type: ignore[list-item]

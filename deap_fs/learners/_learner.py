@@ -1,0 +1,80 @@
+"""What every learner offers.
+
+Rows and columns are positions in the learner's own cases; splits are positions in those rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from deap_fs.fitness import Fitness
+from deap_fs.tables import Floats, Indices, Table
+
+
+class Predictor(Protocol):
+    def predict(self, rows: Indices) -> Floats:
+        """Give `[row, class]` probabilities, or `[row, 1]` predictions."""
+
+    def scrambled(self, rows: Indices, donors: Indices) -> Floats:
+        """Stack the predictions, then those with each column in turn from `rows[donors]`."""
+
+
+class Learner(Protocol):
+    """Makes a fitness for given rows, and a fitted predictor for given rows and columns."""
+
+    compiled: ClassVar[bool] = True
+    """Whether it runs free of the GIL, so that threads help."""
+
+    leaves_out: ClassVar[bool] = False
+    """Whether its fitness takes a `LeaveOut` in place of listed splits."""
+
+    def fitness(self, rows: Indices, columns: Indices, splits: Any) -> Fitness: ...
+
+    def predictor(
+        self, rows: Indices, columns: Indices, weights: Floats | None = None
+    ) -> Predictor:
+        """`weights` scale the columns, for a model that measures distances."""
+
+    def guess_error(self, rows: Indices) -> float:
+        """How far the best constant guess is from perfect, in the units of the fitness."""
+
+    def settings(self) -> dict[str, Any]:
+        """Describe the learner in plain values."""
+
+    def prepared(self, rng: np.random.Generator, max_rows: int) -> "Learner":
+        """Settle whatever all the runs of a study share."""
+        return self
+
+
+@dataclass(frozen=True)
+class ModelDefaults:
+    """The settings of the built-in models where the user gives none."""
+
+    scale: str = "standard"
+    sigma: str = "per-subset"
+    shares_sigma: bool = False  # A sigma of "once" is found once for the study, not for each run.
+    priors: str = "empirical"
+    n_neighbors: int | None = None  # None is 5, or a tenth of the rows if that is less.
+    vote_scoring: str = "squared_error"  # It changes in finer steps than the majority does.
+    c45_estimates: bool = False  # C4.5 is scored by its own estimate, on the training rows.
+
+
+@dataclass(frozen=True)
+class TablePredictor:
+    table: Table
+    columns: Indices
+    outputs: Callable[[Table], Floats]
+
+    def predict(self, rows: Indices) -> Floats:
+        return self.outputs(self.table.take(rows, self.columns))
+
+    def scrambled(self, rows: Indices, donors: Indices) -> Floats:
+        table = self.table.take(rows, self.columns)
+        stack = [self.outputs(table)]
+        for column in range(len(self.columns)):
+            values = table.values.copy()
+            values[:, column] = values[donors, column]
+            stack.append(self.outputs(Table(table.schema, values)))
+        return np.array(stack)

@@ -1,0 +1,24 @@
+"""The table of the built-in learners."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from deap_fs._errors import InputError, Option, check_choice
+from deap_fs.learners._c45 import tree_learner
+from deap_fs.learners._learner import Learner, ModelDefaults
+from deap_fs.learners._pairs import neighbors_learner, pnn_learner
+from deap_fs.tables import Cases
+
+FITNESSES = {"pnn": pnn_learner, "knn": neighbors_learner, "c45": tree_learner}
+
+
+def make_learner(
+    cases: Cases, fitness: str, defaults: ModelDefaults, scoring: Any, options: Mapping[str, Any]
+) -> Learner:
+    """Build a learner by name. Each maker takes the options that it knows out of the dict."""
+    check_choice("fitness", fitness, FITNESSES)
+    unused = dict(options)
+    learner = FITNESSES[fitness](cases, defaults, scoring, unused)
+    for name in unused:
+        raise InputError(f"The fitness {fitness!r} has no setting ", Option(name), ".")
+    return learner

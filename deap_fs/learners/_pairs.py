@@ -1,0 +1,126 @@
+"""The learner of the PNN and of nearest neighbours."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from deap_fs._errors import check_choice, check_count
+from deap_fs.fitness import PairFitness
+from deap_fs.learners._learner import Learner, ModelDefaults, Predictor
+from deap_fs.models import METRICS, PairModel, PairPredictor, check_sigma, class_weights
+from deap_fs.scoring import find_score
+from deap_fs.tables import (
+    SCALES,
+    Cases,
+    Floats,
+    Indices,
+    LeaveOut,
+    Splits,
+    Table,
+    random_halves,
+    subsample,
+    units,
+)
+
+MAX_SEARCH_ROWS = 800
+"""A resample has at most this many rows, since its cost grows with their square."""
+
+
+@dataclass(frozen=True)
+class PairLearner(Learner):
+    cases: Cases
+    model: PairModel
+    scoring: str
+    sigma: float | str = "per-subset"
+    shares_sigma: bool = False
+    leaves_out = True
+
+    def fitness(self, rows: Indices, columns: Indices, splits: Splits) -> PairFitness:
+        cases = self.cases.take(rows, columns)
+        return PairFitness._on(cases, splits, self.model, self.scoring, self.sigma)
+
+    def predictor(
+        self, rows: Indices, columns: Indices, weights: Floats | None = None
+    ) -> Predictor:
+        genes = np.ones(len(columns)) if weights is None else weights
+        sigma, rung = None, 0
+        if not self.model.n_neighbors:
+            sample = subsample(self.cases, rows, MAX_SEARCH_ROWS, np.random.default_rng(0))
+            unit = units(self.cases.take(sample, columns[:1]))
+            fitness = self.fitness(
+                sample, columns, LeaveOut(unit if unit.any() else unit.argsort())
+            )
+            sigma, rung = fitness._sigma, fitness._rung(genes)
+        fitted = self.model.predictor(self.cases.take(rows, columns), genes, sigma, rung)
+        return _PairPredictor(self.cases.table, columns, fitted)
+
+    def prepared(self, rng: np.random.Generator, max_rows: int) -> Learner:
+        """Find a shared sigma, on all columns and one split."""
+        if not self.shares_sigma or self.sigma != "once":
+            return self
+        rows = subsample(self.cases, np.arange(self.cases.n_rows), max_rows, rng)
+        split = random_halves(self.cases.take(rows), rng)
+        sigma = self.fitness(rows, np.arange(self.cases.n_features), [split])._sigma
+        return replace(self, sigma=float(f"{sigma:.4g}"))
+
+    def guess_error(self, rows: Indices) -> float:
+        target = self.cases.target.take(rows)
+        return find_score(self.scoring, target.task).guess_error(target)
+
+    def settings(self) -> dict[str, Any]:
+        model, common = self.model, {"scoring": self.scoring, "scale": self.model.scale}
+        if model.n_neighbors:
+            return {
+                "fitness": "knn",
+                "n_neighbors": model.n_neighbors,
+                "metric": model.metric,
+                **common,
+            }
+        priors = model.priors if isinstance(model.priors, str) else repr(dict(model.priors))
+        return {"fitness": "pnn", "sigma": self.sigma, "priors": priors, **common}
+
+
+@dataclass(frozen=True)
+class _PairPredictor:
+    table: Table
+    columns: Indices
+    fitted: PairPredictor
+
+    def predict(self, rows: Indices) -> Floats:
+        return self.fitted(self.table.take(rows, self.columns))
+
+    def scrambled(self, rows: Indices, donors: Indices) -> Floats:
+        return self.fitted.scrambled(self.table.take(rows, self.columns), donors)
+
+
+def pnn_learner(
+    cases: Cases, defaults: ModelDefaults, scoring: Any, options: dict[str, Any]
+) -> Learner:
+    sigma = options.pop("sigma", defaults.sigma)
+    check_sigma(sigma, ("once", "per-subset"))
+    priors = options.pop("priors", defaults.priors)
+    class_weights(cases.target, priors)
+    model = PairModel(scale=_scale(defaults, options), priors=priors)
+    score = find_score(scoring or "squared_error", cases.target.task)
+    return PairLearner(cases, model, score.name, sigma, defaults.shares_sigma)
+
+
+def neighbors_learner(
+    cases: Cases, defaults: ModelDefaults, scoring: Any, options: dict[str, Any]
+) -> Learner:
+    n_neighbors = options.pop(
+        "n_neighbors", defaults.n_neighbors or min(5, max(1, cases.n_rows // 10))
+    )
+    check_count("n_neighbors", n_neighbors)
+    metric = options.pop("metric", "euclidean")
+    check_choice("metric", metric, METRICS)
+    usual = defaults.vote_scoring if cases.target.n_classes else "squared_error"
+    model = PairModel(int(n_neighbors), _scale(defaults, options), metric)
+    return PairLearner(cases, model, find_score(scoring or usual, cases.target.task).name)
+
+
+def _scale(defaults: ModelDefaults, options: dict[str, Any]) -> str | None:
+    scale = options.pop("scale", defaults.scale)
+    check_choice("scale", scale, SCALES)
+    return scale

@@ -1,0 +1,38 @@
+"""The edge that all our estimators share: tables with nominal columns and missing values."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from deap_fs.tables import Cases, Table, as_cases, as_frame
+
+
+class TableEstimator(BaseEstimator):
+    def _read_cases(self, X: Any, y: Any, groups: Any = None, task: str | None = None) -> Cases:
+        """Check the input of `fit`, and remember its columns."""
+        if is_classifier(self):
+            task = "classification"
+        elif is_regressor(self):
+            task = "regression"
+        cases = as_cases(X, y, groups, task)
+        if is_classifier(self):
+            check_classification_targets(cases.target.labels)
+        validate_data(self, X, skip_check_array=True)
+        self._schema = cases.table.schema
+        return cases
+
+    def _read_table(self, X: Any) -> Table:
+        """Check new rows against the columns that `fit` saw."""
+        check_is_fitted(self)
+        frame = as_frame(X)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return self._schema.read(frame)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags

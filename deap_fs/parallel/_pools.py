@@ -1,0 +1,130 @@
+"""One way to run a job over many items, whatever the pool."""
+
+import contextlib
+import sys
+import threading
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol
+
+from threadpoolctl import ThreadpoolController
+
+from deap_fs._errors import InputError
+from deap_fs.parallel._cores import n_workers
+from deap_fs.parallel._foreign import ForeignRoute
+from deap_fs.parallel._process_pool import ProcessPool
+from deap_fs.parallel._transport import Job, Payload, PoolError
+
+__all__ = ["Dispatcher", "Pool", "PoolError", "n_workers", "thread_pool"]
+
+_Results = Generator[tuple[int, Any], None, None]
+
+
+class Pool(Protocol):
+    """Anything with `map(function, iterable)`."""
+
+    def map(self, function: Any, iterable: Any, /) -> Iterable[Any]: ...
+
+
+class Dispatcher:
+    """Runs one job, which holds the heavy data, on a pool that the caller closes.
+
+    Processes get the job as it is at the first run. A pickle or a copy has no pool.
+    """
+
+    def __init__(self, pool: Pool | None, job: Job) -> None:
+        self._job = job
+        self._route = None if pool is None else _route(pool, Payload(job))
+
+    @property
+    def width(self) -> int:
+        """The number of workers, or a guess at it."""
+        return 1 if self._route is None else self._route.width
+
+    def run(self, items: Iterable[Any]) -> _Results:
+        """Yield (position, job(item)) as each finishes; on leaving, cancel what has not begun."""
+        if self._route is None:
+            for position, item in enumerate(items):
+                yield position, self._job(item)
+        elif listed := list(items):
+            yield from self._route.run(listed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_job": self._job, "_route": None}
+
+
+class _Route(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    def run(self, items: Sequence[Any]) -> _Results: ...
+
+
+class _ProcessRoute:
+    def __init__(self, pool: ProcessPool, payload: Payload) -> None:
+        self._pool, self._payload, self.width = pool, payload, pool._width
+
+    def run(self, items: Sequence[Any]) -> _Results:
+        return self._pool._run(self._payload, items)
+
+
+def _route(pool: Pool, payload: Payload) -> _Route:
+    if isinstance(pool, ProcessPool):
+        return _ProcessRoute(pool, payload)
+    # Whoever has a Client has imported its module.
+    if isinstance(pool, getattr(sys.modules.get("distributed"), "Client", ())):
+        from deap_fs.parallel._cluster import ClusterRoute
+
+        return ClusterRoute(pool, payload)
+    if isinstance(pool, type) or not callable(getattr(pool, "map", None)):
+        raise InputError(
+            f"pool must be an object with a map method, such as process_pool(2); got {pool!r}."
+        )
+    return ForeignRoute(pool, payload)
+
+
+@contextlib.contextmanager
+def thread_pool(n: int) -> Iterator[ThreadPoolExecutor | None]:
+    """Give `n` threads, or None for one, with BLAS and OpenMP capped to one thread meanwhile.
+
+    After an error or Ctrl-C, queued work is dropped and running work is not waited for.
+    """
+    if n == 1:
+        yield None
+        return
+    libraries = ThreadpoolController()
+    openmp = libraries.select(user_api="openmp")
+    # OpenMP's cap belongs to a thread, and BLAS's to the process.
+    executor = ThreadPoolExecutor(n, "deap-fs", initializer=lambda: openmp.limit(limits=1))
+    with _blas_cap.held(libraries.select(user_api="blas")), openmp.limit(limits=1):
+        try:
+            yield executor
+        except BaseException:
+            executor.shutdown(wait=False, cancel_futures=True)
+            raise
+        executor.shutdown(cancel_futures=True)
+
+
+class _SharedCap:
+    """Lifted by the last pool to end, since pools in different threads may end in any order."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limits = contextlib.ExitStack()
+
+    @contextlib.contextmanager
+    def held(self, libraries: ThreadpoolController) -> Iterator[None]:
+        with self._lock:
+            self._limits.enter_context(libraries.limit(limits=1))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limits.close()
+
+
+_blas_cap = _SharedCap()

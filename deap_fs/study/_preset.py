@@ -1,0 +1,36 @@
+"""What a preset is: a record of the choices that the workflows leave open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from deap_fs.learners import ModelDefaults
+
+
+@dataclass(frozen=True)
+class WeightPreset:
+    """The choices of `weigh`."""
+
+    fitness: str
+    n_runs: int
+    search_params: Mapping[str, Any]
+    max_rows: int
+    starts_from_descents: bool  # Otherwise each GA is the second paper's, from a random start.
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A recipe for `select` and `weigh`. The user's own settings overrule it."""
+
+    name: str
+    models: ModelDefaults
+    search_params: Mapping[str, Mapping[str, Any]]  # By the name of the search.
+    n_descents: int
+    n_other_runs: int  # Of any search but the bitwise descent.
+    penalty_share: float  # The penalty for a column, as a share of the constant guess's error.
+    max_rows: int  # In one run.
+    screens: bool  # A wide table is first cut down to the columns that score best alone.
+    audits: bool
+    column_tests: tuple[str, ...]  # Names in `COLUMN_TESTS`.
+    by_majority: bool  # Keep what half of the runs chose, and do not cut the ranking by error.
+    weights: WeightPreset

@@ -1,0 +1,106 @@
+"""From the runs to one subset: rank the columns by frequency, and cut the ranking."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from deap_fs.evaluation import Bits, Constraints
+from deap_fs.study._select_recipe import SelectRecipe
+from deap_fs.study._select_tasks import PredictHeldOut
+from deap_fs.study._study import Study
+from deap_fs.tables import N_FOLDS, Floats, Indices
+from deap_fs.tasks import Task
+
+_MAX_CUTS = 60
+# One run's subset replaces the ranking only if its error is lower by this many standard errors;
+# a smaller gain is usually overfitting.
+_CLEAR_LEAD = 2.0
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The chosen columns, the error at each size tried, and the outputs for the held-out rows."""
+
+    chosen: Indices
+    sizes: Indices
+    errors: Floats
+    outputs: Floats | None = None
+
+
+@dataclass(frozen=True)
+class CutRanking(Task[Cut]):
+    """Cut a part's ranking where the error plus the penalty is lowest.
+
+    `masks` are the answers of the part's runs. Few runs find columns that work only together, so
+    frequency hides them: if one answer is far better than every cut, its columns are ranked first.
+    """
+
+    name, returns = "cut", Cut
+    masks: Bits
+    strength: Floats
+
+    def run(self, study: Study[SelectRecipe]) -> Cut:
+        recipe, rules, rng = (
+            study.recipe,
+            study.problem.constraints,
+            study.folds.rng("cut", self.number),
+        )
+        rows, splits = study.folds.resample(self.number, recipe.preset.max_rows, N_FOLDS, rng)
+
+        def measure(masks: Bits) -> tuple[Floats, Floats]:
+            columns = np.flatnonzero(masks.any(axis=0))
+            errors = recipe.learner.fitness(rows, columns, splits)._measure_masks(masks[:, columns])
+            penalties = recipe.penalty_on(rows) * masks.sum(axis=1)
+            return errors[:, 0], np.nan_to_num(errors[:, 0], nan=np.inf) + penalties
+
+        frequencies = self.masks.mean(axis=0)
+        cuts = _cuts(frequencies, self.strength, rules)
+        errors, penalised = measure(np.vstack([cuts, self.masks[:_MAX_CUTS]]))
+        penalised, of_runs = np.split(penalised, [len(cuts)])
+        lead = _CLEAR_LEAD * recipe.learner.guess_error(rows) / np.sqrt(len(rows))
+        if of_runs.min() < penalised.min() - lead:
+            cuts = _cuts(frequencies + self.masks[of_runs.argmin()], self.strength, rules)
+            errors, penalised = measure(cuts)
+        chosen = np.flatnonzero(cuts[penalised.argmin()])
+        audited = self.number < study.folds.n_folds
+        outputs = PredictHeldOut(self.number, chosen).run(study) if audited else None
+        return Cut(chosen, cuts.sum(axis=1), errors[: len(cuts)], outputs)
+
+
+def majority(frequencies: Floats, strength: Floats, rules: Constraints) -> Bits:
+    """Give the columns that at least half of the runs chose, as far as the constraints allow."""
+    ranked = prefixes(frequencies, strength, rules)
+    return [next(ranked), *itertools.takewhile(lambda prefix: prefix[1] >= 0.5, ranked)][-1][0]
+
+
+def prefixes(
+    frequencies: Floats, strength: Floats, rules: Constraints
+) -> Iterator[tuple[Bits, float]]:
+    """Take columns by frequency, then by strength alone, passing over those that break a rule.
+
+    Yields each allowed subset on the way, with the frequency of its last addition.
+    """
+    mask, everything = rules.fixed, np.ones_like(rules.fixed)
+    if rules.allows(mask):
+        yield mask, 1.0
+    for block in sorted(rules.moves, key=lambda b: (-frequencies[b[0]], -strength[b].max())):
+        longer = mask.copy()
+        longer[block] = True
+        if rules.reachable(longer, everything):
+            mask = longer
+            if rules.allows(mask):
+                yield mask, float(frequencies[block[0]])
+
+
+def _cuts(frequencies: Floats, strength: Floats, rules: Constraints) -> Bits:
+    ranked = prefixes(frequencies, strength, rules)
+    first, _ = next(ranked)
+    masks = [first, *(mask for mask, _ in itertools.takewhile(lambda p: p[1] > 0, ranked))]
+    if len(masks) <= _MAX_CUTS:
+        return np.array(masks)
+    # Small subsets differ most, so they are all tried, and the larger ones are thinned out.
+    half = _MAX_CUTS // 2
+    later = np.unique(np.geomspace(half + 1, len(masks), half).round().astype(int)) - 1
+    return np.array(masks[:half] + [masks[index] for index in later])

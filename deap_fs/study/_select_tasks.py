@@ -1,0 +1,94 @@
+"""The tasks of `select`. Unless a task has a `part`, its number is that of its part."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from deap_fs.evidence import COLUMN_TESTS, Observed, Run, scramble
+from deap_fs.study._searches import search_once
+from deap_fs.study._select_recipe import SelectRecipe
+from deap_fs.study._study import Study
+from deap_fs.tables import N_FOLDS, Floats, Indices, as_seed, subsample
+from deap_fs.tasks import Task, Workers
+from deap_fs.tools import in_use
+
+MAX_SCRAMBLED_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class RankAlone(Task[Floats]):
+    """Score each column alone, on a part's training rows."""
+
+    name = "strength"
+
+    def run(self, study: Study[Any]) -> Floats:
+        rows, _ = study.folds.parts[self.number]
+        return study.problem.strength(rows, study.folds.rng("strength", self.number))
+
+
+@dataclass(frozen=True)
+class SearchHalves(Task[Run]):
+    """One run: search on random halves of a part's training rows, and test on its held-out ones."""
+
+    name, returns = "run", Run
+    part: int
+    columns: Indices
+
+    def run(self, study: Study[SelectRecipe], workers: Workers | None = None) -> Run:
+        folds, recipe, rng = study.folds, study.recipe, study.folds.rng("run", self.number)
+        rows, splits = folds.resample(self.part, recipe.preset.max_rows, 2, rng)
+        fitness = recipe.learner.fitness(rows, self.columns, splits[1:])
+        rules, penalty = study.problem.constraints.take(self.columns), recipe.penalty_on(rows)
+        best, _ = search_once(recipe.searcher, fitness, rules, penalty, as_seed(rng), workers)
+        chosen = self.columns[in_use(best)]
+        if self.part == folds.n_folds:
+            return Run(chosen)
+        draw = folds.rng("scramble", self.part)
+        held_out = subsample(folds.cases, folds.parts[self.part][1], MAX_SCRAMBLED_ROWS, draw)
+        predictor = recipe.learner.predictor(rows, chosen)
+        return Run(chosen, scramble(predictor, held_out, *folds.target_of(held_out), rng))
+
+
+@dataclass(frozen=True)
+class PredictHeldOut(Task[Floats]):
+    """Fit the model on some columns of a fold's training rows, and predict its held-out rows."""
+
+    name = "predict"
+    columns: Indices
+
+    def run(self, study: Study[SelectRecipe]) -> Floats:
+        rows = study.folds.training_rows(self.number)
+        predictor = study.recipe.learner.predictor(rows, self.columns)
+        return predictor.predict(study.folds.parts[self.number][1])
+
+
+@dataclass(frozen=True)
+class RunColumnTest(Task[Floats]):
+    """Give the p-values of one of the `COLUMN_TESTS`."""
+
+    test: str
+    runs_by_fold: list[list[Run]]
+
+    @property
+    def key(self) -> str:
+        return f"{self.test} {self.number}"
+
+    def run(self, study: Study[SelectRecipe]) -> Floats:
+        observed = Observed(study.problem.cases, self.runs_by_fold)
+        return COLUMN_TESTS[self.test](observed, study.folds.rng("single", 0))
+
+
+@dataclass(frozen=True)
+class DrawFront(Task[list[tuple[float, Indices]]]):
+    """Give the error and the columns of each point of one front, from folds of all the rows."""
+
+    name = "front"
+    columns: Indices
+
+    def run(self, study: Study[SelectRecipe]) -> list[tuple[float, Indices]]:
+        recipe, rng = study.recipe, study.folds.rng("front", self.number)
+        rows, splits = study.folds.resample(self.number, recipe.preset.max_rows, N_FOLDS, rng)
+        fitness = recipe.learner.fitness(rows, self.columns, splits)
+        rules = study.problem.constraints.take(self.columns)
+        _, found = search_once(recipe.searcher, fitness, rules, 0.0, as_seed(rng))
+        points = {one.fitness.values: self.columns[in_use(one)] for one in found.hall}
+        return [(values[0], points[values]) for values in sorted(points, reverse=True)]

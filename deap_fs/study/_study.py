@@ -1,0 +1,90 @@
+"""The skeleton that `select`, `weigh` and `index` share: workers, folds and common warnings."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+from deap_fs.study._memory import check_memory
+from deap_fs.study._notes import rare_class_warnings, why_no_audit
+from deap_fs.study._problem import Problem
+from deap_fs.tables import Folds, units
+from deap_fs.tasks import Resources, Workers, Workload, open_workers
+
+
+class Recipe(Protocol):
+    """A workflow's settings, checked."""
+
+    unchecked: ClassVar[str]
+    """What the lack of an audit means for the answer."""
+
+    @property
+    def max_folds(self) -> int:
+        """The number of audit folds, if the rows allow an audit."""
+
+    def settings(self) -> dict[str, Any]:
+        """Describe all that shapes the answer, in plain values."""
+
+    def identity(self, n_folds: int) -> dict[str, Any]:
+        """Give the settings by which a checkpoint knows its own run."""
+        return {**self.settings(), "folds": n_folds}
+
+    def workload(self, problem: Problem, n_folds: int) -> Workload: ...
+
+    def prepared(self, folds: Folds) -> Self:
+        """Settle, or check, whatever needs the folds and is shared by all tasks."""
+        return self
+
+
+R = TypeVar("R", bound=Recipe)
+
+
+@dataclass(frozen=True)
+class Study(Generic[R]):
+    """What every task is given. `obstacle` says why an audit that was asked for cannot be done."""
+
+    problem: Problem
+    folds: Folds
+    recipe: R
+    obstacle: str | None = None
+
+    def common_fields(self, warnings: list[str], notes: list[str]) -> dict[str, Any]:
+        """Give the fields that every `Result` has, with a workflow's own warnings and notes."""
+        cases, schema = self.problem.cases, self.problem.cases.table.schema
+        if self.obstacle:
+            warnings = [f"There was no audit: {self.obstacle}. {self.recipe.unchecked}", *warnings]
+        return {
+            "names": schema.names,
+            "kinds": tuple("nominal" if n else "numeric" for n in schema.n_categories),
+            "skipped": self.problem.skipped,
+            "rows": cases.n_rows,
+            "groups": None if cases.groups is None else int(units(cases).max()) + 1,
+            "task": cases.target.task,
+            "method": {
+                **self.recipe.settings(),
+                "folds": self.folds.n_folds,
+                "seed": self.folds.seed,
+            },
+            "warnings": warnings + rare_class_warnings(cases),
+            "notes": notes,
+        }
+
+
+@contextlib.contextmanager
+def open_study(
+    problem: Problem, recipe: R, resources: Resources, random_state: Any
+) -> Iterator[tuple[Study[R], Workers]]:
+    """Check that the study can run, open its checkpoint and workers, and draw its folds."""
+    obstacle = why_no_audit(problem.cases, recipe.max_folds) if recipe.max_folds else None
+    n_folds = 0 if obstacle else recipe.max_folds
+    check_memory(problem.cases, resources.local_workers)
+
+    def identity() -> dict[str, Any]:
+        return {**problem.identity(), **recipe.identity(n_folds)}
+
+    workload = recipe.workload(problem, n_folds)
+    with open_workers(resources, workload, random_state, identity) as workers:
+        folds = Folds.draw(problem.cases, workers.seed, n_folds)
+        study = Study(problem, folds, recipe.prepared(folds), obstacle)
+        workers.start(study)
+        yield study, workers

@@ -1,0 +1,75 @@
+"""The outer folds of a study, and which rows each of its steps may see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deap_fs.tables._cases import Cases, Target
+from deap_fs.tables._splits import Split, random_folds, subsample, units
+from deap_fs.tables._table import Indices
+
+MAX_TRAINING_ROWS = 10_000
+
+MAX_HELD_OUT_ROWS = 2000
+
+_NO_COLUMNS = np.arange(0)
+
+
+@dataclass(frozen=True)
+class Folds:
+    """A study does the same work in each *part*: in every audit fold, and last on all the rows.
+
+    Part `k` trains on `parts[k][0]` and holds out `parts[k][1]`, which is empty for the last.
+    """
+
+    cases: Cases
+    seed: int
+    parts: list[Split]
+
+    @classmethod
+    def draw(cls, cases: Cases, seed: int, n_folds: int) -> "Folds":
+        rng = np.random.default_rng([seed, 0])
+        parts = [
+            (train, subsample(cases, test, MAX_HELD_OUT_ROWS, rng))
+            for train, test in (random_folds(cases, n_folds, rng) if n_folds else [])
+        ]
+        every = np.arange(cases.n_rows)
+        return cls(cases, seed, [*parts, (every, every[:0])])
+
+    @property
+    def n_folds(self) -> int:
+        return len(self.parts) - 1
+
+    @property
+    def numbers(self) -> range:
+        """The number of every part."""
+        return range(len(self.parts))
+
+    def rng(self, step: str, number: int) -> np.random.Generator:
+        """Each task has random numbers of its own, so none depends on where or when another ran."""
+        return np.random.default_rng([self.seed, number, *step.encode()])
+
+    def resample(
+        self, part: int, max_rows: int, n_folds: int, rng: np.random.Generator
+    ) -> tuple[Indices, list[Split]]:
+        """Draw rows from a part's training side, and random folds of them."""
+        train = self.parts[part][0]
+        rows = subsample(self.cases, train, max_rows, rng)
+        if self.cases.groups is not None and np.ptp(self.cases.groups[rows]) == 0:
+            other = train[self.cases.groups[train] != self.cases.groups[rows[0]]]
+            rows = np.union1d(rows, other[:1])
+        cases = self.cases.take(rows, _NO_COLUMNS)
+        return rows, random_folds(cases, min(n_folds, units(cases).max() + 1), rng)
+
+    def training_rows(self, part: int) -> Indices:
+        rng = self.rng("train", part)
+        return subsample(self.cases, self.parts[part][0], MAX_TRAINING_ROWS, rng)
+
+    def target_of(self, rows: Indices) -> tuple[Target, Indices]:
+        """The target of these rows, and their units counted from 0."""
+        cases = self.cases.take(rows, _NO_COLUMNS)
+        return cases.target, units(cases)
+
+    def held_out(self) -> tuple[Target, Indices]:
+        """The target and units of every fold's held-out rows, fold after fold."""
+        return self.target_of(np.concatenate([test for _, test in self.parts]))
