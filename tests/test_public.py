@@ -5,6 +5,7 @@ The exception is a new optional parameter, which lengthens its function's line.
 
 import inspect
 import json
+import pickle
 import warnings
 from pathlib import Path
 
@@ -121,3 +122,9 @@ def test_the_manual_has_every_name_and_flag():
     wanted = [entry for entry in wanted if not entry.startswith(members)]
     wanted += [f"`{line.split()[1]}" for line in flags() if " --" in line]
     assert not [entry for entry in wanted if entry not in manual]
+
+
+def test_every_path_in_a_pickle_of_release_1_leads_to_its_class_or_function():
+    for line in (Path(__file__).parent / "stored" / "pickle_paths_1.txt").read_text().splitlines():
+        module, name = line.split()
+        assert pickle.loads(f"c{module}\n{name}\n.".encode()).__name__ == name

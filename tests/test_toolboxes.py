@@ -1,8 +1,10 @@
 """The toolboxes as a DEAP user meets them."""
 
 import array
+import gc
 import multiprocessing
 import random
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -289,3 +291,15 @@ def test_a_decorated_evaluate_keeps_the_cache_beside_a_pool(pool):
 def test_bad_settings_are_refused_at_once(make, options, message):
     with pytest.raises(InputError, match=message):
         make(**{"fitness": FunctionFitness(sum, 3), **options})
+
+
+def test_a_toolbox_frees_its_fitness_without_the_garbage_collector():
+    fitness = FunctionFitness(sum, 3)
+    alive, toolbox = weakref.ref(fitness), selection_toolbox(fitness)
+    gc.disable()
+    try:
+        toolbox.map(toolbox.evaluate, toolbox.population(n=2))
+        del fitness, toolbox
+        assert alive() is None
+    finally:
+        gc.enable()

@@ -99,19 +99,24 @@ class _Borrowed(io.TextIOWrapper):
 
 def as_text(stream: IO[bytes], job: Job) -> Text:
     """Check the limits in one pass that keeps nothing, and then find the encoding."""
-    n_lines = 0
+    n_lines = n_separators = 0
     for chunk in _checked_chunks(stream, job.source):
         n_lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
-        check_shape(n_lines - 1, 1, job.source)
+        n_separators += max(map(chunk.count, b",;\t"))
+        check_shape(n_lines - 1, n_separators // max(n_lines, 1) or 1, job.source)
     stream.seek(0)
     return Text(stream, job.options.encoding or _encoding(stream, job.source), n_lines, job.source)
 
 
 def _encoding(stream: IO[bytes], source: str) -> str:
-    match = from_bytes(stream.read(), cp_isolation=_ENCODINGS).best()
-    if match is None:
+    data = stream.read()
+    # A table in UTF-16 has zero bytes. The library's threshold is for prose, and rejects tables.
+    tried = _ENCODINGS if 0 in data else _ENCODINGS[:2]
+    names = [match.encoding for match in from_bytes(data, cp_isolation=tried, threshold=100)]
+    if not names:
         raise InputError(
             f"{source} is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet; "
             "save it as CSV, or name its encoding with --encoding."
         )
-    return match.encoding.replace("_", "-")
+    # It also ranks by likeness to prose, but a table is never valid UTF-8 by chance.
+    return "utf-8" if names[0] == "cp1252" and "utf_8" in names else names[0].replace("_", "-")

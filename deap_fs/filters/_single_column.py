@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import special
 
 from deap_fs.tables import Cases, Floats, Indices, units
 
@@ -130,7 +130,9 @@ def _membership(cases: Cases) -> Any:
     """Give a sparse `[group, row]` of ones, or None without groups."""
     if cases.groups is None:
         return None
-    return sparse.csr_array((np.ones(cases.n_rows), (units(cases), np.arange(cases.n_rows))))
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(cases.n_rows), (units(cases), np.arange(cases.n_rows))))
 
 
 def _embed(values: Floats, n_categories: int) -> Floats:

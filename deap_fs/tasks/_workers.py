@@ -41,8 +41,10 @@ class Resources:
     @property
     def local_workers(self) -> int:
         """The workers that a run starts itself. The memory of a user's pool is not ours to know."""
-        most = _MAX_WORKERS_A_CORE * n_workers(-1)
-        return min(n_workers(self.n_jobs), most if self.pool is None else 1)
+        asked = n_workers(self.n_jobs)
+        if asked == 1 or self.pool is not None:  # Counting the cores imports joblib.
+            return 1
+        return min(asked, _MAX_WORKERS_A_CORE * n_workers(-1))
 
 
 @dataclass(frozen=True)

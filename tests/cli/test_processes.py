@@ -58,3 +58,14 @@ def test_a_study_stopped_at_several_moments_goes_on_to_the_same_bytes(shell, tab
     shell(command + "broken")
     for name in ("result.json", "reduced.csv", "report.html"):
         assert Path("broken", name).read_bytes() == Path("whole", name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    "command", ["select --runs 2", "weigh --method relieff", "index --out o --tune none"]
+)
+def test_a_compiled_fitness_needs_neither_scikit_learn_nor_plotting(command, table, tmp_path):
+    line = [sys.executable, "-X", "importtime", *DEAP_FS[1:], *command.split(), "t.csv"]
+    done = subprocess.run(line, capture_output=True, text=True, check=True, cwd=tmp_path)
+    imported = {row.split("|")[-1].strip() for row in done.stderr.splitlines()}
+    assert "numba" in imported
+    assert not imported & {"sklearn", "matplotlib", "jinja2"}

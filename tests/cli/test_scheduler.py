@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from deap_fs import WrapperSelector
 from deap_fs.study import _weigh
-from deap_fs.tasks._workers import Workers
+from deap_fs.tasks._task import Task
 from tests.study.tables import planted
 
 distributed = pytest.importorskip("distributed")
@@ -59,15 +59,15 @@ def test_a_client_is_a_pool_that_clones_share(client):
 def test_a_worker_killed_midway_changes_nothing(shell, table, client, monkeypatch):
     command = "select t.csv --runs 20 --json"
     here = shell(command).stdout
-    victims, advance = list(client.run(os.getpid).values())[:1], Workers._advance
+    victims, to_saved = list(client.run(os.getpid).values())[:1], Task.to_saved
 
-    def kill_one(self, count):
-        advance(self, count)
-        if self._done >= 12 and victims:
+    def kill_one(task, result):
+        if task.key == "run 6" and victims:
             os.kill(victims.pop(), getattr(signal, "SIGKILL", signal.SIGTERM))
+        return to_saved(task, result)
 
-    monkeypatch.setattr(Workers, "_advance", kill_one)
-    assert shell(f"{command} --scheduler {client.scheduler.address}").stdout == here
+    monkeypatch.setattr(Task, "to_saved", kill_one)
+    assert shell(f"{command} --scheduler {client.scheduler.address} --out o").stdout == here
     assert not victims
 
 

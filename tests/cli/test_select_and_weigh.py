@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from deap_fs import FeatureWeighter, ResampledSelector, read_table
-from deap_fs.parallel._cluster import _workers
 from deap_fs.study import _weigh
+from deap_fs.tasks import _workers
 from tests.study.tables import SMALL_GA
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -1,4 +1,4 @@
-"""Folders that `--out` wrote in format 1. They are never written again."""
+"""Folders and results that release 1 wrote. They are never written again."""
 
 import json
 import shutil
@@ -45,3 +45,14 @@ def test_a_run_that_was_cut_off_halfway_is_finished(study, shell):
     log = folder / "checkpoint.log"
     log.write_bytes(log.read_bytes()[: log.stat().st_size * 2 // 3])
     assert holds(json.loads(shell(command).stdout), result)
+
+
+RECIPES = STORED.with_name("recipes_1")
+RESULTS = json.loads((RECIPES / "results.json").read_text())
+
+
+@pytest.mark.parametrize("command", RESULTS)
+def test_the_recipes_of_release_1_give_its_answers(command, shell, tmp_path):
+    shutil.copytree(RECIPES, tmp_path, dirs_exist_ok=True)
+    out = "--out base" if command.startswith("index") else ""
+    assert holds(json.loads(shell(f"{command} {out} --jobs 1 --json").stdout), RESULTS[command])

@@ -13,6 +13,7 @@ from deap_fs.evidence._estimate import clearly_better, estimate
 from deap_fs.evidence._frequencies import stability
 from deap_fs.evidence._scramble import scramble, scramble_p_values
 from deap_fs.evidence._stand_ins import find_stand_ins
+from deap_fs.scoring._scores import estimate_score
 from deap_fs.tables._cases import as_target
 from deap_fs.tables._table import as_table
 
@@ -76,7 +77,7 @@ def predictions(hits):
 @given(st.integers(0, 200))
 def test_the_interval_of_an_accuracy_is_wilsons(k):
     target, outputs = predictions(np.arange(200) < k)
-    found = estimate(target, np.arange(200), outputs, outputs, None)
+    found = estimate(target, np.arange(200), outputs, outputs, estimate_score(None, target.task))
     wilson = stats.binomtest(k, 200).proportion_ci(method="wilson")
     assert (found.score, found.baseline) == (k / 200, 0.5)
     assert found.interval == pytest.approx(tuple(wilson), abs=1e-3)
@@ -86,8 +87,14 @@ def test_the_interval_of_an_accuracy_is_wilsons(k):
 def test_copies_of_a_row_within_a_group_do_not_narrow_the_interval(scoring):
     target, outputs = predictions(np.arange(30) < 21)
     rows = np.repeat(np.arange(30), 10)
-    alone = estimate(target, np.arange(30), outputs, outputs, scoring)
-    copied = estimate(target.take(rows), rows, outputs[rows], outputs[rows], scoring)
+    alone = estimate(target, np.arange(30), outputs, outputs, estimate_score(scoring, target.task))
+    copied = estimate(
+        target.take(rows),
+        rows,
+        outputs[rows],
+        outputs[rows],
+        estimate_score(scoring, target.take(rows).task),
+    )
     assert copied.interval == pytest.approx(alone.interval)
 
 
@@ -100,14 +107,22 @@ def test_class_scores_are_scikit_learns_even_with_many_classes_of_one_row(scorin
         "neg_log_loss": -metrics.log_loss(y, outputs),
         "f1_macro": metrics.f1_score(y, outputs.argmax(axis=1), average="macro"),
     }
-    found = estimate(as_target(y), np.arange(len(y)), outputs, outputs, scoring)
+    found = estimate(
+        as_target(y),
+        np.arange(len(y)),
+        outputs,
+        outputs,
+        estimate_score(scoring, as_target(y).task),
+    )
     assert found.score == pytest.approx(expected[scoring])
     assert found.interval[0] < found.interval[1]
 
 
 def test_r2_is_scikit_learns_and_a_lone_spike_does_not_flatter_it():
     y, outputs = np.array([0.0] * 48 + [1.5, 2.5]), np.full((50, 1), 0.01)
-    found = estimate(as_target(y), np.arange(50), outputs, outputs, None)
+    found = estimate(
+        as_target(y), np.arange(50), outputs, outputs, estimate_score(None, as_target(y).task)
+    )
     assert found.score == pytest.approx(metrics.r2_score(y, outputs))
     assert found.interval[1] <= 0
 

@@ -267,7 +267,7 @@ def test_a_wide_table_gives_few_notes(read):
         (HEADER, "no rows"),
         (SAVED["gzip"][:-12], "gzip"),
         ('[{"a": 1}]', "JSON"),
-        (bytes(range(128)) * 9, "not text"),
+        (bytes(range(256)) * 9 + b"x", "not text"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "Excel"),
     ],
 )

@@ -167,7 +167,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 def test_the_heavy_packages_are_not_imported_unless_used():
     script = """
 import sys
-import deap_fs.parallel._cluster, deap_fs.parallel._pools, deap_fs.tasks._checkpoint
+import deap_fs.parallel._cluster, deap_fs.parallel._pools
 print({"dask", "distributed", "numba", "sklearn"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

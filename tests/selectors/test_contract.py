@@ -129,7 +129,7 @@ def test_useless_columns_are_skipped_with_a_reason(selector):
         ({"estimator": LogisticRegression(), "fitness": "knn"}, "with an estimator"),
         ({"search": "sideways"}, "search must be one of"),
         ({"search_params": [1]}, "search_params must be a dict"),
-        ({"search_params": {"colour": 1}}, "no setting 'colour'"),
+        ({"search_params": {"colour": 1}}, "no setting colour"),
         ({"search": lambda population: None}, "cannot be called"),
         ({"search": "ga", "search_params": {"population_size": 10**9}}, "population_size"),
         ({"max_seconds": -1}, "max_seconds"),

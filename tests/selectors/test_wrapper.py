@@ -11,7 +11,7 @@ from deap_fs import ResampledSelector, WrapperSelector
 from deap_fs._errors import InputError
 from deap_fs.algorithms import eaForwardStepwise
 from deap_fs.fitness._pairs import PairFitness
-from deap_fs.kernels._c45_choose import _single_search
+from deap_fs.study import _single_search
 from tests.study.tables import SMALL_GA, planted
 
 SIMPLE = {"cxpb": 0.5, "mutpb": 0.9, "ngen": 4, "population_size": 8}

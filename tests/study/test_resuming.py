@@ -11,8 +11,8 @@ from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector
 from deap_fs._errors import InputError
 from deap_fs.fitness._pairs import PairFitness
 from deap_fs.learners._describe import describe
-from deap_fs.parallel._cluster import _workers
 from deap_fs.study import _weigh
+from deap_fs.tasks import _workers
 from deap_fs.tasks._checkpoint import CHECKPOINT_FILE, Checkpoint
 from tests.study.tables import SMALL_GA, planted
 
