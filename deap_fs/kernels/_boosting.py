@@ -1,0 +1,138 @@
+"""The rounds of histogram gradient boosting, and the scores of new rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deap_fs.kernels._boosting_histograms import BLOCK, GRADIENT, HESSIAN, Integers
+from deap_fs.kernels._boosting_losses import Singles, differentiate, mean_loss, to_cells
+from deap_fs.kernels._boosting_trees import Bytes, Rules, Scratch, apply_moves, grow
+from deap_fs.kernels._boosting_vectors import poke
+from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._lanes import LANES, load, peek, store
+
+
+class Rows(NamedTuple):
+    """The training rows and then the test rows, each filled up to a multiple of 64."""
+
+    bins: Bytes  # [column, row]
+    truth: Singles  # [row]
+    weights: Singles  # [row]; those of the test rows add up to 1
+    scores: Singles  # [output, row]
+    gradients: Singles  # [output, training row], with the spare outputs of `to_cells`
+    hessians: Singles  # [output, training row]
+
+
+class Trees(NamedTuple):
+    moves: Integers  # [move, 5]
+    ends: NDArray[np.intp]  # [tree], the number of moves up to the end of each
+    steps: Singles  # [tree, output, leaf]
+
+
+@kernel
+def boost(
+    rows: Rows,
+    starts: NDArray[np.intp],
+    rules: Rules,
+    scratch: Scratch,
+    trees: Trees,
+    max_rounds: int,
+    best_scores: Singles,
+    gains: NDArray[np.float64],
+) -> int:
+    """Add trees to `rows.scores`, and give the number of rounds that count.
+
+    With test rows, that is the round with their lowest loss. `best_scores[output, test row]` and
+    `gains[0, column]` are from that round, and `trees` needs room for one tree only. Without test
+    rows, every round counts and `trees` keeps them all. `gains[1]` is scratch.
+    """
+    bins, truth, weights, scores, gradients, hessians = rows
+    n_outputs, n_rows = scores.shape
+    n_train, n_columns = scratch.slots.shape
+    n_test = n_rows - n_train
+    for column in range(n_columns):
+        first = peek(starts, column) - peek(starts, column - column % BLOCK)
+        for row in range(n_train):
+            slot = first + peek(bins, column * n_rows + row)
+            poke(scratch.slots, row * n_columns + column, 2 * slot)
+
+    best_loss, best_round, n_moves = np.inf, 0, np.intp(0)
+    for n_rounds in range(max_rounds + 1):
+        loss = mean_loss(scores, truth, weights, rules.n_classes, n_train)
+        if loss < best_loss or n_test == 0:
+            best_loss, best_round = loss, n_rounds
+            for k in range(n_outputs):
+                for row in range(0, n_test, LANES):
+                    store(best_scores, k * n_test + row, load(scores, k * n_rows + n_train + row))
+            for column in range(n_columns):
+                poke(gains, column, peek(gains, column) + peek(gains, n_columns + column))
+                poke(gains, n_columns + column, 0.0)
+        if n_rounds == max_rounds or n_rounds - best_round >= rules.patience:
+            break
+        tree = 0 if n_test else n_rounds
+        n_moves = 0 if n_test else n_moves
+        differentiate(scores, truth, weights, rules.n_classes, gradients, hessians)
+        scales = to_cells(gradients, hessians, weights, scratch.cells)
+        n_leaves, n_moves = grow(
+            bins, starts, rules, scratch, n_outputs, scales, trees.moves, n_moves, gains[1]
+        )
+        if n_leaves == 1:  # No split gains, and the next round would find the same.
+            break
+        poke(trees.ends, tree, n_moves)
+        steps = trees.steps[tree]
+        _newton_steps(scratch.totals, scratch.leaves, n_leaves, hessians, scales, rules, steps)
+        _add_steps(steps, scratch.leaves, scores)
+    return best_round
+
+
+@kernel
+def _newton_steps(
+    totals: Integers,
+    leaves: Bytes,
+    n_leaves: int,
+    hessians: Singles,
+    scales: tuple[float, float],
+    rules: Rules,
+    steps: Singles,
+) -> None:
+    """steps[output, leaf] = -learning rate * G / (H + l2)."""
+    n_outputs, n_train = hessians.shape
+    width, room = totals.shape[1], steps.shape[1]
+    for k in range(n_outputs):
+        # The totals hold only the mean hessian, so each of several outputs sums its own.
+        if n_outputs > 1:
+            for leaf in range(n_leaves):
+                poke(steps, k * room + leaf, 0.0)
+            for row in range(n_train):
+                at = k * room + peek(leaves, row)
+                poke(steps, at, peek(steps, at) + peek(hessians, k * n_train + row))
+        for leaf in range(n_leaves):
+            hessian = peek(totals, leaf * width + HESSIAN) / scales[1]
+            if n_outputs > 1:
+                hessian = peek(steps, k * room + leaf)
+            gradient = peek(totals, leaf * width + GRADIENT + k) / scales[0]
+            step = -gradient / (hessian + rules.l2 + 1e-12)
+            step = max(-rules.max_step, min(step, rules.max_step))
+            poke(steps, k * room + leaf, rules.learning_rate * step)
+
+
+@kernel
+def _add_steps(steps: Singles, leaves: Bytes, scores: Singles) -> None:
+    n_outputs, n_rows = scores.shape
+    for k in range(n_outputs):
+        for row in range(n_rows):
+            step = peek(steps, k * steps.shape[1] + peek(leaves, row))
+            poke(scores, k * n_rows + row, peek(scores, k * n_rows + row) + step)
+
+
+@kernel
+def add_trees(trees: Trees, bins: Bytes, leaves: Bytes, scores: Singles) -> None:
+    """Add every tree to `scores[output, row]`, for a multiple of 64 rows. `leaves` is scratch."""
+    start = np.intp(0)
+    for tree in range(len(trees.ends)):
+        for row in range(len(leaves)):
+            poke(leaves, row, 0)
+        apply_moves(trees.moves, start, peek(trees.ends, tree), bins, leaves)
+        _add_steps(trees.steps[tree], leaves, scores)
+        start = peek(trees.ends, tree)

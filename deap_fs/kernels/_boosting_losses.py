@@ -1,0 +1,163 @@
+"""The losses of boosting and their gradients, sixteen rows at a time.
+
+`scores[output, row]` has one output for regression (`n_classes` 0) and for two classes, and else
+one for each class. `truth[row]` is a standardised target or a class. Rows come in multiples of
+sixteen; those that only fill up have a weight of 0.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deap_fs.kernels._boosting_vectors import lane_sum, split_exponent, store_fields
+from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._lanes import (
+    LANES,
+    add_to_exponent,
+    doubles,
+    if_equal,
+    if_less,
+    load,
+    singles,
+    store,
+)
+
+Singles = NDArray[np.float32]
+
+LN2 = 0.6931471805599453
+
+GRID = 2.0**30
+"""The gradients of a round are scaled so that their sizes add up to this, and so are the hessians.
+
+They are then rounded to integers. Every sum is exact, so a histogram found by subtraction has no
+error, however many rows there are.
+"""
+
+
+@kernel
+def _exp(x: Any) -> Any:
+    """e**x for x <= 0. It stops at e**-30, so that no later product is a slow subnormal."""
+    x = if_less(x, -30.0, -30.0, x)
+    carrier = x * (1 / LN2) + 12582912.0  # Adding 1.5 * 2**23 rounds to a whole number.
+    r = x - (carrier - 12582912.0) * LN2
+    square = r * r
+    tail = (r * (1 / 6) + 0.5) + square * ((r * (1 / 120) + 1 / 24) + square * (1 / 720))
+    return add_to_exponent((r + 1.0) + square * tail, carrier)
+
+
+@kernel
+def _log(x: Any) -> Any:
+    """ln m = 2 atanh z, where z = (m - 1) / (m + 1) is at most 1/3."""
+    m, n = split_exponent(x)
+    z = (m - 1.0) / (m + 1.0)
+    s = z * z
+    series = (s * (2 / 3) + 2.0) + s * s * ((s * (2 / 7) + 2 / 5) + s * s * (s * (2 / 11) + 2 / 9))
+    return z * series + n * LN2
+
+
+@kernel
+def mean_loss(
+    scores: Singles, truth: Singles, weights: Singles, n_classes: int, start: int
+) -> float:
+    """The squared error or log loss of the rows from `start` on, whose weights add up to 1."""
+    n_outputs, n_rows = scores.shape
+    total = doubles(0.0)
+    for row in range(start, n_rows, LANES):
+        y, top = load(truth, row), load(scores, row)
+        if n_classes == 0:
+            loss = (top - y) * (top - y)
+        else:
+            # Of two classes, the first has a score of 0 that is not stored.
+            implied = 1 if n_classes == 2 else 0
+            own = singles(0.0)
+            top = own if implied else top
+            for k in range(n_outputs):
+                score = load(scores, k * n_rows + row)
+                top = if_less(top, score, score, top)
+                own = if_equal(y, k + implied, score, own)
+            if implied:
+                norm = _exp(load(scores, row) - top - top) + 1.0
+            else:
+                norm = singles(0.0)
+                for k in range(n_outputs):
+                    norm = norm + _exp(load(scores, k * n_rows + row) - top)
+            loss = _log(norm) + (top - own)
+        total = total + doubles(loss * load(weights, row))
+    return lane_sum(total)
+
+
+@kernel
+def differentiate(
+    scores: Singles,
+    truth: Singles,
+    weights: Singles,
+    n_classes: int,
+    gradients: Singles,
+    hessians: Singles,
+) -> None:
+    """Fill `gradients[output, training row]` and `hessians` likewise, both weighted."""
+    n_outputs, n_rows = scores.shape
+    n_train = gradients.shape[1]
+    for row in range(0, n_train, LANES):
+        y, weight, score = load(truth, row), load(weights, row), load(scores, row)
+        if n_classes == 0:
+            store(gradients, row, (score - y) * weight)
+            store(hessians, row, weight)
+        elif n_classes == 2:
+            odds = _exp(if_less(score, 0.0, score, 0.0 - score))
+            high = 1.0 / (odds + 1.0)
+            low = odds * high
+            p, q = if_less(score, 0.0, low, high), if_less(score, 0.0, high, low)
+            store(gradients, row, if_equal(y, 0.0, p, 0.0 - q) * weight)
+            store(hessians, row, low * high * weight)
+        else:
+            top, norm = score, singles(0.0)
+            for k in range(n_outputs):
+                score = load(scores, k * n_rows + row)
+                top = if_less(top, score, score, top)
+            for k in range(n_outputs):
+                odds = _exp(load(scores, k * n_rows + row) - top)
+                store(gradients, k * n_train + row, odds)
+                norm = norm + odds
+            for k in range(n_outputs):
+                p = load(gradients, k * n_train + row) / norm
+                store(gradients, k * n_train + row, if_equal(y, k, p - 1.0, p) * weight)
+                store(hessians, k * n_train + row, p * (1.0 - p) * weight)
+
+
+@kernel
+def to_cells(
+    gradients: Singles, hessians: Singles, weights: Singles, cells: NDArray[np.int32]
+) -> tuple[float, float]:
+    """Round the derivatives into `cells[plane, row, field]`; give their steps to the unit.
+
+    A row's fields, four to a plane, are 1 (0 if it has no weight), its mean hessian, and its
+    gradient for each output. `gradients` has further outputs, all 0, that fill the last plane.
+    """
+    n_outputs, n_train = hessians.shape
+    gradient_sum, hessian_sum = 1e-6, 1e-3
+    for k in range(n_outputs):
+        sizes, curvature = singles(0.0), singles(0.0)
+        for at in range(k * n_train, (k + 1) * n_train, LANES):
+            gradient = load(gradients, at)
+            sizes = sizes + if_less(gradient, 0.0, 0.0 - gradient, gradient)
+            curvature = curvature + load(hessians, at)
+        gradient_sum = max(gradient_sum, np.float64(lane_sum(sizes)))
+        hessian_sum += lane_sum(curvature) / n_outputs
+    gradient_scale, hessian_scale = GRID / gradient_sum, GRID / hessian_sum
+    for plane in range(len(cells)):
+        for row in range(0, n_train, LANES):
+            at = 4 * plane * n_train + row
+            if plane == 0:
+                first, second = if_less(0.0, load(weights, row), 1.0, 0.0), load(hessians, row)
+                for k in range(1, n_outputs):
+                    second = second + load(hessians, k * n_train + row)
+                second = second * (hessian_scale / n_outputs)
+            else:
+                first = load(gradients, at - 2 * n_train) * gradient_scale
+                second = load(gradients, at - n_train) * gradient_scale
+            third = load(gradients, at) * gradient_scale
+            fourth = load(gradients, at + n_train) * gradient_scale
+            store_fields(cells, plane * n_train + row, first, second, third, fourth)
+    return gradient_scale, hessian_scale

@@ -1,0 +1,294 @@
+"""Histogram gradient boosting on any subset of columns that were binned once."""
+
+import math
+import numbers
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deap_fs.kernels._boosting import Rows, Trees, add_trees, boost
+from deap_fs.kernels._boosting_trees import MOVE, Rules, Scratch
+from deap_fs.kernels._boosting_vectors import FIELDS, STRIDE
+from deap_fs.kernels._lanes import LANES
+from deap_fs.models._binning import MAX_BINS, Binning, fit_binning
+from deap_fs.tables._cases import Cases
+from deap_fs.tables._errors import InputError, check_count
+from deap_fs.tables._splits import random_folds, units
+from deap_fs.tables._table import Floats, Indices, Table
+
+MAX_DEPTH = 8
+"""A row's leaf is held in a byte."""
+
+MAX_STEP = 8.0
+"""The largest Newton step in log odds. In a leaf of a rare class it would overshoot by far."""
+
+ABSENT_CLASS_ROWS = 0.5
+"""A class with no training rows starts as if it had this many, so that its loss is finite."""
+
+MAX_STANDARD_SCORE = 1e15
+"""A test row's standardised target is cut off here, so that its square fits single precision."""
+
+N_STOPPING_FOLDS = 5
+ENOUGH_STOPPING_ROWS = 2000
+"""`fit_booster` tries further folds until it has held out this many rows."""
+
+
+@dataclass(frozen=True)
+class Boosting:
+    """The settings of a booster; `BoostingFitness` explains most of them.
+
+    Boosting stops after `patience` rounds without a lower held-out loss. `l2` is added to the
+    hessian of every leaf, where the mean training row has a weight of 1.
+    """
+
+    max_rounds: int = 60
+    learning_rate: float = 0.25
+    max_depth: int = 5
+    n_bins: int = 32
+    min_leaf: int | None = None
+    patience: int = 8
+    l2: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_count("max_rounds", self.max_rounds, least=1)
+        check_count("patience", self.patience, least=1)
+        if self.min_leaf is not None:
+            check_count("min_leaf", self.min_leaf, least=1)
+        for name, least, most in (("max_depth", 1, MAX_DEPTH), ("n_bins", 2, MAX_BINS)):
+            check_count(name, value := getattr(self, name), least=least)
+            if value > most:
+                raise InputError(f"{name} must be at most {most}; got {value}.")
+        if not (isinstance(self.learning_rate, numbers.Real) and 0 < self.learning_rate <= 1):
+            raise InputError(
+                f"learning_rate must be above 0 and at most 1; got {self.learning_rate!r}."
+            )
+        if not (isinstance(self.l2, numbers.Real) and 0 <= self.l2 <= 1e6):
+            raise InputError(f"l2 must be from 0 to a million; got {self.l2!r}.")
+
+    def leaf_rows(self, n_rows: int) -> int:
+        """The fewest rows in a leaf, given the number of training rows."""
+        return int(self.min_leaf or min(max(n_rows // 12, 2), 8))
+
+
+class Validation(NamedTuple):
+    """The state at the round with the lowest loss on the test rows, which may be round 0.
+
+    `outputs` is `[test row, class]` probabilities or `[test row, 1]` predictions. `loss` is their
+    weighted mean log loss or squared error. `gains[given column]` adds up, over the column's
+    splits, the rise in G² / (H + l2); for regression it is in the target's units squared.
+    """
+
+    outputs: Floats
+    loss: float
+    n_rounds: int
+    gains: Floats
+
+
+@dataclass(frozen=True)
+class _Link:
+    """Maps scores to outputs. `prior[output]` is the score before the first tree."""
+
+    n_classes: int
+    prior: Floats
+    mean: float = 0.0
+    scale: float = 1.0
+
+    def start(self, n_rows: int) -> NDArray[np.float32]:
+        return self.prior.astype(np.float32)[:, None].repeat(n_rows, axis=1)
+
+    def outputs(self, scores: NDArray[np.float32]) -> Floats:
+        if not self.n_classes:
+            return scores.T.astype(float) * self.scale + self.mean
+        odds = np.zeros((self.n_classes, scores.shape[1]))
+        odds[-len(scores) :] = scores
+        odds -= odds.max(axis=0)
+        np.exp(odds, out=odds)
+        odds /= odds.sum(axis=0)
+        return np.ascontiguousarray(odds.T)
+
+
+@dataclass(frozen=True)
+class Booster:
+    """Fitted trees, with the bins of their columns."""
+
+    binning: Binning
+    trees: Trees
+    link: _Link
+
+    @property
+    def n_rounds(self) -> int:
+        return len(self.trees.ends)
+
+    def predict(self, table: Table) -> Floats:
+        """Give `[row, class]` probabilities or `[row, 1]` predictions from the fitted columns."""
+        n_rows, n_columns = table.values.shape
+        if n_columns != len(self.binning.sizes):
+            raise InputError(f"The model needs {len(self.binning.sizes)} columns; got {n_columns}.")
+        bins = np.zeros((n_columns, _filled(n_rows)), np.uint8)
+        bins[:, :n_rows] = self.binning.apply(table)
+        scores = self.link.start(bins.shape[1])
+        # Arrays that were unpickled as read-only would make Numba compile again.
+        trees = Trees(*(np.require(array, requirements="W") for array in self.trees))
+        add_trees(trees, bins, np.empty(bins.shape[1], np.uint8), scores)
+        return self.link.outputs(scores[:, :n_rows])
+
+
+class _Run(NamedTuple):
+    link: _Link
+    n_rounds: int
+    scores: NDArray[np.float32]
+    gains: Floats
+    trees: Trees
+
+
+class BinnedCases:
+    """Cases at a byte a cell. Nothing changes after binning, so threads may share them.
+
+    Only the ratios of the weights matter. They play no part in the bins or in `min_leaf`, except
+    that a row of weight 0 does not count towards a leaf. Rows whose weights are all 0 count alike.
+    """
+
+    def __init__(
+        self,
+        cases: Cases,
+        sample_weight: Floats | None = None,
+        settings: Boosting = Boosting(),  # noqa: B008  # It is frozen.
+    ) -> None:
+        self.settings = settings
+        self._binning = fit_binning(cases.table, settings.n_bins)
+        self._bins = self._binning.apply(cases.table)
+        self._unordered = self._binning.unordered
+        self._target = cases.target
+        self._weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+
+    def validate(self, columns: Indices, train_rows: Indices, test_rows: Indices) -> Validation:
+        """Boost on the training rows until the loss on the test rows stops falling."""
+        run = self._boost(columns, train_rows, test_rows, self.settings.max_rounds)
+        outputs = run.link.outputs(run.scores[:, : len(test_rows)])
+        truth = self._target.values[test_rows]
+        if self._target.n_classes:
+            losses = -np.log(np.maximum(outputs[np.arange(len(truth)), truth], 1e-300))
+        else:
+            losses = (outputs[:, 0] - truth) ** 2
+        loss = float((losses * self._shares(test_rows)).sum())
+        return Validation(outputs, loss, run.n_rounds, run.gains * run.link.scale**2)
+
+    def fit(self, columns: Indices, rows: Indices, n_rounds: int) -> Booster:
+        """Boost for `n_rounds`, or until no split gains."""
+        run = self._boost(columns, rows, np.empty(0, np.intp), n_rounds)
+        ends, steps = run.trees.ends[: run.n_rounds], run.trees.steps[: run.n_rounds]
+        moves = run.trees.moves[: ends.max(initial=0)].copy()
+        moves[:, 0] = self._order(columns)[moves[:, 0]]
+        return Booster(self._binning.take(columns), Trees(moves, ends, steps), run.link)
+
+    def _order(self, columns: Indices) -> Indices:
+        """The kernels want the ordered columns first."""
+        return self._unordered.take(columns).argsort(kind="stable")
+
+    def _shares(self, rows: Indices) -> Floats:
+        if self._weights is not None and (total := (weights := self._weights[rows]).sum()) > 0:
+            return weights / total
+        return np.full(len(rows), 1 / max(len(rows), 1))
+
+    def _link(self, rows: Indices, shares: Floats) -> _Link:
+        n_classes, truth = self._target.n_classes, self._target.values[rows]
+        if not n_classes:
+            mean = float((truth * shares).sum())
+            scale = float((np.abs(truth - mean) * shares).sum())
+            return _Link(0, np.zeros(1), mean, scale or 1.0)
+        priors = np.bincount(truth, shares, n_classes)
+        priors[priors == 0] = ABSENT_CLASS_ROWS / np.count_nonzero(shares)
+        logs = np.log(priors)
+        return _Link(n_classes, logs[1:] - logs[0] if n_classes == 2 else logs)
+
+    def _boost(self, columns: Indices, train: Indices, test: Indices, max_rounds: int) -> _Run:
+        settings, shares = self.settings, self._shares(train)
+        link, n_counted = self._link(train, shares), np.count_nonzero(shares)
+        n_outputs, n_train, n_test = len(link.prior), _filled(len(train)), _filled(len(test))
+        n_planes = -(-(n_outputs + 2) // FIELDS)
+        order = self._order(columns)
+        columns = np.asarray(columns, np.intp)[order]
+
+        picked, weights = np.full(n_train + n_test, train[0]), np.zeros(n_train + n_test, "f4")
+        picked[: len(train)], weights[: len(train)] = train, shares * n_counted
+        tested = slice(n_train, n_train + len(test))
+        picked[tested], weights[tested] = test, self._shares(test)
+        truth = self._target.values[picked]
+        if not link.n_classes:
+            truth = ((truth - link.mean) / link.scale).clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
+        rows = Rows(
+            self._bins.take(columns, axis=0).take(picked, axis=1),
+            truth.astype(np.float32),
+            weights,
+            link.start(len(picked)),
+            np.zeros((n_planes * FIELDS - 2, n_train), np.float32),
+            np.empty((n_outputs, n_train), np.float32),
+        )
+
+        starts = np.zeros(len(columns) + 1, np.intp)
+        self._binning.sizes[columns].cumsum(out=starts[1:])
+        n_ordered = len(columns) - int(np.count_nonzero(self._unordered[columns]))
+        n_places = 1 if n_ordered == len(columns) else int(np.diff(starts[n_ordered:]).max()) + 1
+        rules = Rules(
+            link.n_classes,
+            n_ordered,
+            int(settings.max_depth),
+            settings.leaf_rows(int(n_counted)),
+            int(settings.patience),
+            float(settings.learning_rate),
+            float(settings.l2),
+            MAX_STEP if link.n_classes else math.inf,
+        )
+        n_trees, n_leaves = 1 if n_test else max_rounds, 2**rules.max_depth
+        trees = Trees(
+            np.empty((n_trees * n_leaves * n_places, MOVE), np.int32),
+            np.empty(n_trees, np.intp),
+            np.zeros((n_trees, n_outputs, n_leaves), np.float32),
+        )
+        scratch = _scratch(rows, n_planes, int(starts[-1]), n_places, rules.max_depth)
+        scores, gains = np.empty((n_outputs, n_test), np.float32), np.zeros((2, len(columns)))
+        max_rounds = int(max_rounds) if len(columns) else 0
+        n_rounds = boost(rows, starts, rules, scratch, trees, max_rounds, scores, gains)
+        return _Run(link, n_rounds, scores, gains[0, order.argsort()], trees)
+
+
+def fit_booster(
+    cases: Cases,
+    sample_weight: Floats | None = None,
+    settings: Boosting = Boosting(),  # noqa: B008  # It is frozen.
+) -> Booster:
+    """Fit all the rows and columns, for the mean number of rounds that inner folds stop at."""
+    binned, columns = BinnedCases(cases, sample_weight, settings), np.arange(cases.n_features)
+    # A single group cannot be held out, so its rows are divided instead.
+    divided = cases if units(cases).any() else Cases(cases.table, cases.target)
+    n_folds = min(N_STOPPING_FOLDS, int(units(divided).max()) + 1)
+    folds = random_folds(divided, n_folds, np.random.default_rng(0)) if n_folds > 1 else []
+    stops, n_held_out = [], 0
+    for train, test in folds:
+        stops.append(binned.validate(columns, train, test).n_rounds)
+        n_held_out += len(test)
+        if n_held_out >= ENOUGH_STOPPING_ROWS:
+            break
+    return binned.fit(columns, np.arange(cases.n_rows), math.ceil(np.mean(stops or 0)))
+
+
+def _filled(n_rows: int) -> int:
+    return -(-n_rows // STRIDE) * STRIDE
+
+
+def _scratch(rows: Rows, n_planes: int, n_slots: int, n_places: int, max_depth: int) -> Scratch:
+    (n_columns, n_rows), n_train = rows.bins.shape, rows.hessians.shape[1]
+    return Scratch(
+        np.empty((n_train, n_columns), np.uint16),
+        np.empty((n_planes, n_train, FIELDS), np.int32),
+        # A scan reads up to a whole vector past its last slot.
+        np.empty((max_depth, n_planes, n_slots + n_places + LANES, FIELDS), np.int32),
+        np.empty((2**max_depth, n_planes * FIELDS), np.int32),
+        np.empty(n_rows, np.uint8),
+        np.empty(n_train + STRIDE, np.int32),
+        np.empty((max_depth, 2), np.int32),
+        np.empty(n_places, np.int32),
+        np.empty(n_places),
+    )
