@@ -23,7 +23,7 @@ def boosting(settings: Settings) -> Iterator[Row]:
     """One evaluation of 10 random columns with early stopping, beside LightGBM set alike."""
     for name, file in TABLES.items():
         X, y = settings.load(file)
-        cases = as_cases(X, y)
+        cases = as_cases(X, y, task="regression" if name == "pol" else None)
         rows = np.random.default_rng(0).permutation(len(X))[: settings.size(len(X), 300)]
         yield {"table": name, **_compare(settings, cases.take(np.sort(rows)))}
 
@@ -36,10 +36,11 @@ def _compare(settings: Settings, cases: Cases) -> Row:
         for _ in range(settings.size(5, 1))
     ]
     binned = BinnedCases(cases, settings=own)
+    split = binned.split(train, test)
     peers = [_lightgbm(cases.take(columns=columns), train, test, own) for columns in subsets]
 
     def ours() -> Any:
-        results = [binned.validate(columns, train, test) for columns in subsets]
+        results = [binned.validate_on(columns, split) for columns in subsets]
         return np.mean([(result.loss, result.n_rounds) for result in results], axis=0)
 
     def theirs() -> Any:
@@ -84,8 +85,9 @@ def _lightgbm(cases: Cases, train: Any, test: Any, own: Boosting) -> Any:
     }
     X, y = cases.table.values, cases.target.values
     nominal = np.flatnonzero(cases.table.schema.n_categories).tolist()
-    learnt = lightgbm.Dataset(X[train], y[train], categorical_feature=nominal, params=options)
-    held_out = learnt.create_valid(X[test], y[test], params=options).construct()
+    shared = {"categorical_feature": nominal, "params": options}
+    learnt = lightgbm.Dataset(X[train], y[train], **shared)
+    held_out = lightgbm.Dataset(X[test], y[test], reference=learnt, **shared).construct()
 
     def run() -> tuple[float, int]:
         model = lightgbm.train(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from deap_fs.kernels._boosting_histograms import BLOCK, GRADIENT, HESSIAN, Integers
 from deap_fs.kernels._boosting_losses import Singles, differentiate, mean_loss, to_cells
 from deap_fs.kernels._boosting_trees import Bytes, Rules, Scratch, apply_moves, grow
-from deap_fs.kernels._boosting_vectors import poke
+from deap_fs.kernels._boosting_vectors import FIELDS, STRIDE, look_up, poke
 from deap_fs.kernels._compile import kernel
 from deap_fs.kernels._lanes import LANES, load, peek, store
 
@@ -20,14 +20,41 @@ class Rows(NamedTuple):
     truth: Singles  # [row]
     weights: Singles  # [row]; those of the test rows add up to 1
     scores: Singles  # [output, row]
-    gradients: Singles  # [output, training row], with the spare outputs of `to_cells`
-    hessians: Singles  # [output, training row]
 
 
 class Trees(NamedTuple):
     moves: Integers  # [move, 5]
     ends: NDArray[np.intp]  # [tree], the number of moves up to the end of each
     steps: Singles  # [tree, output, leaf]
+
+
+def new_scratch(rows: Rows, n_train: int, n_slots: int, n_places: int, max_depth: int) -> Scratch:
+    """Room for one call of `boost`. `n_places` is one more than any nominal column's bins."""
+    (n_columns, n_rows), n_outputs = rows.bins.shape, len(rows.scores)
+    n_planes = -(-(GRADIENT + n_outputs) // FIELDS)
+    return Scratch(
+        np.zeros((n_planes * FIELDS - GRADIENT, n_train), np.float32),
+        np.empty((n_outputs, n_train), np.float32),
+        np.empty((n_train, n_columns), np.uint16),
+        np.empty((n_planes, n_train, FIELDS), np.int32),
+        # A scan reads up to a whole vector past its last slot.
+        np.empty((max_depth, n_planes, n_slots + n_places + LANES, FIELDS), np.int32),
+        np.empty((2**max_depth, n_planes * FIELDS), np.int32),
+        np.empty(n_rows, np.uint8),
+        np.empty(n_train + STRIDE, np.int32),
+        np.empty((max_depth, 2), np.int32),
+        np.empty(n_places, np.int32),
+        np.empty(n_places),
+    )
+
+
+@kernel
+def gather(bins: Bytes, columns: NDArray[np.intp], rows: NDArray[np.intp], part: Bytes) -> None:
+    """part = bins[columns][:, rows], several times as fast as NumPy does it for bytes."""
+    for column in range(len(columns)):
+        source, target = peek(columns, column) * bins.shape[1], column * len(rows)
+        for row in range(len(rows)):
+            poke(part, target + row, peek(bins, source + peek(rows, row)))
 
 
 @kernel
@@ -47,7 +74,8 @@ def boost(
     `gains[0, column]` are from that round, and `trees` needs room for one tree only. Without test
     rows, every round counts and `trees` keeps them all. `gains[1]` is scratch.
     """
-    bins, truth, weights, scores, gradients, hessians = rows
+    bins, truth, weights, scores = rows
+    gradients, hessians = scratch.gradients, scratch.hessians
     n_outputs, n_rows = scores.shape
     n_train, n_columns = scratch.slots.shape
     n_test = n_rows - n_train
@@ -121,9 +149,9 @@ def _newton_steps(
 def _add_steps(steps: Singles, leaves: Bytes, scores: Singles) -> None:
     n_outputs, n_rows = scores.shape
     for k in range(n_outputs):
-        for row in range(n_rows):
-            step = peek(steps, k * steps.shape[1] + peek(leaves, row))
-            poke(scores, k * n_rows + row, peek(scores, k * n_rows + row) + step)
+        for row in range(0, n_rows, LANES):
+            step = look_up(steps, k * steps.shape[1], leaves, row)
+            store(scores, k * n_rows + row, load(scores, k * n_rows + row) + step)
 
 
 @kernel

@@ -11,6 +11,9 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.uint8]
 
+MIN_STRETCH = 6
+"""Among fewer distinct values than this, one gap is often the widest by far just by chance."""
+
 
 @kernel
 def find_edges(ordered: Floats, edges: Floats, firsts: Indices, cuts: Flags) -> None:
@@ -34,6 +37,7 @@ def find_edges(ordered: Floats, edges: Floats, firsts: Indices, cuts: Flags) -> 
         if n_distinct > n_bins:
             per_end = 2 if n_bins >= 16 else 1 if n_bins >= 6 else 0
             _cut_quantiles(firsts, n_distinct, n_bins - 2 * per_end, cuts)
+            _move_to_gaps(values, firsts, n_distinct, n_known // (2 * n_bins) + 1, cuts)
             for turn in range(2 * per_end):
                 _cut_tail(values, firsts, n_distinct, n_known // n_bins + 2, turn % 2 == 1, cuts)
         n_edges = 0
@@ -71,6 +75,31 @@ def _cut_quantiles(firsts: Indices, n_distinct: int, n_bins: int, cuts: Flags) -
             n_heavy -= 1
         else:
             filled += count
+
+
+@kernel
+def _move_to_gaps(
+    values: Floats, firsts: Indices, n_distinct: int, reach: int, cuts: Flags
+) -> None:
+    """Move a cut by up to `reach` rows, to a gap that takes up most of that stretch of values.
+
+    Else a bin would straddle two clusters, and no tree could tell its rows apart.
+    """
+    for i in range(1, n_distinct):
+        if not peek(cuts, i):
+            continue
+        low, high, first = i, i, peek(firsts, i)
+        while low > 1 and first - peek(firsts, low - 1) <= reach:
+            low -= 1
+        while high < n_distinct - 1 and peek(firsts, high + 1) - first <= reach:
+            high += 1
+        if low == i or high == i or high - low < MIN_STRETCH:  # Beside a heavy value, it stays.
+            continue
+        span = peek(values, peek(firsts, high)) - peek(values, peek(firsts, low) - 1)
+        for j in range(low, high + 1):
+            if peek(values, peek(firsts, j)) - peek(values, peek(firsts, j) - 1) > span / 2:
+                poke(cuts, i, 0)
+                poke(cuts, j, 1)
 
 
 @kernel

@@ -58,6 +58,8 @@ class Rules(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    gradients: NDArray[np.float32]  # [output, training row], with the spare ones of `to_cells`
+    hessians: NDArray[np.float32]  # [output, training row]
     slots: NDArray[np.uint16]  # [training row, column], as `sum_rows` reads them
     cells: Integers  # [plane, training row, field]
     histograms: Integers  # [level, plane, slot, field]
@@ -123,7 +125,7 @@ def grow(
     Its moves follow the first `n_moves`. Gives the number of leaves and the new number of moves,
     and leaves each row's leaf and each leaf's totals in `scratch`.
     """
-    slots, cells, histograms, totals, leaves, rows, waiting, order, keys = scratch
+    _, _, slots, cells, histograms, totals, leaves, rows, waiting, order, keys = scratch
     n_train, n_columns = slots.shape
     _, n_planes, n_slots, _ = histograms.shape
     gradient_scale, hessian_scale = scales

@@ -7,7 +7,7 @@ a C-contiguous array, or cells where the name says so, and are not checked.
 from typing import Any
 
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import models, register_model
 
 from deap_fs.kernels._lanes import LANES, SINGLES, intrinsic
@@ -148,18 +148,31 @@ def store_fields(typing: Any, array: Any, cell: Any, a: Any, b: Any, c: Any, d: 
     """Round four sets of lanes to the nearest integers, and store them as sixteen cells."""
 
     def emit(builder: Any, data: Any, cell: Any, *fields: Any) -> None:
-        rounded = []
-        for lanes in fields:
-            negative = builder.fcmp_ordered("<", lanes, _FLOATS(None))
-            half = builder.select(negative, _FLOATS([-0.5] * LANES), _FLOATS([0.5] * LANES))
-            rounded.append(builder.fptosi(builder.fadd(lanes, half), _INTEGERS))
-        first = _shuffle(builder, rounded[0], rounded[1], range(2 * LANES))
-        second = _shuffle(builder, rounded[2], rounded[3], range(2 * LANES))
-        order = [field * LANES + lane for lane in range(LANES) for field in range(FIELDS)]
+        kind = ir.FunctionType(_FLOATS, [_FLOATS])
+        rint = cgutils.get_or_insert_function(builder.module, kind, f"llvm.rint.v{LANES}f32")
+        a, b, c, d = (builder.fptosi(builder.call(rint, [x]), _INTEGERS) for x in fields)
+        # Pairs first, then pairs of pairs: processors have an instruction for each step.
+        order = [side * LANES + lane for lane in range(LANES) for side in range(2)]
+        pairs = ir.VectorType(ir.IntType(64), LANES)
+        ab, cd = (builder.bitcast(_shuffle(builder, *x, order), pairs) for x in ((a, b), (c, d)))
         address = builder.bitcast(_cell_at(builder, data, cell), _CELLS.as_pointer())
-        builder.store(_shuffle(builder, first, second, order), address, align=4)
+        builder.store(builder.bitcast(_shuffle(builder, ab, cd, order), _CELLS), address, align=4)
 
     return _emitting(types.none(array, types.intp, *[SINGLES] * FIELDS), emit)
+
+
+@intrinsic
+def look_up(typing: Any, table: Any, offset: Any, keys: Any, at: Any) -> Any:
+    """`table[offset + key]` for each of the sixteen bytes from `keys[at]` on."""
+
+    def emit(builder: Any, table: Any, offset: Any, keys: Any, at: Any) -> Any:
+        table, keys, lanes = builder.gep(table, [offset]), builder.gep(keys, [at]), _FLOATS(None)
+        for lane in map(_INT, range(LANES)):
+            key = builder.zext(builder.load(builder.gep(keys, [lane])), offset.type)
+            lanes = builder.insert_element(lanes, builder.load(builder.gep(table, [key])), lane)
+        return lanes
+
+    return _emitting(SINGLES(table, types.intp, keys, types.intp), emit)
 
 
 @intrinsic

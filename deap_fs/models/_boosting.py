@@ -3,15 +3,14 @@
 import math
 import numbers
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.kernels._boosting import Rows, Trees, add_trees, boost
-from deap_fs.kernels._boosting_trees import MOVE, Rules, Scratch
-from deap_fs.kernels._boosting_vectors import FIELDS, STRIDE
-from deap_fs.kernels._lanes import LANES
+from deap_fs.kernels._boosting import Rows, Trees, add_trees, boost, gather, new_scratch
+from deap_fs.kernels._boosting_trees import MOVE, Rules
+from deap_fs.kernels._boosting_vectors import STRIDE
 from deap_fs.models._binning import MAX_BINS, Binning, fit_binning
 from deap_fs.tables._cases import Cases
 from deap_fs.tables._errors import InputError, check_count
@@ -135,12 +134,21 @@ class Booster:
         return self.link.outputs(scores[:, :n_rows])
 
 
-class _Run(NamedTuple):
+class BinnedSplit(NamedTuple):
+    """What a fit needs to know of its rows, whatever the columns.
+
+    `rows` lists the training and then the test rows, each filled up to a multiple of 64 with rows
+    of no weight. `truth` and `weights` go with it. The first `n_train` are for training.
+    """
+
     link: _Link
-    n_rounds: int
-    scores: NDArray[np.float32]
-    gains: Floats
-    trees: Trees
+    rows: Indices
+    truth: NDArray[np.float32]
+    weights: NDArray[np.float32]
+    n_train: int
+    min_leaf: int
+    test_truth: NDArray[Any]
+    test_shares: Floats
 
 
 class BinnedCases:
@@ -154,7 +162,7 @@ class BinnedCases:
         self,
         cases: Cases,
         sample_weight: Floats | None = None,
-        settings: Boosting = Boosting(),  # noqa: B008  # It is frozen.
+        settings: Boosting = Boosting(),
     ) -> None:
         self.settings = settings
         self._binning = fit_binning(cases.table, settings.n_bins)
@@ -165,23 +173,45 @@ class BinnedCases:
 
     def validate(self, columns: Indices, train_rows: Indices, test_rows: Indices) -> Validation:
         """Boost on the training rows until the loss on the test rows stops falling."""
-        run = self._boost(columns, train_rows, test_rows, self.settings.max_rounds)
-        outputs = run.link.outputs(run.scores[:, : len(test_rows)])
-        truth = self._target.values[test_rows]
-        if self._target.n_classes:
-            losses = -np.log(np.maximum(outputs[np.arange(len(truth)), truth], 1e-300))
+        return self.validate_on(columns, self.split(train_rows, test_rows))
+
+    def validate_on(self, columns: Indices, split: BinnedSplit) -> Validation:
+        """`validate` on rows that were prepared once for many subsets."""
+        n_rounds, scores, gains, _ = self._boost(columns, split, self.settings.max_rounds)
+        link, truth = split.link, split.test_truth
+        outputs = link.outputs(scores[:, : len(truth)])
+        if link.n_classes:
+            own = outputs.take(np.arange(0, outputs.size, link.n_classes) + truth)
+            losses = -np.log(np.maximum(own, 1e-300))
         else:
             losses = (outputs[:, 0] - truth) ** 2
-        loss = float((losses * self._shares(test_rows)).sum())
-        return Validation(outputs, loss, run.n_rounds, run.gains * run.link.scale**2)
+        loss = float((losses * split.test_shares).sum())
+        return Validation(outputs, loss, n_rounds, gains * link.scale**2)
 
     def fit(self, columns: Indices, rows: Indices, n_rounds: int) -> Booster:
         """Boost for `n_rounds`, or until no split gains."""
-        run = self._boost(columns, rows, np.empty(0, np.intp), n_rounds)
-        ends, steps = run.trees.ends[: run.n_rounds], run.trees.steps[: run.n_rounds]
-        moves = run.trees.moves[: ends.max(initial=0)].copy()
+        split = self.split(rows, np.empty(0, np.intp))
+        n_rounds, _, _, (moves, ends, steps) = self._boost(columns, split, n_rounds)
+        moves = moves[: ends[:n_rounds].max(initial=0)].copy()
         moves[:, 0] = self._order(columns)[moves[:, 0]]
-        return Booster(self._binning.take(columns), Trees(moves, ends, steps), run.link)
+        trees = Trees(moves, ends[:n_rounds], steps[:n_rounds])
+        return Booster(self._binning.take(columns), trees, split.link)
+
+    def split(self, train: Indices, test: Indices) -> BinnedSplit:
+        shares, test_shares = self._shares(train), self._shares(test)
+        link, n_counted = self._link(train, shares), int(np.count_nonzero(shares))
+        n_train = _filled(len(train))
+        rows = np.full(n_train + _filled(len(test)), train[0], np.intp)
+        weights, tested = np.zeros(len(rows), np.float32), slice(n_train, n_train + len(test))
+        rows[: len(train)], weights[: len(train)] = train, shares * n_counted
+        rows[tested], weights[tested] = test, test_shares
+        truth = self._target.values[rows]  # This also checks the rows, which the kernels do not.
+        test_truth, min_leaf = truth[tested], self.settings.leaf_rows(n_counted)
+        rows[rows < 0] += len(self._target.values)
+        if not link.n_classes:
+            truth = ((truth - link.mean) / link.scale).clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
+        truth = truth.astype(np.float32)
+        return BinnedSplit(link, rows, truth, weights, n_train, min_leaf, test_truth, test_shares)
 
     def _order(self, columns: Indices) -> Indices:
         """The kernels want the ordered columns first."""
@@ -203,61 +233,49 @@ class BinnedCases:
         logs = np.log(priors)
         return _Link(n_classes, logs[1:] - logs[0] if n_classes == 2 else logs)
 
-    def _boost(self, columns: Indices, train: Indices, test: Indices, max_rounds: int) -> _Run:
-        settings, shares = self.settings, self._shares(train)
-        link, n_counted = self._link(train, shares), np.count_nonzero(shares)
-        n_outputs, n_train, n_test = len(link.prior), _filled(len(train)), _filled(len(test))
-        n_planes = -(-(n_outputs + 2) // FIELDS)
-        order = self._order(columns)
-        columns = np.asarray(columns, np.intp)[order]
+    def _boost(
+        self, columns: Indices, split: BinnedSplit, max_rounds: int
+    ) -> tuple[int, NDArray[np.float32], Floats, Trees]:
+        """Give the rounds that count, the test rows' scores, the gains and the trees."""
+        settings, link, order = self.settings, split.link, self._order(columns)
+        columns = np.asarray(columns, np.intp)[order] % len(self._bins)
+        n_columns, n_outputs, n_rows = len(columns), len(link.prior), len(split.rows)
+        bins = np.empty((n_columns, n_rows), np.uint8)
+        gather(self._bins, columns, split.rows, bins)
+        rows = Rows(bins, split.truth, split.weights, link.start(n_rows))
 
-        picked, weights = np.full(n_train + n_test, train[0]), np.zeros(n_train + n_test, "f4")
-        picked[: len(train)], weights[: len(train)] = train, shares * n_counted
-        tested = slice(n_train, n_train + len(test))
-        picked[tested], weights[tested] = test, self._shares(test)
-        truth = self._target.values[picked]
-        if not link.n_classes:
-            truth = ((truth - link.mean) / link.scale).clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
-        rows = Rows(
-            self._bins.take(columns, axis=0).take(picked, axis=1),
-            truth.astype(np.float32),
-            weights,
-            link.start(len(picked)),
-            np.zeros((n_planes * FIELDS - 2, n_train), np.float32),
-            np.empty((n_outputs, n_train), np.float32),
-        )
-
-        starts = np.zeros(len(columns) + 1, np.intp)
-        self._binning.sizes[columns].cumsum(out=starts[1:])
-        n_ordered = len(columns) - int(np.count_nonzero(self._unordered[columns]))
-        n_places = 1 if n_ordered == len(columns) else int(np.diff(starts[n_ordered:]).max()) + 1
+        sizes, starts = self._binning.sizes[columns], np.zeros(n_columns + 1, np.intp)
+        np.add.accumulate(sizes, out=starts[1:])
+        n_ordered = n_columns - int(np.count_nonzero(self._unordered[columns]))
+        n_places = 1 if n_ordered == n_columns else int(sizes[n_ordered:].max()) + 1
         rules = Rules(
             link.n_classes,
             n_ordered,
             int(settings.max_depth),
-            settings.leaf_rows(int(n_counted)),
+            split.min_leaf,
             int(settings.patience),
             float(settings.learning_rate),
             float(settings.l2),
             MAX_STEP if link.n_classes else math.inf,
         )
-        n_trees, n_leaves = 1 if n_test else max_rounds, 2**rules.max_depth
+        n_test, n_leaves = n_rows - split.n_train, 2**rules.max_depth
+        n_trees = 1 if n_test else max_rounds
         trees = Trees(
             np.empty((n_trees * n_leaves * n_places, MOVE), np.int32),
             np.empty(n_trees, np.intp),
             np.zeros((n_trees, n_outputs, n_leaves), np.float32),
         )
-        scratch = _scratch(rows, n_planes, int(starts[-1]), n_places, rules.max_depth)
-        scores, gains = np.empty((n_outputs, n_test), np.float32), np.zeros((2, len(columns)))
-        max_rounds = int(max_rounds) if len(columns) else 0
+        scratch = new_scratch(rows, split.n_train, int(starts[-1]), n_places, rules.max_depth)
+        scores, gains = np.empty((n_outputs, n_test), np.float32), np.zeros((2, n_columns))
+        max_rounds = int(max_rounds) if n_columns else 0
         n_rounds = boost(rows, starts, rules, scratch, trees, max_rounds, scores, gains)
-        return _Run(link, n_rounds, scores, gains[0, order.argsort()], trees)
+        return n_rounds, scores, gains[0].take(order.argsort()), trees
 
 
 def fit_booster(
     cases: Cases,
     sample_weight: Floats | None = None,
-    settings: Boosting = Boosting(),  # noqa: B008  # It is frozen.
+    settings: Boosting = Boosting(),
 ) -> Booster:
     """Fit all the rows and columns, for the mean number of rounds that inner folds stop at."""
     binned, columns = BinnedCases(cases, sample_weight, settings), np.arange(cases.n_features)
@@ -276,19 +294,3 @@ def fit_booster(
 
 def _filled(n_rows: int) -> int:
     return -(-n_rows // STRIDE) * STRIDE
-
-
-def _scratch(rows: Rows, n_planes: int, n_slots: int, n_places: int, max_depth: int) -> Scratch:
-    (n_columns, n_rows), n_train = rows.bins.shape, rows.hessians.shape[1]
-    return Scratch(
-        np.empty((n_train, n_columns), np.uint16),
-        np.empty((n_planes, n_train, FIELDS), np.int32),
-        # A scan reads up to a whole vector past its last slot.
-        np.empty((max_depth, n_planes, n_slots + n_places + LANES, FIELDS), np.int32),
-        np.empty((2**max_depth, n_planes * FIELDS), np.int32),
-        np.empty(n_rows, np.uint8),
-        np.empty(n_train + STRIDE, np.int32),
-        np.empty((max_depth, 2), np.int32),
-        np.empty(n_places, np.int32),
-        np.empty(n_places),
-    )

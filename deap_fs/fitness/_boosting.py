@@ -1,0 +1,115 @@
+"""Scoring a subset by the held-out loss of gradient-boosted trees."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from deap_fs.fitness._base import Fitness
+from deap_fs.models._boosting import BinnedCases, Boosting, Validation
+from deap_fs.tables._cases import Cases, as_cases, check_learnable
+from deap_fs.tables._splits import Split, list_splits
+from deap_fs.tables._table import Floats, Indices
+
+
+class BoostingFitness(Fitness):
+    """The held-out loss of gradient-boosted trees on the selected columns.
+
+    The loss is the log loss for classes and the mean squared error for a continuous target,
+    averaged over the splits. Each column is cut into bins once, so an evaluation is cheap.
+
+    Boosting stops early, at the round with the lowest loss on the held-out rows. That makes the
+    loss a little optimistic: use it to compare subsets, and not to report a model's accuracy.
+
+    Parameters
+    ----------
+    X : DataFrame or array of shape (n_rows, n_features)
+        It may have nominal columns and missing values. Each split of a tree learns which way the
+        missing values go.
+    y : array of shape (n_rows,)
+        The classes or the continuous target.
+    max_rounds : int, default=60
+        The most trees in one fit. A round adds one tree, however many classes there are.
+    learning_rate : float, default=0.25
+        The share of each tree's step that is taken, above 0 and at most 1. A lower rate gives a
+        slightly lower loss, but needs more rounds.
+    max_depth : int, default=5
+        The most splits between a tree's root and a leaf, from 1 to 8. At 1 the model is additive.
+    n_bins : int, default=32
+        The most bins for a numeric column, from 2 to 255. A nominal column with more levels than
+        this keeps up to twice as many of its most frequent levels, and pools the others.
+    min_leaf : int, optional
+        The fewest training rows in a leaf. By default it grows with the rows, from 2 to 8.
+    cv : int, splitter or pairs of indices, optional
+        The splits into training and held-out rows. By default, one random split into halves.
+    groups : array of shape (n_rows,), optional
+        Rows with the same label stay on the same side of every split.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts, in training and in the loss. Only the ratios matter.
+    task : {"classification", "regression"}, optional
+        By default it is guessed from `y`.
+    random_state : int, RandomState or Generator, optional
+        Seeds the default split. The boosting itself uses no random numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> fitness = BoostingFitness(*load_iris(return_X_y=True), cv=3)
+    >>> sepals, petals = fitness([1, 1, 0, 0]), fitness([0, 0, 1, 1])
+    >>> round(sepals, 1), round(petals, 1)
+    (0.5, 0.1)
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        max_rounds: int = Boosting.max_rounds,
+        learning_rate: float = Boosting.learning_rate,
+        max_depth: int = Boosting.max_depth,
+        n_bins: int = Boosting.n_bins,
+        min_leaf: int | None = None,
+        cv: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+        task: str | None = None,
+        random_state: Any = None,
+    ) -> None:
+        settings = Boosting(max_rounds, learning_rate, max_depth, n_bins, min_leaf)
+        cases = as_cases(X, y, groups, task)
+        check_learnable(cases.target)
+        self._bind(cases, list_splits(cases, cv, random_state), settings, sample_weight)
+
+    @classmethod
+    def _on(
+        cls,
+        cases: Cases,
+        splits: list[Split],
+        settings: Boosting,
+        sample_weight: Floats | None = None,
+    ) -> Self:
+        fitness = cls.__new__(cls)
+        fitness._bind(cases, splits, settings, sample_weight)
+        return fitness
+
+    def _bind(
+        self, cases: Cases, splits: list[Split], settings: Boosting, sample_weight: Floats | None
+    ) -> None:
+        self.feature_names = cases.table.schema.names
+        self._binned = BinnedCases(cases, sample_weight, settings)
+        self._splits = [self._binned.split(train, test) for train, test in splits]
+
+    def _measure(self, genes: Floats) -> Floats:
+        totals = [sum(fit.loss for fit in self._validate(np.flatnonzero(mask))) for mask in genes]
+        return np.array(totals, dtype=float).reshape(-1, 1) / len(self._splits)
+
+    def _outputs(self, columns: Indices) -> list[Floats]:
+        """For each split, `[test row, class]` probabilities or `[test row, 1]` predictions."""
+        return [fit.outputs for fit in self._validate(columns)]
+
+    def _gains(self, columns: Indices) -> Floats:
+        """The total split gain of each of these columns, averaged over the splits."""
+        return np.mean([fit.gains for fit in self._validate(columns)], axis=0)
+
+    def _validate(self, columns: Indices) -> list[Validation]:
+        return [self._binned.validate_on(columns, split) for split in self._splits]
