@@ -33,7 +33,7 @@ def _compare(settings: Settings, cases: Cases) -> Row:
     train, test = random_halves(cases, rng)
     subsets = [
         np.sort(rng.choice(cases.n_features, N_COLUMNS, replace=False))
-        for _ in range(settings.size(5, 1))
+        for _ in range(settings.size(40 if cases.n_rows < 1000 else 5, 1))
     ]
     binned = BinnedCases(cases, settings=own)
     split = binned.split(train, test)

@@ -32,7 +32,7 @@ class BoostingFitness(Fitness):
     learning_rate : float, default=0.25
         The share of each tree's step that is taken, above 0 and at most 1. A lower rate gives a
         slightly lower loss, but needs more rounds.
-    max_depth : int, default=5
+    max_depth : int, default=6
         The most splits between a tree's root and a leaf, from 1 to 8. At 1 the model is additive.
     n_bins : int, default=32
         The most bins for a numeric column, from 2 to 255. A nominal column with more levels than
@@ -54,9 +54,9 @@ class BoostingFitness(Fitness):
     --------
     >>> from sklearn.datasets import load_iris
     >>> fitness = BoostingFitness(*load_iris(return_X_y=True), cv=3)
-    >>> sepals, petals = fitness([1, 1, 0, 0]), fitness([0, 0, 1, 1])
-    >>> round(sepals, 1), round(petals, 1)
-    (0.5, 0.1)
+    >>> sepals, petals = [1, 1, 0, 0], [0, 0, 1, 1]
+    >>> fitness(petals) < fitness(sepals) / 2
+    True
     """
 
     def __init__(

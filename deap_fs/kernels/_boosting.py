@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from deap_fs.kernels._boosting_histograms import BLOCK, GRADIENT, HESSIAN, Integers
 from deap_fs.kernels._boosting_losses import Singles, differentiate, mean_loss, to_cells
 from deap_fs.kernels._boosting_trees import Bytes, Rules, Scratch, apply_moves, grow
-from deap_fs.kernels._boosting_vectors import FIELDS, STRIDE, look_up, poke
+from deap_fs.kernels._boosting_vectors import FIELDS, STRIDE, integer, look_up, poke
 from deap_fs.kernels._compile import kernel
 from deap_fs.kernels._lanes import LANES, load, peek, store
 
@@ -85,7 +85,7 @@ def boost(
             slot = first + peek(bins, column * n_rows + row)
             poke(scratch.slots, row * n_columns + column, 2 * slot)
 
-    best_loss, best_round, n_moves = np.inf, 0, np.intp(0)
+    best_loss, best_round, n_moves = np.inf, 0, integer(0)
     for n_rounds in range(max_rounds + 1):
         loss = mean_loss(scores, truth, weights, rules.n_classes, n_train)
         if loss < best_loss or n_test == 0:
@@ -157,7 +157,7 @@ def _add_steps(steps: Singles, leaves: Bytes, scores: Singles) -> None:
 @kernel
 def add_trees(trees: Trees, bins: Bytes, leaves: Bytes, scores: Singles) -> None:
     """Add every tree to `scores[output, row]`, for a multiple of 64 rows. `leaves` is scratch."""
-    start = np.intp(0)
+    start = integer(0)
     for tree in range(len(trees.ends)):
         for row in range(len(leaves)):
             poke(leaves, row, 0)

@@ -3,16 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.kernels._boosting_vectors import poke
+from deap_fs.kernels._boosting_vectors import integer, poke
 from deap_fs.kernels._compile import kernel
 from deap_fs.kernels._lanes import peek
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.uint8]
-
-MIN_STRETCH = 6
-"""Among fewer distinct values than this, one gap is often the widest by far just by chance."""
 
 
 @kernel
@@ -25,7 +22,7 @@ def find_edges(ordered: Floats, edges: Floats, firsts: Indices, cuts: Flags) -> 
     n_bins = edges.shape[1] + 1
     for column in range(n_columns):
         values = ordered[column]
-        n_distinct, n_known = np.intp(0), 0
+        n_distinct, n_known = integer(0), 0
         while n_known < n_rows and peek(values, n_known) == peek(values, n_known):
             if n_known == 0 or peek(values, n_known) != peek(values, n_known - 1):
                 poke(firsts, n_distinct, n_known)
@@ -36,10 +33,11 @@ def find_edges(ordered: Floats, edges: Floats, firsts: Indices, cuts: Flags) -> 
             poke(cuts, i, n_distinct <= n_bins)
         if n_distinct > n_bins:
             per_end = 2 if n_bins >= 16 else 1 if n_bins >= 6 else 0
-            _cut_quantiles(firsts, n_distinct, n_bins - 2 * per_end, cuts)
-            _move_to_gaps(values, firsts, n_distinct, n_known // (2 * n_bins) + 1, cuts)
+            reach = n_known // n_bins + 2
+            n_gaps = _cut_gaps(values, firsts, n_distinct, reach, n_bins, cuts)
+            _cut_quantiles(firsts, n_distinct, n_bins - 2 * per_end, n_gaps, cuts)
             for turn in range(2 * per_end):
-                _cut_tail(values, firsts, n_distinct, n_known // n_bins + 2, turn % 2 == 1, cuts)
+                _cut_tail(values, firsts, n_distinct, reach, turn % 2 == 1, cuts)
         n_edges = 0
         for i in range(1, n_distinct):
             if peek(cuts, i) and n_edges < n_bins - 1:
@@ -50,10 +48,34 @@ def find_edges(ordered: Floats, edges: Floats, firsts: Indices, cuts: Flags) -> 
 
 
 @kernel
-def _cut_quantiles(firsts: Indices, n_distinct: int, n_bins: int, cuts: Flags) -> None:
+def _cut_gaps(
+    values: Floats, firsts: Indices, n_distinct: int, reach: int, n_bins: int, cuts: Flags
+) -> int:
+    """Cut at the widest gaps, leaving out `reach` rows at each end, and give their number.
+
+    Else a bin could straddle two clusters, or swallow a rare value between them. A gap counts if
+    it is wider than a bin of equal width would be. A quarter of the bins may go to gaps.
+    """
+    last = peek(firsts, n_distinct) - reach
+    for n_gaps in range(n_bins // 4):
+        widest, chosen = (peek(values, last - 1) - peek(values, reach)) / n_bins, 0
+        for i in range(1, n_distinct):
+            first = peek(firsts, i)
+            gap = peek(values, first) - peek(values, first - 1)
+            if gap > widest and reach < first < last and not peek(cuts, i):
+                widest, chosen = gap, i
+        if chosen == 0:
+            return n_gaps
+        poke(cuts, chosen, 1)
+    return n_bins // 4
+
+
+@kernel
+def _cut_quantiles(firsts: Indices, n_distinct: int, n_bins: int, n_gaps: int, cuts: Flags) -> None:
     """Set `cuts[i]` where a bin starts at distinct value i, whose first row is `firsts[i]`.
 
     A value with two bins' worth of rows gets a bin to itself, and the others share out the rest.
+    `n_gaps` cuts are there already.
     """
     n_light = peek(firsts, n_distinct)
     heavy, n_heavy = 2 * n_light / n_bins, 0
@@ -65,9 +87,10 @@ def _cut_quantiles(firsts: Indices, n_distinct: int, n_bins: int, cuts: Flags) -
     for i in range(n_distinct):
         count = peek(firsts, i + 1) - peek(firsts, i)
         # Each heavy value still to come may need a cut on both sides.
-        n_free = n_left - 2 * n_heavy
+        n_free = n_left - 2 * n_heavy - n_gaps
         full = n_free > 1 and filled > 0 and filled + count / 2 > n_light / n_free
-        if i > 0 and (full or after_heavy or count >= heavy):
+        n_gaps -= peek(cuts, i)
+        if i > 0 and (peek(cuts, i) or full or after_heavy or count >= heavy):
             poke(cuts, i, 1)
             n_left, n_light, filled = n_left - 1, n_light - filled, 0
         after_heavy = count >= heavy
@@ -75,31 +98,6 @@ def _cut_quantiles(firsts: Indices, n_distinct: int, n_bins: int, cuts: Flags) -
             n_heavy -= 1
         else:
             filled += count
-
-
-@kernel
-def _move_to_gaps(
-    values: Floats, firsts: Indices, n_distinct: int, reach: int, cuts: Flags
-) -> None:
-    """Move a cut by up to `reach` rows, to a gap that takes up most of that stretch of values.
-
-    Else a bin would straddle two clusters, and no tree could tell its rows apart.
-    """
-    for i in range(1, n_distinct):
-        if not peek(cuts, i):
-            continue
-        low, high, first = i, i, peek(firsts, i)
-        while low > 1 and first - peek(firsts, low - 1) <= reach:
-            low -= 1
-        while high < n_distinct - 1 and peek(firsts, high + 1) - first <= reach:
-            high += 1
-        if low == i or high == i or high - low < MIN_STRETCH:  # Beside a heavy value, it stays.
-            continue
-        span = peek(values, peek(firsts, high)) - peek(values, peek(firsts, low) - 1)
-        for j in range(low, high + 1):
-            if peek(values, peek(firsts, j)) - peek(values, peek(firsts, j) - 1) > span / 2:
-                poke(cuts, i, 0)
-                poke(cuts, j, 1)
 
 
 @kernel

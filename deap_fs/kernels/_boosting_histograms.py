@@ -127,7 +127,7 @@ def best_slot(
         best = if_less(best, score, score, best)
         lanes = lanes + LANES
     top = lane_max(best)
-    return np.float64(top), start - np.intp(lane_max(if_equal(best, top, 0.0 - where, -np.inf)))
+    return np.float64(top), start - int(lane_max(if_equal(best, top, 0.0 - where, -np.inf)))
 
 
 @kernel

@@ -26,6 +26,7 @@ from deap_fs.kernels._boosting_vectors import (
     STRIDE,
     count_bits,
     equal_bits,
+    integer,
     load_cell,
     lowest_bit,
     minus,
@@ -133,8 +134,7 @@ def grow(
     l2 = rules.l2 * hessian_scale + 1.0
     # A category has many more splits to choose from than a number, so it is held back more.
     smoothing = l2 + min_leaf * hessian_scale
-    # Numba would compile a callee again for a literal argument.
-    zero, level, n_leaves = np.intp(0), np.intp(0), np.intp(1)
+    zero, level, n_leaves = integer(0), integer(0), integer(1)
 
     for row in range(len(leaves)):
         poke(leaves, row, 0)
@@ -147,7 +147,7 @@ def grow(
     poke(waiting, 1, 0)
 
     while level >= 0:
-        leaf, depth = np.intp(peek(waiting, 2 * level)), peek(waiting, 2 * level + 1)
+        leaf, depth = integer(peek(waiting, 2 * level)), peek(waiting, 2 * level + 1)
         base, n_rows = level * n_planes * n_slots, peek(totals, leaf * width + COUNT)
         if n_rows < 2 * min_leaf:
             level -= 1
@@ -216,7 +216,7 @@ def grow(
             n_moves += 1
         else:
             for place in range(low, high + 1):
-                chosen = np.intp(peek(order, place))
+                chosen = integer(peek(order, place))
                 _record(moves, n_moves, column, leaf, new, chosen, chosen)
                 n_moves += 1
         apply_moves(moves, first_move, n_moves, bins, leaves)

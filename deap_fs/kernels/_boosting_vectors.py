@@ -6,6 +6,7 @@ a C-contiguous array, or cells where the name says so, and are not checked.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import models, register_model
@@ -17,6 +18,9 @@ FIELDS = 4
 
 STRIDE = 64
 """The rows that one step of `move_rows` or `equal_bits` covers."""
+
+integer: Any = np.intp
+"""Casts to a plain integer. Numba compiles a callee again for a literal or a narrower argument."""
 
 _INT = ir.IntType(32)
 _CELL = ir.VectorType(_INT, FIELDS)

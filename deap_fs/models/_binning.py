@@ -58,7 +58,7 @@ class Binning:
 def fit_binning(table: Table, n_bins: int) -> Binning:
     """Cut numbers into at most `n_bins` bins, and categories into at most twice as many.
 
-    Numbers are cut at quantiles, and at the widest gaps near either end. Neighbouring numbers lose
+    Numbers are cut at quantiles, at wide gaps and before far values. Neighbouring numbers lose
     little by sharing a bin, but unrelated levels do, which is why categories get more.
     """
     n_rows, n_columns = table.values.shape

@@ -44,10 +44,10 @@ class Boosting:
 
     max_rounds: int = 60
     learning_rate: float = 0.25
-    max_depth: int = 5
+    max_depth: int = 6
     n_bins: int = 32
     min_leaf: int | None = None
-    patience: int = 8
+    patience: int = 5
     l2: float = 1.0
 
     def __post_init__(self) -> None:
@@ -129,7 +129,7 @@ class Booster:
         bins[:, :n_rows] = self.binning.apply(table)
         scores = self.link.start(bins.shape[1])
         # Arrays that were unpickled as read-only would make Numba compile again.
-        trees = Trees(*(np.require(array, requirements="W") for array in self.trees))
+        trees = Trees._make(np.require(array, requirements="W") for array in self.trees)
         add_trees(trees, bins, np.empty(bins.shape[1], np.uint8), scores)
         return self.link.outputs(scores[:, :n_rows])
 

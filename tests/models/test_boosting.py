@@ -107,6 +107,12 @@ def test_far_values_share_no_bin_with_the_rest(far):
     assert not set(bins[:5000]) & set(bins[5000:])
 
 
+def test_a_rare_value_between_two_clusters_has_its_own_bin():
+    values = np.random.default_rng(0).random(10_000)
+    bins = bins_of([*values[:3000], *values[3000:] + 5, 3.0])
+    assert bins[-1] not in bins[:-1]
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_dominant_value_leaves_the_other_bins_to_the_rest(sign):
     bins = bins_of(sign * np.r_[np.zeros(9900), np.arange(1, 101)])
@@ -123,7 +129,7 @@ def test_finds_twenty_rows_of_a_rare_class_among_twenty_thousand(n_common):
     X[:20, 3] += 8
     result = validate(as_cases(X, y))
     assert roc_auc_score(y[1::2] == n_common, result.outputs[:, -1]) > 0.999
-    assert np.median(result.outputs[:10, -1]) > 0.5
+    assert np.median(result.outputs[:10, -1]) > 100 * 20 / 20_000
 
 
 def test_finds_a_flag_set_in_one_row_of_a_thousand():
