@@ -20,8 +20,8 @@ class LinearFitness(Fitness):
     """The held-out squared error of ridge regression, linear or additive.
 
     The rows are summed once, into a Gram matrix for each side of each split. After that the time
-    to score a subset does not depend on the number of rows. On a table with more columns than
-    rows, each subset is fitted from its own columns instead.
+    to score a subset does not depend on the number of rows. If those matrices would be too large,
+    as on a table with more columns than rows, each subset is fitted from its own columns instead.
 
     The error is summed over classes, averaged over a split's test rows and then over the splits.
     For a continuous target it is the mean squared error, in the target's units.

@@ -1,9 +1,12 @@
 """From a table's columns to the coordinates of a linear or additive model."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deap_fs.kernels._compile import kernel
-from deap_fs.tables._table import Floats, Indices
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 NUMBER, RAMP, MISSING, LEVEL = range(4)
 

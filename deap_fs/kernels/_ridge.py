@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs.kernels._compile import kernel
-from deap_fs.tables._table import Floats, Indices
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 
 @kernel

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs.kernels._compile import kernel
-from deap_fs.tables._table import Floats, Indices
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 RIDGE = 1e-11
 """Added to the Gram's diagonal, which is about 1, so that copies and constants need no care."""

@@ -184,7 +184,7 @@ def _levels(cells: Floats, n_categories: int) -> Indices:
     n_present, n_kept = np.count_nonzero(counts), np.count_nonzero(counts >= MIN_LEVEL_ROWS)
     pooled = n_kept < n_present or n_present > MAX_LEVELS
     if pooled:
-        n_kept = min(n_kept, MAX_LEVELS - 1)
+        n_kept = np.minimum(n_kept, MAX_LEVELS - 1)
     levels = np.full(len(counts), 0 if pooled else -1, dtype=np.intp)
     levels[order[:n_kept][::-1]] = np.arange(n_kept) + pooled
     return levels

@@ -57,13 +57,14 @@ class Penalty:
         return cls(alpha, weight, int(np.count_nonzero(weights)))
 
     def solve_gram(self, gram: Floats, size: int) -> Floats:
-        """Give `[coordinate, target]` from the centred Gram of `size` coordinates and the targets."""
+        """Give `[coordinate, target]` from a centred Gram of `size` coordinates, then targets."""
         return self._solve(gram[:size, :size], gram[:size, size:], np.trace(gram[size:, size:]))
 
     def solve_rows(self, matrix: Floats, weights: Floats, size: int) -> tuple[Floats, Floats]:
         """Give the coefficients and the means, from `matrix[row, coordinate or target]`."""
         means = weights @ matrix / self.weight
-        matrix = (matrix - means) * np.sqrt(weights)[:, None]
+        matrix = matrix - means
+        matrix *= np.sqrt(weights)[:, None]
         if size <= len(matrix):
             return self.solve_gram(matrix.T @ matrix, size), means
         X, y = matrix[:, :size], matrix[:, size:]
@@ -71,7 +72,7 @@ class Penalty:
 
     def _solve(self, gram: Floats, right: Floats, total: float, dual: bool = False) -> Floats:
         if not isinstance(self.alpha, str):
-            return np.linalg.solve(gram + self.alpha * np.eye(len(gram)), right)
+            return np.asarray(np.linalg.solve(gram + self.alpha * np.eye(len(gram)), right), float)
         values, vectors = np.linalg.eigh(gram)
         values, projected = np.maximum(values, 0), vectors.T @ right
         squares = (projected**2).sum(axis=1) * (values if dual else 1)
@@ -137,7 +138,7 @@ class RidgeScorer:
             None if isinstance(alpha, str) else np.array([one.alpha for one in self._penalties])
         )
         size, n_rows = design.basis.n_coordinates, design.n_rows
-        fits = len(splits) * size**2 <= max(MAX_GRAM_CELLS, size * n_rows)
+        fits = len(splits) * size**2 <= max(MAX_GRAM_CELLS, (size + len(splits)) * n_rows)
         self.keeps_grams = fits and size <= max(n_rows, _MAX_KERNEL_COORDINATES)
         if self.keeps_grams:
             self._sum_grams()
@@ -223,9 +224,9 @@ class RidgeScorer:
                 (penalty.solve_gram(grams[number], size), means[number])
                 for number, penalty in enumerate(self._penalties)
             ]
-        matrix = self._data[used].T
+        data = self._data[used]
         return [
-            penalty.solve_rows(matrix[train], self.design.weights_of(train), size)
+            penalty.solve_rows(data.take(train, axis=1).T, self.design.weights_of(train), size)
             for penalty, (train, _) in zip(self._penalties, self.splits, strict=True)
         ]
 
@@ -239,7 +240,7 @@ class RidgeScorer:
                 total += max(np.vdot(to_residuals, gram @ to_residuals), 0.0)
             else:
                 rows = np.flatnonzero(self._weights[number, 1])
-                residuals = (self._data[used[:, None], rows].T - means) @ to_residuals
+                residuals = (to_residuals.T @ self._data[used]).T[rows] - means @ to_residuals
                 total += self._weights[number, 1, rows] @ (residuals**2).sum(axis=1)
         return total / len(self.splits)
 
