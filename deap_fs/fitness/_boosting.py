@@ -5,10 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from deap_fs.fitness._base import Fitness
-from deap_fs.models._boosting import BinnedCases, Boosting, Validation
-from deap_fs.tables._cases import Cases, as_cases, check_learnable
-from deap_fs.tables._splits import Split, list_splits
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.models import BinnedCases, Boosting, Validation
+from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
 
 class BoostingFitness(Fitness):

@@ -6,14 +6,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from deap_fs._errors import InputError
 from deap_fs.fitness._base import Fitness, is_scored
-from deap_fs.models._basis import Knots, check_knots
-from deap_fs.models._design import Design
-from deap_fs.models._ridge import DEFAULT_ALPHA, Alpha, RidgeScorer, check_alpha
-from deap_fs.tables._cases import Cases, as_cases, check_learnable
-from deap_fs.tables._errors import InputError
-from deap_fs.tables._splits import Split, list_splits
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.models import (
+    DEFAULT_ALPHA,
+    Alpha,
+    Design,
+    Knots,
+    RidgeScorer,
+    check_alpha,
+    check_knots,
+)
+from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
 
 class LinearFitness(Fitness):

@@ -1,8 +1,21 @@
 """Compiled loops: arrays in, arrays out."""
 
 from deap_fs.kernels._arrays import Singles
+from deap_fs.kernels._basis import (
+    GRID_POINTS,
+    LEVEL,
+    MISSING,
+    NUMBER,
+    RAMP,
+    expand,
+    find_fences,
+    place_knots,
+)
+from deap_fs.kernels._boosting import Rows, Trees, add_trees, boost, gather, new_scratch
+from deap_fs.kernels._boosting_bins import find_bins, find_edges
+from deap_fs.kernels._boosting_trees import MOVE, Rules, grow
+from deap_fs.kernels._boosting_vectors import STRIDE
 from deap_fs.kernels._c45_classify import class_shares
-from deap_fs.kernels._c45_grow import grow
 from deap_fs.kernels._c45_layout import (
     COLUMN,
     COUNTS,
@@ -39,3 +52,4 @@ from deap_fs.kernels._retrieval import (
     vote_error,
     widen,
 )
+from deap_fs.kernels._ridge import errors_from_grams, errors_from_rows

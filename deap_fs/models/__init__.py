@@ -3,11 +3,14 @@
 from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
+from deap_fs.models._basis import Knots, check_knots
+from deap_fs.models._boosting import BinnedCases, Boosting, Validation
 from deap_fs.models._c45_tree import CONFIDENCE, Grower, as_singles, check_settings, grow_tree
 from deap_fs.models._case_answers import Answer, Match, answer
 from deap_fs.models._case_file import CASE_BASE_FILE, case_base_bytes, load_case_base
 from deap_fs.models._case_index import Index, Retrieval, index_columns
 from deap_fs.models._case_store import CaseStore
+from deap_fs.models._design import Design
 from deap_fs.models._distance import METRICS, fit_space, rescaled
 from deap_fs.models._pair_model import (
     PairModel,
@@ -17,6 +20,7 @@ from deap_fs.models._pair_model import (
     class_weights,
     search_sigma,
 )
+from deap_fs.models._ridge import DEFAULT_ALPHA, Alpha, RidgeScorer, check_alpha
 
 if TYPE_CHECKING:
     from deap_fs.models._c45 import C45Classifier

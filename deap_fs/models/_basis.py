@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from deap_fs.kernels._basis import (
+from deap_fs._errors import InputError, check_count
+from deap_fs.kernels import (
     GRID_POINTS,
     LEVEL,
     MISSING,
@@ -16,8 +17,7 @@ from deap_fs.kernels._basis import (
     find_fences,
     place_knots,
 )
-from deap_fs.tables._errors import InputError, check_count
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs.tables import Floats, Indices, Table
 
 Knots = int | str | None
 

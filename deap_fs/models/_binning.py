@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.kernels._boosting_bins import find_bins, find_edges
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs.kernels import find_bins, find_edges
+from deap_fs.tables import Floats, Indices, Table
 
 Bytes = NDArray[np.uint8]
 

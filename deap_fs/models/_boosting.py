@@ -8,14 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.kernels._boosting import Rows, Trees, add_trees, boost, gather, new_scratch
-from deap_fs.kernels._boosting_trees import MOVE, Rules
-from deap_fs.kernels._boosting_vectors import STRIDE
+from deap_fs._errors import InputError, check_count
+from deap_fs.kernels import MOVE, STRIDE, Rows, Rules, Trees, add_trees, boost, gather, new_scratch
 from deap_fs.models._binning import MAX_BINS, Binning, fit_binning
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._errors import InputError, check_count
-from deap_fs.tables._splits import random_folds, units
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs.tables import Cases, Floats, Indices, Table, random_folds, units
 
 MAX_DEPTH = 8
 """A row's leaf is held in a byte."""

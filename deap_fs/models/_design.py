@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from deap_fs.models._basis import Basis, Knots, row_blocks
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs.tables import Cases, Floats, Indices, Table
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from deap_fs.models._design import Design, gram_around, means_of
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.tables import Floats, Indices
 
 MAX_WHOLE_COORDINATES = 1000
 MAX_CACHED_CELLS = 2**24

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.kernels._ridge import errors_from_grams, errors_from_rows
+from deap_fs._errors import InputError, check_range
+from deap_fs.kernels import errors_from_grams, errors_from_rows
 from deap_fs.models._basis import Basis, Knots, row_blocks
 from deap_fs.models._design import Design, gram_around, means_of
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._errors import InputError, check_range
-from deap_fs.tables._splits import Split
-from deap_fs.tables._table import Floats, Indices, Table
+from deap_fs.tables import Cases, Floats, Indices, Split, Table
 
 Alpha = float | str
 

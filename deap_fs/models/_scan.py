@@ -11,8 +11,7 @@ from deap_fs.kernels import _scan as kernels
 from deap_fs.models._basis import Knots
 from deap_fs.models._design import Design
 from deap_fs.models._gram import Gram
-from deap_fs.tables._cases import Cases
-from deap_fs.tables._table import Floats, Indices
+from deap_fs.tables import Cases, Floats, Indices
 
 MAX_SWAPS = 10
 """For each size."""

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deap_fs._errors import InputError, check_choice
+from deap_fs.tables._row_weights import as_row_weights
 from deap_fs.tables._table import LARGEST_VALUE, Floats, Indices, Table, as_table
 
 TASKS = ("classification", "regression")
@@ -21,11 +22,13 @@ class Target:
     """`values` are floats or, if there are `classes` (the labels present, sorted), positions.
 
     `declared` lists a categorical target's labels in their own order, unused ones included.
+    `weights` say how much each row counts; without them all count alike.
     """
 
     values: NDArray[Any]
     classes: NDArray[Any] | None = None
     declared: tuple[Any, ...] = ()
+    weights: Floats | None = None
 
     @property
     def n_classes(self) -> int:
@@ -46,16 +49,25 @@ class Target:
         return np.eye(self.n_classes)[self.values] if self.n_classes else self.values[:, None]
 
     def take(self, rows: Indices) -> "Target":
-        return replace(self, values=self.values[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return Target(self.values[rows], self.classes, self.declared, weights)
+
+    def mean(self, per_row: NDArray[Any]) -> Any:
+        """Average over the rows, by their weights."""
+        return np.average(per_row, axis=0, weights=self.weights)
 
 
 @dataclass(frozen=True)
 class Cases:
-    """`groups` numbers the groups in their labels' order; a part may skip numbers."""
+    """`groups` numbers the groups in their labels' order; a part may skip numbers.
+
+    `time` numbers the distinct times from the earliest, in the same way.
+    """
 
     table: Table
     target: Target
     groups: Indices | None = None
+    time: Indices | None = None
 
     @property
     def n_rows(self) -> int:
@@ -70,10 +82,13 @@ class Cases:
         if rows is None:
             return replace(self, table=table)
         groups = None if self.groups is None else self.groups[rows]
-        return Cases(table, self.target.take(rows), groups)
+        time = None if self.time is None else self.time[rows]
+        return Cases(table, self.target.take(rows), groups, time)
 
 
-def as_cases(X: Any, y: Any, groups: Any = None, task: str | None = None) -> Cases:
+def as_cases(
+    X: Any, y: Any, groups: Any = None, task: str | None = None, sample_weight: Any = None
+) -> Cases:
     """Check and type what a user passed. `task` overrules the guess from `y`."""
     cases = Cases(as_table(X), as_target(y, task), None if groups is None else _as_groups(groups))
     for name, column in (("y", cases.target.values), ("groups", cases.groups)):
@@ -82,7 +97,10 @@ def as_cases(X: Any, y: Any, groups: Any = None, task: str | None = None) -> Cas
                 f"Found inconsistent numbers of samples: X has {cases.n_rows} rows, "
                 f"but {name} has {len(column)}."
             )
-    return cases
+    if sample_weight is None:
+        return cases
+    weights = as_row_weights(sample_weight, cases.n_rows)
+    return replace(cases, target=replace(cases.target, weights=weights))
 
 
 def as_target(y: Any, task: str | None = None) -> Target:

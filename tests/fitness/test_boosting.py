@@ -7,9 +7,9 @@ from sklearn.metrics import log_loss, mean_squared_error
 from sklearn.model_selection import KFold
 
 from deap_fs import algorithms, selection_toolbox
+from deap_fs._errors import InputError
 from deap_fs.fitness._base import WORST
 from deap_fs.fitness._boosting import BoostingFitness
-from deap_fs.tables._errors import InputError
 
 X, Y = make_friedman1(600, 8, noise=0.5, random_state=0)
 ALL = np.arange(8)

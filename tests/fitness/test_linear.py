@@ -8,8 +8,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, cross_val_score
 
 from deap_fs import algorithms, selection_toolbox
+from deap_fs._errors import InputError
 from deap_fs.fitness._linear import LinearFitness
-from deap_fs.tables._errors import InputError
 from tests.models.naive_ridge import mixed_table
 
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import log_loss, roc_auc_score
 
+from deap_fs._errors import InputError
 from deap_fs.models._binning import fit_binning
 from deap_fs.models._boosting import BinnedCases, Boosting, fit_booster
 from deap_fs.tables._cases import as_cases
-from deap_fs.tables._errors import InputError
 from deap_fs.tables._table import as_table
 from tests.models import naive_boosting
 
