@@ -3,6 +3,9 @@ site_description: Which columns of my table matter, how much, and how sure can I
 theme:
   name: readthedocs
   highlightjs: false
+exclude_docs: |
+  *.py
+  __pycache__/
 extra_css:
   - tables.css
 nav:
@@ -43,4 +46,6 @@ plugins:
             show_docstring_examples: true
             merge_init_into_class: true
             separate_signature: true
-            filters: ["!^_"]
+            filters: ["!^_", "^__call__$"]
+            inherited_members: true
+            extensions: [docs/fill_docstrings.py]

@@ -8,6 +8,7 @@ from typing import Any
 
 from deap import base, tools
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
 from deap_fs.evaluation import Constraints, Evaluator, Objectives, make_constraints
 from deap_fs.fitness import Fitness
@@ -31,6 +32,7 @@ from deap_fs.tools import (
 )
 
 
+@shared_docs
 def selection_toolbox(
     fitness: Fitness,
     *,
@@ -45,34 +47,20 @@ def selection_toolbox(
     pool: Pool | None = None,
     random_state: Any = None,
 ) -> base.Toolbox:
-    """Make a DEAP toolbox that searches for masks, with one cache for all its searches.
+    """Make a DEAP toolbox that searches for a subset of columns.
 
-    It registers `individual`, `population`, `evaluate`, `map`, `clone`, `mate`, `mutate`,
-    `select`, `replace`, `repair`, `features` and `cache_info`.
+    An individual is a mask: one gene for each column, 1 if it is selected and 0 if not.
 
     Parameters
     ----------
-    fitness : fitness
-        Such as `PNNFitness`.
-    min_features, max_features : int
-        Limits on the number of columns.
-    fixed_features : sequence of names or positions, optional
-        Columns that every subset holds.
-    linked_features : sequence of sequences of names or positions, optional
-        Each group of columns goes in or out as a whole.
-    costs : sequence or mapping, optional
-        The cost of every column.
-    max_cost : float, optional
-        A limit on a subset's summed cost.
-    penalty : float
-        Added to the error for each column.
-    objectives : sequence of str
-        `("error",)`, or "error" and one of "size", "cost" and, for C4.5, "nodes".
-    pool : pool, optional
-        `process_pool(n)`, a Dask client or anything with `map`. The caller closes it.
-    random_state : int, optional
-        Seeds the registered operators and our algorithms, and leaves the global `random` alone.
-        Without it they draw from the global `random`, as DEAP's own algorithms always do.
+    fitness : fitness object
+        Scores a mask: for example a `PNNFitness`, `EstimatorFitness` or `FunctionFitness`.
+    {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost} {penalty}
+    {objectives} {pool} {random_state_toolbox}
+
+    Returns
+    -------
+    {returns_toolbox}
 
     Raises
     ------
@@ -92,6 +80,7 @@ def selection_toolbox(
     return _check_and_wire(weights=False, **locals())
 
 
+@shared_docs
 def weighting_toolbox(
     fitness: Fitness,
     *,
@@ -106,10 +95,22 @@ def weighting_toolbox(
     pool: Pool | None = None,
     random_state: Any = None,
 ) -> base.Toolbox:
-    """Make a DEAP toolbox that searches for weights in [0, 1].
+    """Make a DEAP toolbox that searches for a weight from 0 to 1 for each column.
 
-    A gene scales its column. `mutate` adds Gaussian noise of deviation 0.3 to one gene on average.
-    All else is as in `selection_toolbox`, where a column counts as chosen if its weight is not 0.
+    Each column is multiplied by its weight, and counts as selected if that weight is not 0.
+    `mutate` adds Gaussian noise with standard deviation 0.3 to one gene on average.
+
+    Parameters
+    ----------
+    fitness : fitness object
+        Scores a set of weights: for example a `PNNFitness`, `NeighborsFitness` or
+        `FunctionFitness`.
+    {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost} {penalty}
+    {objectives} {pool} {random_state_toolbox}
+
+    Returns
+    -------
+    {returns_toolbox}
 
     Examples
     --------
@@ -124,6 +125,7 @@ def weighting_toolbox(
     return _check_and_wire(weights=True, **locals())
 
 
+@shared_docs
 def retrieval_toolbox(
     fitness: Fitness,
     *,
@@ -134,11 +136,21 @@ def retrieval_toolbox(
     pool: Pool | None = None,
     random_state: Any = None,
 ) -> base.Toolbox:
-    """Make a DEAP toolbox that tunes a case base's index and weights at once.
+    """Make a DEAP toolbox that tunes the index and the weights of a case base together.
 
-    For a `RetrievalFitness` on V columns, a chromosome is V mask genes and then V weights.
-    The parameters are those of `selection_toolbox`; they and `features` speak of the mask.
-    If the fitness has a fixed index, a chromosome is the V weights alone.
+    An individual is a mask of the index's columns followed by the weights, each with one gene for
+    every column. The limits, the penalty and `toolbox.features` refer to the mask. If the fitness
+    has a fixed index, an individual is the weights alone.
+
+    Parameters
+    ----------
+    fitness : RetrievalFitness
+        Scores an individual.
+    {min_features} {max_features} {penalty} {objectives} {pool} {random_state_toolbox}
+
+    Returns
+    -------
+    {returns_toolbox}
 
     Examples
     --------

@@ -6,6 +6,7 @@ from typing import Any
 
 from deap import base
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import check_count
 from deap_fs.algorithms._driver import (
     Budget,
@@ -22,6 +23,7 @@ from deap_fs.evaluation import Constraints
 from deap_fs.tools import in_use, merit, repair
 
 
+@shared_docs
 def eaBitwiseDescent(
     population: Population,
     toolbox: base.Toolbox,
@@ -36,32 +38,27 @@ def eaBitwiseDescent(
 ) -> Outcome:
     """Flip each gene in turn, and keep a flip only if the fitness improves.
 
-    Where a constraint forbids a flip, the gene is swapped with whichever other does best.
+    If a constraint forbids a flip, the best allowed swap with another gene is tried instead.
 
     Parameters
     ----------
     population : list of individuals
-        The starting masks, usually one. Each descends on its own, and the list is updated in place.
-    toolbox : Toolbox
-        One of ours, or any with `evaluate`; it may minimise or maximise.
-    max_passes : int or None
-        The paper makes one pass. None goes on until a pass changes nothing.
-    shuffle : bool
-        Visit the genes in a new random order on each pass.
-    max_evaluations : int, optional
-        Stop before meeting more distinct chromosomes than this, cached or not.
-    max_seconds : float, optional
-        Stop after this long. A search that is cut short returns the best allowed subset that it
-        has seen.
-    stats, halloffame, verbose
-        As in DEAP. The hall of fame sees every allowed subset that is scored.
+        The starting masks, usually one. Each is improved separately. The list is updated in place.
+    {toolbox}
+    max_passes : int or None, default=1
+        The maximum number of passes over the genes; the paper makes one. If None, the search
+        continues until a pass changes nothing.
+    shuffle : bool, default=False
+        If True, visit the genes in a new random order on each pass.
+    {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
     population : list of individuals
-    logbook : Logbook
-        A record for the start, each kept flip and the end. `nevals` counts the candidates since the
-        record before, and `hits` those of them that came from the cache.
+        The improved masks.
+    logbook : deap.tools.Logbook
+        One record for the start, for each kept flip and for the end. `nevals` is the number of
+        candidates since the previous record, and `hits` is how many of those were in the cache.
 
     Examples
     --------

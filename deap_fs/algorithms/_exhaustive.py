@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from deap import base
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, Option
 from deap_fs.algorithms._driver import (
     Budget,
@@ -26,6 +27,7 @@ MAX_SUBSETS = 2**20
 _CANDIDATES_AT_ONCE = 1024
 
 
+@shared_docs
 def eaExhaustive(
     population: Population,
     toolbox: base.Toolbox,
@@ -36,20 +38,25 @@ def eaExhaustive(
     halloffame: Any = None,
     verbose: bool = False,
 ) -> Outcome:
-    """Score every allowed subset, in Gray-code order, so that most steps flip one gene.
+    """Score every allowed subset, and return the best. If subsets tie, the smallest wins.
 
-    Of subsets that tie, the smallest wins. The parameters are those of `eaForwardStepwise`.
+    Subsets are tried in Gray-code order, so that most steps flip only one gene.
+
+    Parameters
+    ----------
+    {population_template} {toolbox} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
-    population : list of one individual
-    logbook : Logbook
-        A record of the best so far for every 1,024 subsets.
+    {returns_best}
+    logbook : deap.tools.Logbook
+        One record of the best subset so far for every 1,024 subsets.
 
     Raises
     ------
     ValueError
-        If there are more than 2**20 subsets (all those of 20 columns) and no budget is given.
+        If there are more than 2**20 subsets (all those of 20 columns), and neither
+        `max_evaluations` nor `max_seconds` is given.
 
     Examples
     --------

@@ -5,6 +5,7 @@ from typing import Any
 
 from deap import algorithms, base, tools
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_count, check_range
 from deap_fs.algorithms._driver import (
     Budget,
@@ -19,6 +20,7 @@ from deap_fs.algorithms._driver import (
 from deap_fs.tools import replaceUniform, selIntegralRoulette, signature
 
 
+@shared_docs
 def eaSugal(
     population: Population,
     toolbox: base.Toolbox,
@@ -33,32 +35,30 @@ def eaSugal(
     halloffame: Any = None,
     verbose: bool = False,
 ) -> Outcome:
-    """The first paper's genetic algorithm, for masks or weights.
+    """Run the genetic algorithm of the first paper (from the SUGAL package), on masks or weights.
 
-    Each generation calls the toolbox's `select`, `mate`, `mutate`, `repair` and `replace`. A plain
-    toolbox needs only `evaluate`, `mate` and `mutate`.
-
-    A run can be read in two ways: by its best member, `deap.tools.selBest(population, 1)`, or by
-    the gene frequencies of its last population, which `populationStatistics` logs.
+    The result can be read in two ways: as the best individual,
+    `deap.tools.selBest(population, 1)`, or as the gene frequencies of the last generation, which
+    `tools.populationStatistics` records.
 
     Parameters
     ----------
-    population : list of individuals
-        The first generation. The list is updated in place.
-    ngen : int
-        The number of generations after the first.
-    cxpb, mutpb : float
-        The probabilities that a pair is crossed and that a child goes through `mutate`.
-    replacement_rate : float
-        The number of children, as a share of the population; there is always at least one.
-    toolbox, max_evaluations, max_seconds, stats, halloffame, verbose
-        As in `eaBitwiseDescent`.
+    {population_first}
+    toolbox : deap.base.Toolbox
+        It must have `evaluate`, `mate` and `mutate`. Its `select`, `repair` and `replace` are used
+        if it has them. Its fitness may be minimised or maximised.
+    {ngen}
+    cxpb : float, default=0.3
+        The probability that a pair of parents is crossed.
+    {mutpb}
+    replacement_rate : float, default=1.0
+        The number of children in each generation, as a share of the population. There is always
+        at least one child.
+    {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
-    population : list of individuals
-    logbook : Logbook
-        A record for each generation.
+    {returns_generations}
 
     Examples
     --------
@@ -91,6 +91,7 @@ def eaSugal(
     return driver.run(search(_repaired(population, toolbox)), population)
 
 
+@shared_docs
 def eaNSGA2(
     population: Population,
     toolbox: base.Toolbox,
@@ -104,16 +105,25 @@ def eaNSGA2(
     halloffame: Any = None,
     verbose: bool = False,
 ) -> Outcome:
-    """NSGA-II, for the front of error against size, cost or nodes.
+    """Run NSGA-II, to find the best trade-offs between error and size, cost or tree size.
 
-    The toolbox needs two `objectives`. Pass a `deap.tools.ParetoFront` as `halloffame` to collect
-    the front. Copies of a chromosome survive only if there are too few distinct ones. The
-    parameters are those of `eaSugal`; `select` and `replace` are NSGA-II's own.
+    To collect these trade-offs (the Pareto front), pass a `deap.tools.ParetoFront` as
+    `halloffame`. Duplicate individuals survive only if there are too few different ones.
+
+    Parameters
+    ----------
+    {population_first}
+    toolbox : deap.base.Toolbox
+        A toolbox with two objectives, such as `objectives=("error", "size")`. It must have
+        `evaluate`, `mate` and `mutate`. Its `select` and `replace` are not used.
+    {ngen}
+    cxpb : float, default=0.9
+        The probability that a pair of parents is crossed.
+    {mutpb} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
-    population : list of individuals
-    logbook : Logbook
+    {returns_generations}
 
     Examples
     --------

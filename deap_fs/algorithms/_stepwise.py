@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from deap import base
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import check_range
 from deap_fs.algorithms._driver import (
     Budget,
@@ -25,6 +26,7 @@ from deap_fs.tools import in_use, merit
 _CANDIDATES_AT_ONCE = 512
 
 
+@shared_docs
 def eaForwardStepwise(
     population: Population,
     toolbox: base.Toolbox,
@@ -37,27 +39,22 @@ def eaForwardStepwise(
     halloffame: Any = None,
     verbose: bool = False,
 ) -> Outcome:
-    """Start from no column, and add the one that helps most until none does.
+    """Start with no columns, and keep adding the column that helps most until none helps.
 
-    Ties go to the lowest column. It goes on regardless until it has `min_features`.
+    If columns tie, the first is added. The search always continues until it has `min_features`.
 
     Parameters
     ----------
-    population : list of individuals
-        Only the type and length of the first matter. The result takes their place.
-    threshold : float
+    {population_template} {toolbox}
+    threshold : float, default=0.0
         Stop when the best addition improves the fitness by no more than this.
-    floating : bool
-        After each step, take back earlier ones while that beats both the subset at hand and the
-        best yet seen of that size.
-    toolbox, max_evaluations, max_seconds, stats, halloffame, verbose
-        As in `eaBitwiseDescent`.
+    {floating} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
-    population : list of one individual
-    logbook : Logbook
-        A record for each step, and one for the answer.
+    {returns_best}
+    logbook : deap.tools.Logbook
+        One record for each step, and one for the result.
 
     Examples
     --------
@@ -72,6 +69,7 @@ def eaForwardStepwise(
     return driver.run(walk.search(population[0]), population)
 
 
+@shared_docs
 def eaBackwardStepwise(
     population: Population,
     toolbox: base.Toolbox,
@@ -84,22 +82,23 @@ def eaBackwardStepwise(
     halloffame: Any = None,
     verbose: bool = False,
 ) -> Outcome:
-    """Start from all columns, and remove the one least missed until that makes the fitness worse.
+    """Start with all columns, and keep removing the least useful until the fitness gets worse.
 
-    Ties go to the lowest column. It goes on regardless until it is within `max_features` and
-    `max_cost`.
+    If columns tie, the first is removed. The search always continues until the subset is within
+    `max_features` and `max_cost`.
 
     Parameters
     ----------
-    threshold : float
+    {population_template} {toolbox}
+    threshold : float, default=0.0
         Stop when the best removal makes the fitness worse by more than this.
-    population, toolbox, floating, max_evaluations, max_seconds, stats, halloffame, verbose
-        As in `eaForwardStepwise`.
+    {floating} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
-    population : list of one individual
-    logbook : Logbook
+    {returns_best}
+    logbook : deap.tools.Logbook
+        One record for each step, and one for the result.
 
     Examples
     --------

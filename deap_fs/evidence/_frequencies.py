@@ -14,9 +14,19 @@ OFTEN, SELDOM = 0.7, 0.3
 
 
 def disparity(first: Any, second: Any) -> float:
-    """Give the mean absolute difference between two sets of frequencies, in their own unit.
+    """Measure how much two sets of selection frequencies differ.
 
-    Two pandas Series are matched by their labels.
+    Parameters
+    ----------
+    first : array-like or Series of shape (n_features,)
+        How often each column was selected, such as `ResampledSelector.frequencies_`.
+    second : array-like or Series of shape (n_features,)
+        The frequencies to compare with. Two pandas Series are matched by their labels.
+
+    Returns
+    -------
+    disparity : float
+        The mean absolute difference, in the same unit as the input.
 
     Examples
     --------

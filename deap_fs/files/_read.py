@@ -58,37 +58,37 @@ def read_table(
     sheet: str | int | None = None,
     nominal: Sequence[str | int] = (),
 ) -> pd.DataFrame:
-    """Read a table from delimited text, ARFF, a C4.5 pair, xlsx or Parquet.
+    """Read a table from a CSV or other delimited file, ARFF, C4.5 files, xlsx or Parquet.
 
-    Whatever is not given is worked out from the file. Where the file could be read in two ways,
-    an error names the line, the value and the option that settles it. Anything that was skipped
-    is reported as a warning.
+    Options that you leave out are detected from the file. If the file could be read in two ways,
+    the error names the line, the value and the option to set. If anything is skipped, a warning
+    says so.
 
     Parameters
     ----------
     path : str or path-like
-        The file, which may be packed with gzip, or ``"-"`` for standard input.
-    sep : str, optional
-        The character between cells. ``" "`` means any run of spaces and tabs.
-    decimal : {".", ","}, optional
-        The decimal mark. The other one may then group thousands.
-    encoding : str, optional
-        Needed for text that is not in UTF-8, UTF-16 or Windows-1252.
-    header : bool or int, optional
-        Whether the table starts with a line of names, or the number of that line, from 1.
+        The file, which may be compressed with gzip, or ``"-"`` for standard input.
+    sep : str, default=None
+        The character between cells. ``" "`` means any sequence of spaces and tabs.
+    decimal : {".", ","}, default=None
+        The decimal mark. The other of the two may then separate thousands.
+    encoding : str, default=None
+        The text encoding. It is needed only if it is not UTF-8, UTF-16 or Windows-1252.
+    header : bool or int, default=None
+        Whether the table starts with a line of column names, or the number of that line, from 1.
     na : sequence of str, default=()
-        More ways to write a missing value, besides an empty cell and ``?``.
-    sheet : str or int, optional
-        A workbook's sheet, by name or by position from 1.
+        Values to read as missing, in addition to an empty cell and ``?``.
+    sheet : str or int, default=None
+        The sheet of a workbook, by name or by position from 1.
     nominal : sequence of str or int, default=()
-        Columns to keep as labels, by name or by position from 1.
+        Columns to read as categories even if they hold numbers, by name or by position from 1.
 
     Returns
     -------
-    pandas.DataFrame
-        Numbers are ``int64`` or ``float64`` and dates are ``datetime64``. Labels are
-        ``category``, in the order that the file declares, or else sorted. Without a header the
-        columns are called ``"1"``, ``"2"`` and so on.
+    table : pandas.DataFrame
+        Numbers are ``int64`` or ``float64``, and dates are ``datetime64``. Text is ``category``,
+        in the order that the file declares, or else sorted. Without a header, the columns are
+        called ``"1"``, ``"2"`` and so on.
 
     Raises
     ------

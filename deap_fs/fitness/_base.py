@@ -32,6 +32,7 @@ class Fitness(ABC):
 
     @property
     def n_features(self) -> int:
+        """The number of columns to choose from."""
         return len(self.feature_names)
 
     @property
@@ -49,7 +50,20 @@ class Fitness(ABC):
         return self._measure(masks.astype(float))
 
     def __call__(self, genes: Sequence[float]) -> float:
-        """Give the error of one mask or set of weights, without a cache. Lower is better."""
+        """Compute the error of one mask or one set of weights. The result is not cached.
+
+        Parameters
+        ----------
+        genes : sequence of float
+            One value for each column: 1 to use it and 0 to leave it out or, if the fitness
+            accepts weights, its weight. A `RetrievalFitness` without `index_features` takes a
+            mask followed by the weights.
+
+        Returns
+        -------
+        error : float
+            Lower is better. It is 1e30 if all genes are 0 or the subset cannot be scored.
+        """
         row = self._checked(genes, weights=self._takes_weights)
         if not row.any():
             return WORST

@@ -5,33 +5,28 @@ from typing import Any, Self
 
 import numpy as np
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
 from deap_fs.fitness._base import Fitness
 from deap_fs.models import CONFIDENCE, Grower, as_singles, check_settings
 from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
 
+@shared_docs
 class C45Fitness(Fitness):
-    """The error of a pruned C4.5 tree on the selected columns.
+    """Score subsets by the error of a pruned C4.5 tree on the selected columns.
 
-    The tree's size is a second measure, for ``objectives=("error", "nodes")``.
+    To minimise the size of the tree too, give the toolbox ``objectives=("error", "nodes")``.
 
     Parameters
     ----------
-    X : DataFrame or array of shape (n_rows, n_features)
-        It may have nominal columns and missing values.
-    y : array of shape (n_rows,)
-        The classes.
-    min_cases : int, default=2
-        At least two branches of a test must hold this many cases.
-    confidence : float, default=0.25
-        From 0 to 1; a lower value prunes more.
-    cv : int, splitter or pairs of indices, optional
-        Without it, the error is C4.5's pessimistic estimate from all the rows, as in Jarmulak and
-        Craw's paper. With it, the error is the share of held-out rows misclassified, and both
-        measures are means over the splits.
-    groups : array of shape (n_rows,), optional
-        Rows that `cv` must keep together. It needs `cv`.
+    {X} {y_classes} {min_cases} {confidence}
+    cv : int, cross-validation splitter or iterable of (train, test), default=None
+        If None, the error is C4.5's pessimistic estimate from all rows, as in Jarmulak and Craw's
+        paper. Otherwise it is the share of held-out rows that are misclassified, and both the
+        error and the tree's size are averaged over the splits.
+    {groups}
+        It requires `cv`.
 
     Examples
     --------
@@ -91,7 +86,18 @@ class C45Fitness(Fitness):
         ]
 
     def tested_features(self, mask: Sequence[float]) -> list[str]:
-        """Name the selected features that the pruned tree, grown on all rows, really tests."""
+        """Find which of the selected columns the pruned tree uses, when it is grown on all rows.
+
+        Parameters
+        ----------
+        mask : sequence of int or bool
+            One value for each column: 1 if the tree may use it, and 0 if not.
+
+        Returns
+        -------
+        names : list of str
+            The columns that the tree splits on.
+        """
         tree = self._whole.tree(np.flatnonzero(self._checked(mask, weights=False)))
         return [self.feature_names[column] for column in tree.tested]
 

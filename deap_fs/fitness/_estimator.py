@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.metrics import check_scoring
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
 from deap_fs.fitness._base import Fitness
 from deap_fs.tables import (
@@ -24,25 +25,27 @@ from deap_fs.tables import (
 _MAX_PROBES = 10
 
 
+@shared_docs
 class EstimatorFitness(Fitness):
-    """The negated cross-validated score of a scikit-learn estimator or pipeline.
+    """Score subsets with a scikit-learn estimator: the error is minus its cross-validated score.
 
-    A subset on which the estimator raises, or scores NaN, counts as worst and gives a warning.
-    If the estimator also fails on all columns and on single ones, the search stops with the cause.
+    If the estimator raises an exception or scores NaN on a subset, that subset gets the worst
+    error and a warning is issued. If it also fails on all columns together and on single columns,
+    the search stops and reports the cause.
 
     Parameters
     ----------
-    estimator : estimator
-        It is cloned for every fit. Seed it, since results are cached.
-    X : DataFrame or array of shape (n_rows, n_features)
-        The chosen columns reach the estimator as they are, with their names, types and NaN.
-    y : array of shape (n_rows,)
-    scoring : str or callable, optional
-        As in scikit-learn; by default the estimator's `score`.
-    cv : int, splitter, index pairs or None
-        Listed once. None is one random split into halves.
-    groups, random_state
-        As in `PNNFitness`.
+    estimator : scikit-learn estimator or pipeline
+        It is cloned for every fit. Set its `random_state`, because scores are cached.
+    X : DataFrame or array-like of shape (n_rows, n_features)
+        The data. The estimator gets the selected columns unchanged, with names, types and NaN.
+    {y}
+    scoring : str or callable, default=None
+        A scikit-learn scorer or its name. If None, the estimator's `score` method is used.
+    cv : int, cross-validation splitter, iterable of (train, test) or None, default=5
+        The splits on which every subset is scored; an int is a number of folds. If None, the rows
+        are split once, at random, into halves.
+    {groups} {random_state_split}
 
     Examples
     --------

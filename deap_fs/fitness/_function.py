@@ -13,18 +13,19 @@ from deap_fs.tables import Floats
 
 
 class FunctionFitness(Fitness):
-    """Any function from a chromosome to an error.
+    """Score masks or weights with a function of your own.
 
     Parameters
     ----------
     function : callable
-        Takes a NumPy array, of booleans under `selection_toolbox` and of floats under
-        `weighting_toolbox`, and returns a number or a tuple of one. Lower is better, and NaN is
-        worst. It must give the same number for the same genes, since results are cached.
+        It takes a NumPy array with one gene for each column: booleans with `selection_toolbox`,
+        floats with `weighting_toolbox`. It returns the error, as a number or a tuple of one number.
+        Lower is better, and NaN is worst. The same genes must always give the same error, because
+        errors are cached.
     n_features : int
-        The number of genes.
-    feature_names : sequence of str, optional
-        By default "x0", "x1" and so on.
+        The number of columns, which is the number of genes.
+    feature_names : sequence of str, default=None
+        The names of the columns. If None, they are "x0", "x1" and so on.
 
     Examples
     --------

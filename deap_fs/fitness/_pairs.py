@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, Option, check_count
 from deap_fs.fitness._base import Fitness, is_scored
 from deap_fs.kernels import RUNGS, SQUARED_ERROR
@@ -68,35 +69,24 @@ class PairFitness(Fitness):
         return int(self._scorer.errors(genes[None], self._rule)[0, 1])
 
 
+@shared_docs
 class PNNFitness(PairFitness):
-    """The error of a probabilistic neural network, or of a GRNN if `y` is continuous.
+    """Score masks or weights by the error of a probabilistic neural network (PNN).
+
+    If `y` is continuous, a generalised regression neural network (GRNN) is used instead.
 
     Parameters
     ----------
-    X : DataFrame or array of shape (n_rows, n_features)
-        Categories and text are nominal; NaN is missing.
-    y : array of shape (n_rows,)
-        Classes or numbers.
-    sigma : float, "once" or "per-subset"
-        The kernel's width. "once" is the paper's line search on all columns. "per-subset" takes
-        the best of six widths for each chromosome.
-    priors : "empirical", "equal" or mapping
-        The prior probability of each class.
-    scale : "standard", "minmax" or None
-        Fitted on each training part; when leaving one out, on all rows.
-    scoring : str
-        "squared_error" (summed over classes, averaged over rows), "misclassification" or
-        "cross_entropy"; or, negated, scikit-learn's "accuracy", "balanced_accuracy",
-        "neg_log_loss", "neg_mean_squared_error" or "r2".
-    cv : int, splitter or index pairs, optional
-        By default one random split into halves. `LeaveOneOut` and `LeaveOneGroupOut` are served by
-        one matrix of distances.
-    groups : array of shape (n_rows,), optional
-        No group is ever on both sides of a split.
-    task : "classification" or "regression", optional
-        Overrules the guess from `y`.
-    random_state : int, optional
-        Seeds the split into halves.
+    {X} {y}
+    sigma : float, "once" or "per-subset", default="per-subset"
+        The width of the Gaussian kernel. "once" chooses one width by a line search on all columns,
+        as in the paper. "per-subset" takes the best of six widths for each candidate.
+    {priors} {scale}
+    scoring : str, default="squared_error"
+        The error measure: "squared_error" (summed over classes and averaged over rows),
+        "misclassification" or "cross_entropy". With scikit-learn's "accuracy", "balanced_accuracy",
+        "neg_log_loss", "neg_mean_squared_error" or "r2", the error is minus that score.
+    {cv_halves} {groups} {task} {random_state_split}
 
     Examples
     --------
@@ -129,27 +119,29 @@ class PNNFitness(PairFitness):
 
     @property
     def sigma_(self) -> float | None:
-        """The width in use, or None if it is chosen for each subset."""
+        """The kernel width in use, or None if it is chosen for each subset."""
         return self._sigma
 
 
+@shared_docs
 class NeighborsFitness(PairFitness):
-    """The error of k nearest neighbours, for classes or for a continuous target.
+    """Score masks or weights by the error of k nearest neighbours.
 
-    Of rows that are equally near the earliest wins, and of classes with equal votes the lowest.
-    Under real weights, rounding decides between different rows that are equally near.
+    If rows are equally near, the earliest is taken; with real-valued weights, rounding may decide
+    instead. If classes have equal votes, the first in sorted order wins.
 
     Parameters
     ----------
-    X, y, scale, cv, groups, task, random_state
-        As in `PNNFitness`.
-    n_neighbors : int
-        How many neighbours vote.
-    metric : "euclidean", "vdm", "hvdm", "ivdm" or "wvdm"
-        The value difference metrics need classes. They learn from them, so they are fitted on
-        every training part even when leaving one out.
-    scoring : str, optional
-        As in `PNNFitness`. By default misclassification, or the squared error of a number.
+    {X} {y}
+    n_neighbors : int, default=1
+        The number of neighbours that vote, or whose targets are averaged.
+    {metric} {scale}
+    scoring : str, default=None
+        The error measure: "squared_error", "misclassification" or "cross_entropy". With
+        scikit-learn's "accuracy", "balanced_accuracy", "neg_log_loss", "neg_mean_squared_error" or
+        "r2", the error is minus that score. If None, it is "misclassification" for classes and
+        "squared_error" for a continuous target.
+    {cv_halves} {groups} {task} {random_state_split}
 
     Examples
     --------

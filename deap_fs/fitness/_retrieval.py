@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_choice
 from deap_fs.fitness._base import Fitness
 from deap_fs.fitness._c45 import check_classes
@@ -39,37 +40,31 @@ _Candidates = tuple[Indices, Indices]
 """The `rows` and `jobs` of the kernel `nearest`."""
 
 
+@shared_docs
 class RetrievalFitness(Fitness):
-    """The held-out error of a `CaseBase`, given its weights and perhaps its index's features.
+    """Score the index columns and the weights of a `CaseBase` by its held-out error.
 
-    A chromosome is a mask and then the weights, one gene of each for every column. A mask gene
-    counts as set from 0.5 up, and an empty mask means no index. With `index_features` the index is
-    fixed, and a chromosome is the weights alone. Each split builds its index and its scaling from
-    its training rows.
+    A chromosome is a mask followed by the weights, each with one gene for every column. The index
+    may use the columns whose mask gene is at least 0.5; an empty mask means no index. If
+    `index_features` is given, a chromosome is the weights alone. The index and the scaling are
+    learnt from the training rows of each split.
 
     Parameters
     ----------
-    X : DataFrame or array of shape (n_rows, n_features)
-        It may have nominal columns and missing values.
-    y : array of shape (n_rows,)
-        The classes.
-    index_features : names or mask, optional
-        The columns of a fixed index. With an empty list, every case is ranked.
+    {X} {y_classes}
+    index_features : sequence of str, or mask, default=None
+        The columns of a fixed index. An empty list means no index, so every case is compared with
+        the query. If None, the chromosome chooses the columns.
     n_neighbors : int, default=1
-        The number of cases retrieved.
+        The number of cases to retrieve.
     scoring : {"accuracy", "ranking"}, default="accuracy"
-        "accuracy" counts the wrong votes, so with one neighbour it scores the best match alone.
-        "ranking" is the share of the cases retrieved that have the wrong class, where the first
-        counts 1, the second 1/2, the third 1/3 and so on.
-    cv : int, splitter or pairs of indices, optional
-        By default each group is left out in turn. Without groups, or with more than 100, the
-        default is 5 random folds.
-    groups : array of shape (n_rows,), optional
-        Rows that must stay on one side of every split.
-    min_cases, min_candidates, metric, scale
-        As in `CaseBase`.
-    random_state : int, optional
-        Seeds the default folds.
+        With "accuracy", the error is the share of queries for which the vote is wrong. With
+        "ranking", it is the share of retrieved cases that have the wrong class, where the nearest
+        case has weight 1, the second 1/2, the third 1/3 and so on.
+    cv : int, cross-validation splitter or iterable of (train, test), default=None
+        The splits on which the error is measured. If None, each group is left out in turn; without
+        `groups`, or with more than 100 of them, 5 random folds are used.
+    {groups} {min_cases} {min_candidates} {metric} {scale} {random_state_split}
 
     Examples
     --------

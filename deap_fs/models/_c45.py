@@ -6,39 +6,45 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
+from deap_fs._docs import shared_docs
 from deap_fs.models._c45_tree import Grower, check_settings
 from deap_fs.models._estimator import TableEstimator
 from deap_fs.tables import Floats
 
 
+@shared_docs
 class C45Classifier(ClassifierMixin, TableEstimator):
     """Quinlan's C4.5 decision tree, release 8, with its default options.
 
-    Tests are chosen by gain ratio. A nominal column has one branch for each declared category, a
-    case with a missing value is shared among the branches, and pessimistic pruning may raise a
-    subtree. A category that training did not declare counts as missing. As in C4.5, numbers are
-    rounded to 32 bits, and values less than 1e-5 apart are never separated: rescale a column of
-    tiny numbers. Printing a fitted classifier shows its tree.
+    Splits are chosen by gain ratio. A nominal column has one branch for each declared category,
+    and a row with a missing value is shared among the branches. Pruning uses a pessimistic error
+    estimate, and may replace a node with one of its subtrees. A category that was unknown in `fit`
+    counts as missing. Print a fitted classifier to see its tree.
+
+    As in C4.5, numbers are rounded to 32 bits, and values less than 1e-5 apart are never
+    separated. Rescale any column of very small numbers.
 
     Parameters
     ----------
-    min_cases : int, default=2
-        At least two branches of a test must hold this many cases (C4.5's ``-m``).
-    confidence : float, default=0.25
-        From 0 to 1; a lower value prunes more (C4.5's ``-c``, as a fraction).
+    {min_cases} {confidence}
 
     Attributes
     ----------
-    classes_ : ndarray
-        The labels, sorted. A categorical target's own order breaks ties between them.
-    n_nodes_, unpruned_n_nodes_ : int
-        Tests and leaves, empty leaves included, after and before pruning.
-    training_errors_, unpruned_training_errors_ : int
-        The number of training rows misclassified, after and before pruning.
+    {classes_}
+        If `y` is categorical, the order of its categories breaks ties between classes.
+    n_nodes_ : int
+        The number of splits and leaves in the pruned tree, including empty leaves.
+    unpruned_n_nodes_ : int
+        The number of nodes before pruning.
+    training_errors_ : int
+        The number of training rows that the pruned tree misclassifies.
+    unpruned_training_errors_ : int
+        The number of training rows misclassified before pruning.
     estimated_error_ : float
-        The pruned tree's pessimistic error, as a fraction of the rows.
+        The pruned tree's pessimistic error estimate, as a fraction of the rows.
     tested_features_ : list of str
-        The columns that the pruned tree tests, in the table's order.
+        The columns that the pruned tree splits on, in the order of `X`.
+    {features_in_}
 
     Examples
     --------
@@ -56,7 +62,16 @@ class C45Classifier(ClassifierMixin, TableEstimator):
         self.confidence = confidence
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Grow the tree and prune it."""
+        """Grow the tree and prune it.
+
+        Parameters
+        ----------
+        {X} {y_classes}
+
+        Returns
+        -------
+        {returns_self}
+        """
         check_settings(self.min_cases, self.confidence)
         cases = self._read_cases(X, y)
         grower = Grower(cases, self.min_cases, self.confidence)
@@ -73,12 +88,30 @@ class C45Classifier(ClassifierMixin, TableEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give the likeliest class of each row."""
+        """Predict the most probable class of each row.
+
+        Parameters
+        ----------
+        {X_new}
+
+        Returns
+        -------
+        {returns_labels}
+        """
         table = self._read_table(X)
         return self.classes_[self._tree.predict(table)]
 
     def predict_proba(self, X: Any) -> Floats:
-        """Give the class shares of the leaves that each row reaches, in the order of `classes_`."""
+        """Return the class proportions in the leaves that each row reaches.
+
+        Parameters
+        ----------
+        {X_new}
+
+        Returns
+        -------
+        {returns_probabilities}
+        """
         table = self._read_table(X)
         return self._tree.probabilities(table)
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, suggestion
 from deap_fs.models._case_answers import Answer, answer
 from deap_fs.models._case_file import load_case_base, save_case_base
@@ -22,48 +23,42 @@ from deap_fs.models._weights import as_weights
 from deap_fs.tables import Floats, Table
 
 
+@shared_docs
 class CaseBase(ClassifierMixin, TableEstimator):
-    """Solved cases, from which the most similar to a new one are retrieved, with the reasons.
+    """Store solved cases (rows), and retrieve those most similar to a new case (a query).
 
-    A C4.5 tree leads a query to a leaf, and a weighted distance ranks the cases there. A leaf with
-    too few cases widens to its parent. A query that lacks a tested value, or has an unseen
-    category, stops at that test, and all the cases below it are ranked. A stored case that lacks
-    one is filed under the largest branch. Of cases at equal distance the earliest is the nearer,
-    and a tied vote goes to the first of the tied classes in `classes_`.
+    Retrieval has two stages. First a C4.5 tree, called the index, leads the query to a leaf. Then
+    the cases in that leaf are ranked by weighted distance. Print a fitted case base to see its
+    index.
 
-    If it was fitted on a DataFrame, a DataFrame of queries is matched by column name, in any order,
-    and needs only `needed_features_`. Printing a fitted case base shows its index.
+    If a query has a missing value or an unknown category where the tree splits, it stops there,
+    and all cases below that node are ranked. A stored case with a missing value follows the
+    largest branch. If cases are equally near, the earliest is taken. If classes have equal votes,
+    the first of them in `classes_` wins.
 
     Parameters
     ----------
-    index_features : names or mask, optional
-        The columns that the index may test; by default all. A mask goes in order or by name. With
-        an empty list there is no index, and every case is ranked.
-    weights : sequence, mapping or Series, or several of them, optional
-        A number of at least 0 for each column, in order or by name; by default all are equal. A
-        weight scales its column. Given several sets, each retrieves its own cases and all vote.
+    index_features : sequence of str, or mask, default=None
+        The columns that the index may split on. A mask is given in column order or by name. If
+        None, all columns. An empty list means no index, so every case is ranked.
+    weights : sequence, mapping or Series, or a list of these, default=None
+        One non-negative number for each column, in column order or by name. Each column is
+        multiplied by its weight. With several sets of weights, each set retrieves its own cases,
+        and all of those vote. If None, all weights are equal.
     n_neighbors : int, default=1
         The number of cases that each set of weights retrieves.
-    min_cases : int, default=2
-        C4.5's least number of cases in two branches of a test.
-    min_candidates : int, default=1
-        Widen until there are this many cases to rank, and at least `n_neighbors`. More is slower,
-        and closer to a full scan.
-    metric : {"euclidean", "vdm", "hvdm", "ivdm", "wvdm"}, default="euclidean"
-        As in `WeightedNeighborsClassifier`.
-    scale : {"standard", "minmax"} or None, default="standard"
-        How "euclidean" scales the columns before it weighs them.
+    {min_cases} {min_candidates} {metric} {scale}
 
     Attributes
     ----------
-    classes_ : ndarray
-        The labels, sorted.
+    {classes_}
     n_nodes_ : int
-        The size of the index.
+        The number of nodes in the index.
     tested_features_ : list of str
-        The columns that the index really tests.
+        The columns that the index splits on.
     needed_features_ : list of str
-        The columns that are tested or have a weight.
+        The columns that a query must have: those in the index or with a non-zero weight.
+    {features_in_}
 
     Examples
     --------
@@ -96,7 +91,16 @@ class CaseBase(ClassifierMixin, TableEstimator):
         self.scale = scale
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Store the cases `X` with their classes `y`, and build the index."""
+        """Store the cases, and build the index.
+
+        Parameters
+        ----------
+        {X} {y_classes}
+
+        Returns
+        -------
+        {returns_self}
+        """
         settings = Retrieval(
             self.n_neighbors, self.min_cases, self.min_candidates, self.metric, self.scale
         )
@@ -115,9 +119,20 @@ class CaseBase(ClassifierMixin, TableEstimator):
         return self._hold(CaseStore(cases, columns, weights, settings, row_labels), naming)
 
     def retrieve(self, X: Any, n_neighbors: int | None = None) -> list[Answer]:
-        """Answer each row of `X` with a prediction, the cases behind it and the path to them.
+        """Find the most similar stored cases for each query.
 
-        `n_neighbors` overrules the fitted number, for the widening and the vote too.
+        Parameters
+        ----------
+        {X_queries}
+        n_neighbors : int, default=None
+            The number of cases to retrieve and to vote. If None, the fitted number is used.
+
+        Returns
+        -------
+        answers : list of Answer
+            One for each query, with its `prediction`, the retrieved `cases`, the `path` of
+            conditions through the index, and `n_candidates`, the number of cases ranked. Each case
+            has `position`, `row`, `label`, `votes`, `distance`, `similarity` and `shares`.
         """
         queries, settings = self._read_queries(X), self._store.settings
         if n_neighbors is not None:
@@ -126,26 +141,63 @@ class CaseBase(ClassifierMixin, TableEstimator):
         return answer(self._store, queries, settings)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Give each class's share of the vote, in the order of `classes_`."""
+        """Return each class's share of the retrieved cases' votes.
+
+        Parameters
+        ----------
+        {X_queries}
+
+        Returns
+        -------
+        {returns_probabilities}
+        """
         queries = self._read_queries(X)
         return self._store.probabilities(queries)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give the class with the most votes for each row."""
+        """Predict the class with the most votes among the retrieved cases.
+
+        Parameters
+        ----------
+        {X_queries}
+
+        Returns
+        -------
+        {returns_labels}
+        """
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `case_base.json` in the folder `path`, which is created if need be.
+        """Save the case base. If saving fails, an earlier one in the same folder is not damaged.
 
-        If this fails, a case base that was already there stays whole.
+        Parameters
+        ----------
+        path : str or path-like
+            The folder in which to write `case_base.json`. It is created if it does not exist.
         """
         check_is_fitted(self)
         save_case_base(self._store, self._naming, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Open the folder that `save` wrote. A damaged or newer one raises a ValueError."""
+        """Load a saved case base.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A folder written by `save` or by `deap-fs index`.
+
+        Returns
+        -------
+        case_base : CaseBase
+            The fitted case base.
+
+        Raises
+        ------
+        ValueError
+            If the file is damaged, or is in a newer format than this release can read.
+        """
         store, naming = load_case_base(path)
         names = store.cases.table.schema.names
         case_base = cls(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_count
 from deap_fs.models._distance import fit_space, rescaled, row_blocks, squared_distances
 from deap_fs.models._estimator import TableEstimator
@@ -13,35 +14,25 @@ from deap_fs.models._weights import as_weights
 from deap_fs.tables import Floats, Indices
 
 
+@shared_docs
 class WeightedNeighborsClassifier(ClassifierMixin, TableEstimator):
     """Classify by a vote of the nearest rows, with a weight for each column.
 
-    Columns may be numeric or nominal, and may have missing values. Of rows at equal distance the
-    earliest is the nearer, and a tied vote goes to the first of the tied classes in `classes_`.
+    If rows are equally near, the earliest is taken. If classes have equal votes, the first of them
+    in `classes_` wins.
 
     Parameters
     ----------
     n_neighbors : int, default=1
         The number of rows that vote.
     weights : sequence, mapping or Series, default=None
-        One number of at least 0 for each column, in order or by name. A weight scales its column,
-        so 0 leaves it out. None weighs all columns equally.
-    metric : {"euclidean", "vdm", "hvdm", "ivdm", "wvdm"}, default="euclidean"
-        The last four are value difference metrics, under which two values are close if they go
-        with the same classes. They differ in numeric columns: "vdm" cuts them into bins, "ivdm"
-        interpolates between the bins, "wvdm" centres a window on each training value, and "hvdm"
-        takes the plain difference over four standard deviations.
-    scale : {"standard", "minmax"} or None, default="standard"
-        How "euclidean" scales the columns before it weighs them.
+        One non-negative number for each column, in column order or by name. Each column is
+        multiplied by its weight, so 0 leaves it out. If None, all weights are equal.
+    {metric} {scale}
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
-        The class labels, sorted.
-    n_features_in_ : int
-        The number of columns seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
-        Their names, if they were all text.
+    {classes_} {features_in_}
 
     Examples
     --------
@@ -68,7 +59,16 @@ class WeightedNeighborsClassifier(ClassifierMixin, TableEstimator):
         self.scale = scale
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn the metric from the rows `X` and their classes `y`, and keep the rows."""
+        """Fit the distance metric, and store the training rows.
+
+        Parameters
+        ----------
+        {X} {y_classes}
+
+        Returns
+        -------
+        {returns_self}
+        """
         check_count("n_neighbors", self.n_neighbors)
         cases = self._read_cases(X, y)
         if self.n_neighbors > cases.n_rows:
@@ -84,7 +84,16 @@ class WeightedNeighborsClassifier(ClassifierMixin, TableEstimator):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Give each class's share of the vote, as `shares[row, class]`."""
+        """Return each class's share of the neighbours' votes.
+
+        Parameters
+        ----------
+        {X_new}
+
+        Returns
+        -------
+        {returns_probabilities}
+        """
         table = self._read_table(X)
         queries = self._space.transform(table)
         votes = np.zeros((len(queries), len(self.classes_)))
@@ -97,7 +106,16 @@ class WeightedNeighborsClassifier(ClassifierMixin, TableEstimator):
         return votes / self.n_neighbors
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give the class with the most votes for each row."""
+        """Predict the class with the most votes.
+
+        Parameters
+        ----------
+        {X_new}
+
+        Returns
+        -------
+        {returns_labels}
+        """
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
 from deap_fs.models._distance import fit_space, row_blocks, squared_distances
 from deap_fs.models._estimator import TableEstimator
@@ -50,29 +51,25 @@ class _KernelNetwork(TableEstimator):
         return sums
 
 
+@shared_docs
 class PNNClassifier(ClassifierMixin, _KernelNetwork):
-    """A probabilistic neural network: a Gaussian kernel on every training row.
+    """A probabilistic neural network: a classifier with a Gaussian kernel on every training row.
 
     Parameters
     ----------
-    sigma : float or "once"
-        The kernel's width, in scaled units. "once" finds it by a line search on the
-        leave-one-out squared error of at most 2,000 rows.
-    priors : "empirical", "equal" or mapping
-        The prior probability of each class.
-    loss_matrix : array of shape (n_classes, n_classes), optional
-        `loss_matrix[i, j]` is the cost of predicting `classes_[j]` when the truth is
-        `classes_[i]`. `predict` then gives the class of least expected cost. A DataFrame
-        labelled with the classes may have them in any order.
-    scale : "standard", "minmax" or None
-        How columns are scaled.
+    {sigma} {priors}
+    loss_matrix : array-like of shape (n_classes, n_classes), default=None
+        `loss_matrix[i, j]` is the cost of predicting `classes_[j]` when the true class is
+        `classes_[i]`. A DataFrame labelled with the classes may have them in any order. If None,
+        all mistakes cost the same.
+    {scale}
 
     Attributes
     ----------
-    classes_ : ndarray
-        The labels, sorted.
+    {classes_}
     sigma_ : float
-        The width in use.
+        The kernel width in use.
+    {features_in_}
 
     Examples
     --------
@@ -95,7 +92,16 @@ class PNNClassifier(ClassifierMixin, _KernelNetwork):
         self.scale = scale
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Store the rows and, if asked, search for sigma."""
+        """Store the training rows, and choose the kernel width if `sigma` is "once".
+
+        Parameters
+        ----------
+        {X} {y_classes}
+
+        Returns
+        -------
+        {returns_self}
+        """
         cases = self._read_cases(X, y)
         target = cases.target
         self.classes_: NDArray[Any] = np.asarray(target.classes)
@@ -106,32 +112,49 @@ class PNNClassifier(ClassifierMixin, _KernelNetwork):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Give the probability of each of `classes_` for each row."""
+        """Estimate the probability of each class.
+
+        Parameters
+        ----------
+        {X_new}
+
+        Returns
+        -------
+        {returns_probabilities}
+        """
         check_is_fitted(self)
         sums = self._kernel_sums(X, self._terms)
         return sums / sums.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give the likeliest class or, with a loss matrix, that of least expected cost."""
+        """Predict the most probable class or, with `loss_matrix`, that of lowest expected cost.
+
+        Parameters
+        ----------
+        {X_new}
+
+        Returns
+        -------
+        {returns_labels}
+        """
         probabilities = self.predict_proba(X)
         cost = -probabilities if self._losses is None else probabilities @ self._losses
         return self.classes_[cost.argmin(axis=1)]
 
 
+@shared_docs
 class GRNNRegressor(RegressorMixin, _KernelNetwork):
     """A generalised regression neural network: the kernel-weighted mean of the training targets.
 
     Parameters
     ----------
-    sigma : float or "once"
-        As in `PNNClassifier`.
-    scale : "standard", "minmax" or None
-        How columns are scaled.
+    {sigma} {scale}
 
     Attributes
     ----------
     sigma_ : float
-        The width in use.
+        The kernel width in use.
+    {features_in_}
 
     Examples
     --------
@@ -145,14 +168,35 @@ class GRNNRegressor(RegressorMixin, _KernelNetwork):
         self.scale = scale
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Store the rows and, if asked, search for sigma."""
+        """Store the training rows, and choose the kernel width if `sigma` is "once".
+
+        Parameters
+        ----------
+        {X}
+        y : array-like of shape (n_rows,)
+            The numeric target of each row.
+
+        Returns
+        -------
+        {returns_self}
+        """
         cases = self._read_cases(X, y)
         self._terms = np.column_stack([cases.target.values, np.ones(cases.n_rows)])
         self._store(cases, "empirical")
         return self
 
     def predict(self, X: Any) -> Floats:
-        """Give the predicted target of each row."""
+        """Predict the target of each row.
+
+        Parameters
+        ----------
+        {X_new}
+
+        Returns
+        -------
+        y : ndarray of shape (n_rows,)
+            The predicted values.
+        """
         check_is_fitted(self)
         weighted, total = self._kernel_sums(X, self._terms).T
         return weighted / total

@@ -22,20 +22,21 @@ _POLL_SECONDS = 0.25
 def process_pool(n: int | None = None) -> "ProcessPool":
     """Start worker processes, to pass as ``pool=`` to a toolbox or a selector.
 
-    Lambdas, and classes defined in a script or a notebook, reach the workers, and a script needs
-    no ``if __name__ == "__main__"`` guard. Each worker gets the data once and uses one thread for
-    BLAS and OpenMP. A killed worker raises a ``RuntimeError``, and is replaced for the next call.
+    The workers can run lambdas, and classes defined in a script or a notebook. A script needs no
+    ``if __name__ == "__main__"`` guard. Each worker receives the data once, and uses one thread
+    for BLAS and OpenMP. If a worker is killed, the call raises a ``RuntimeError``, and a new
+    worker is started for the next call.
 
     Parameters
     ----------
-    n : int, optional
-        The number of processes. None or -1 is one for each usable core, -2 one fewer.
+    n : int, default=None
+        The number of processes. None or -1 means one for each usable core, and -2 one fewer.
 
     Returns
     -------
-    pool
-        A context manager with ``map(function, iterable)`` and ``close()``. A copy of it is the
-        same pool. It pickles as None, so that a selector which holds it can be saved.
+    pool : context manager
+        It has ``map(function, iterable)`` and ``close()``. Copying it gives the same pool. It is
+        pickled as None, so that a selector that holds it can be saved.
 
     Examples
     --------

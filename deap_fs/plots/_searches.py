@@ -6,6 +6,7 @@ import numpy as np
 from deap.tools import Logbook
 from matplotlib.axes import Axes
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
 from deap_fs.plots import _axes as look
 from deap_fs.plots._labels import name_rows
@@ -16,19 +17,19 @@ _SEARCH = "a logbook or a fitted WrapperSelector"
 _MAX_MARKERS = 40
 
 
+@shared_docs
 def convergence(search: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the error of the best member in each generation, and the mean where it differs.
+    """Plot the lowest error in each generation, and the mean error if it differs.
 
     Parameters
     ----------
-    search : Logbook or fitted WrapperSelector
-        A logbook needs the fields of `populationStatistics`.
-    ax : Axes, optional
-        By default, those of a new figure.
+    search : deap.tools.Logbook or WrapperSelector
+        A fitted selector, or a logbook with the fields of `tools.populationStatistics`.
+    {ax}
 
     Returns
     -------
-    Axes
+    {returns_ax}
 
     Examples
     --------
@@ -51,22 +52,23 @@ def convergence(search: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@shared_docs
 def gene_frequencies(search: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw each gene's mean over the population, generation by generation.
+    """Plot the mean of each gene in each generation.
 
-    That is the share of members that use a column or, for weights, its mean weight. Of more than
-    25 genes, those that end highest are shown.
+    For masks, this is the share of individuals that use a column. For weights, it is the mean
+    weight. Of more than 25 genes, the 25 with the highest final mean are shown.
 
     Parameters
     ----------
-    search : Logbook or fitted WrapperSelector
-        A logbook needs the fields of `populationStatistics`. Its genes are numbered from 0.
-    ax : Axes, optional
-        By default, those of a new figure.
+    search : deap.tools.Logbook or WrapperSelector
+        A fitted selector, or a logbook with the fields of `tools.populationStatistics`. The genes
+        of a logbook are numbered from 0.
+    {ax}
 
     Returns
     -------
-    Axes
+    {returns_ax}
 
     Examples
     --------
@@ -87,20 +89,20 @@ def gene_frequencies(search: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@shared_docs
 def front(search: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the front of a search with two objectives: the lowest error for each size or cost.
+    """Plot the Pareto front of a search with two objectives: the lowest error by size or cost.
 
     Parameters
     ----------
-    search : Logbook, or fitted WrapperSelector or ResampledSelector
-        A selector needs `search="nsga2"`. A logbook needs the fields of `populationStatistics`,
-        and gives the front of its last generation.
-    ax : Axes, optional
-        By default, those of a new figure.
+    search : deap.tools.Logbook, WrapperSelector or ResampledSelector
+        A selector fitted with `search="nsga2"`, or a logbook with the fields of
+        `tools.populationStatistics`. For a logbook, the last generation is shown.
+    {ax}
 
     Returns
     -------
-    Axes
+    {returns_ax}
 
     Examples
     --------

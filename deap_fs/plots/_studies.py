@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator, PercentFormatter
 
+from deap_fs._docs import shared_docs
 from deap_fs.fitness import is_scored
 from deap_fs.plots import _axes as look
 from deap_fs.plots._labels import name_rows
@@ -25,21 +26,20 @@ _VERDICTS = {
 }
 
 
+@shared_docs
 def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the share of runs that chose each column, with its verdict.
+    """Plot the share of runs that chose each column, with its verdict.
 
-    The selected columns are shaded. Of more than 25 columns, the selected and the useful come
-    first, then the most frequent.
+    The selected columns are shaded. At most 25 columns are shown: first the selected and the
+    useful ones, then the most frequent.
 
     Parameters
     ----------
-    selector : fitted ResampledSelector
-    ax : Axes, optional
-        By default, those of a new figure.
+    {selector} {ax}
 
     Returns
     -------
-    Axes
+    {returns_ax}
 
     Examples
     --------
@@ -72,20 +72,20 @@ def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@shared_docs
 def error_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the error of the first column of a study's ranking, the first two, and so on.
+    """Plot the error of the best-ranked column, of the best two, and so on.
 
-    This is the search's own error, which flatters the subsets; `estimate_` is the held-out score.
+    This is the error that the search minimised, so it is optimistic. For a score on held-out
+    rows, see the selector's `estimate_`.
 
     Parameters
     ----------
-    selector : fitted ResampledSelector
-    ax : Axes, optional
-        By default, those of a new figure.
+    {selector} {ax}
 
     Returns
     -------
-    Axes
+    {returns_ax}
 
     Examples
     --------
@@ -111,21 +111,20 @@ def error_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@shared_docs
 def chosen_together(selector: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the share of runs that chose both columns of each pair, for the 12 most frequent.
+    """Plot how often each pair of columns was chosen together, for the 12 most frequent columns.
 
-    The diagonal holds each column's own frequency. A pale cell between two frequent columns
-    suggests that either can stand in for the other.
+    The diagonal shows each column's own frequency. A pale cell between two frequent columns
+    suggests that either can replace the other.
 
     Parameters
     ----------
-    selector : fitted ResampledSelector
-    ax : Axes, optional
-        By default, those of a new figure.
+    {selector} {ax}
 
     Returns
     -------
-    Axes
+    {returns_ax}
 
     Examples
     --------
@@ -148,18 +147,19 @@ def chosen_together(selector: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@shared_docs
 def weights(weighter: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the weight of each column, or the 25 largest.
+    """Plot the weight of each column. Of more than 25 weights, the largest 25 are shown.
 
     Parameters
     ----------
-    weighter : fitted FeatureWeighter
-    ax : Axes, optional
-        By default, those of a new figure.
+    weighter : FeatureWeighter
+        A fitted weighter.
+    {ax}
 
     Returns
     -------
-    Axes
+    {returns_ax}
 
     Examples
     --------

@@ -10,18 +10,30 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
 from deap_fs.models import TableEstimator
 from deap_fs.tables import as_array
 
 
+@shared_docs
 class TableSelector(SelectorMixin, TableEstimator):
     """A subclass reads its input with `_read_cases` in `fit`, and sets the mask `support_`."""
 
     support_: NDArray[np.bool_]
 
     def transform(self, X: Any) -> Any:
-        """Keep the selected columns. A DataFrame keeps its names, types and index."""
+        """Keep only the selected columns.
+
+        Parameters
+        ----------
+        {X_new}
+
+        Returns
+        -------
+        X_selected : DataFrame or ndarray of shape (n_rows, n_selected)
+            The selected columns. A DataFrame keeps its column names, types and index.
+        """
         support = self.get_support()
         cells = _as_cells(X, least_columns=1)
         validate_data(self, X, skip_check_array=True, reset=False)
@@ -35,7 +47,18 @@ class TableSelector(SelectorMixin, TableEstimator):
         return kept.set_axis(self.get_feature_names_out(), axis=1) if unknown else kept
 
     def inverse_transform(self, X: Any) -> Any:
-        """Put the selected columns back in their places, with zeros in the others."""
+        """Put the selected columns back in their original positions.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_selected)
+            The output of `transform`.
+
+        Returns
+        -------
+        X_original : DataFrame or ndarray of shape (n_rows, n_features)
+            `X`, with a column of zeros for each column that was not selected.
+        """
         support = self.get_support()
         cells = _as_cells(X, least_columns=0)
         if cells.shape[1] != support.sum():

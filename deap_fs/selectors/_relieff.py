@@ -4,19 +4,21 @@ from typing import Any, Self
 
 import numpy as np
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_count, check_range
 from deap_fs.filters import relieff_scores
 from deap_fs.selectors._base import TableSelector
 from deap_fs.tables import Floats, check_learnable
 
 
+@shared_docs
 class ReliefF(TableSelector):
-    """Select the columns that tell neighbouring rows of different classes apart.
+    """Select the columns that separate nearby rows of different classes.
 
-    ReliefF needs no model, yet sees columns that matter only together. For a continuous target it
-    is RReliefF. Columns may be numeric or nominal, and may have missing values. The scores are
-    those of Weka's ``ReliefFAttributeEval`` with every row used and no weighting by distance.
-    Time grows with the square of the number of rows, and memory in proportion to it.
+    ReliefF needs no model, but still finds columns that matter only in combination. For a
+    continuous target, RReliefF is used. The scores equal those of Weka's ``ReliefFAttributeEval``
+    with every row used and no weighting by distance. Time grows with the square of the number of
+    rows, and memory grows linearly.
 
     Parameters
     ----------
@@ -25,23 +27,15 @@ class ReliefF(TableSelector):
     threshold : float, default=0.0
         Keep the columns that score above this.
     n_features_to_select : int, default=None
-        Keep this many of the best columns instead, whatever `threshold` is. Of columns with equal
-        scores, the earlier is kept.
-    task : {"classification", "regression"}, default=None
-        What the target is. None guesses from its values.
+        If given, keep this many of the best columns and ignore `threshold`. If two columns have
+        the same score, the earlier one is kept.
+    {task}
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         From -1 to 1. A column that says nothing about the target scores near 0.
-    feature_importances_ : ndarray of shape (n_features_in_,)
-        The same scores, under the name that scikit-learn looks for.
-    support_ : ndarray of shape (n_features_in_,)
-        True for the selected columns.
-    n_features_in_ : int
-        The number of columns seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
-        Their names, if they were all text.
+    {support_} {features_in_}
 
     Examples
     --------
@@ -66,7 +60,16 @@ class ReliefF(TableSelector):
         self.task = task
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Score the columns of `X` against the target `y`, and select the best."""
+        """Score the columns, and select the best.
+
+        Parameters
+        ----------
+        {X} {y}
+
+        Returns
+        -------
+        {returns_self}
+        """
         count = self.n_features_to_select
         check_count("n_neighbors", self.n_neighbors)
         check_range("threshold", self.threshold, -np.inf)
@@ -86,4 +89,5 @@ class ReliefF(TableSelector):
 
     @property
     def feature_importances_(self) -> Floats:
+        """The same array as `scores_`, under the name that scikit-learn looks for."""
         return self.scores_

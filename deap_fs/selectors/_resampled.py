@@ -6,54 +6,58 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from deap_fs._docs import shared_docs
 from deap_fs.selectors._searching import SearchingSelector, resources_of, warn_of
 from deap_fs.study import SelectRecipe, find_preset, select
 
 
+@shared_docs
 class ResampledSelector(SearchingSelector):
-    """Repeat a search over resamples, and check the outcome on rows that it never saw.
+    """Select columns by repeating a search on resamples, and check the result on held-out rows.
 
-    This is `deap-fs select`, and gives the same answer for the same seed. It warns if the subset
-    does no better than guessing, or if the rows are too few for an audit.
+    This is the Python form of `deap-fs select`, and gives the same result for the same seed. The
+    check is called the audit. `fit` warns if the subset is no better than a constant prediction,
+    or if there are too few rows for an audit.
 
     Parameters
     ----------
-    preset : "audited" or "paper"
-        "paper" is the first paper's recipe, which has no audit.
-    n_runs : int, optional
-        By default 40 descents, or 20 of another search; in the paper's recipe, 20 or 5.
-    penalty : float, optional
-        Added to the error for each column. By default 0.4% of the constant guess's error; in the
-        paper's recipe, nothing.
-    estimator, search, search_params, fitness, fitness_params, n_neighbors, scoring
-        As in `WrapperSelector`.
-    min_features, max_features, fixed_features, linked_features, costs, max_cost
-        As in `selection_toolbox`.
-    max_evaluations, max_seconds, task, n_jobs, pool, checkpoint, random_state
-        As in `WrapperSelector`. The budget is that of each run.
+    {estimator}
+    preset : {"audited", "paper"}, default="audited"
+        The procedure to follow. "audited" adds p-values and a held-out score. "paper" follows the
+        first paper, which has neither.
+    n_runs : int, default=None
+        The number of searches. If None, it is 40 for "bitwise" and 20 for other searches; with
+        `preset="paper"`, 20 and 5.
+    {search} {search_params} {fitness_name} {fitness_params} {n_neighbors_knn} {scoring}
+        If None, it is the estimator's own `score`, or "squared_error" for "pnn" and "knn".
+    penalty : float, default=None
+        The amount added to the error for each selected column. If None, it is 0.4% of the error of
+        a constant prediction; with `preset="paper"`, 0.
+    {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost}
+    {max_evaluations} {max_seconds} {task} {n_jobs} {pool} {checkpoint} {random_state}
 
     Attributes
     ----------
-    support_ : ndarray of bool
+    {support_}
     results_ : DataFrame
-        For each column its `frequency`, `p_value`, `verdict` and whether it is `selected`. A
-        column that was left out has the verdict "skipped".
-    frequencies_ : ndarray
+        One row for each column of `X`: its `frequency`, `p_value`, `verdict` ("useful",
+        "ambiguous", "useless" or "skipped") and whether it is `selected`.
+    frequencies_ : ndarray of shape (n_features_in_,)
         The share of runs that chose each column.
-    p_values_ : ndarray or None
-        Corrected for the number of columns; None without an audit.
+    p_values_ : ndarray of shape (n_features_in_,) or None
+        The p-value of each column, corrected for the number of columns. None without an audit.
     estimate_ : dict or None
-        The held-out `metric` of the `selected` subset with its `interval`, of `all_features`, and
-        of the constant guess (`baseline`); None without an audit.
+        Scores on held-out rows. `metric` names the measure, `selected` is the score of the
+        selection and `interval` its confidence interval. For comparison, `all_features` is the
+        score with every column, and `baseline` that of a constant prediction. None without an
+        audit.
     stability_ : float or None
-        Nogueira's index of the runs' subsets; None for a single run.
+        How well the runs agree (Nogueira's index): 1 if all chose the same subset, and near 0 for
+        random subsets. None for a single run.
     stand_ins_ : DataFrame
-        Pairs of `features` that say much the same: their `correlation`, and the shares of runs
-        that chose them `together` and that chose `either`.
-    skipped_ : dict
-        The reason for each column that was left out.
-    notes_ : list of str
-        The warnings, and where rows were subsampled or columns screened.
+        Pairs of `features` that carry nearly the same information: their `correlation`, the share
+        of runs that chose both (`together`) and the share that chose at least one (`either`).
+    {skipped_} {notes_} {features_in_}
 
     Examples
     --------
@@ -117,7 +121,16 @@ class ResampledSelector(SearchingSelector):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Run the study. With `groups`, no group is on both sides of any split."""
+        """Run the searches, select the columns and check the result.
+
+        Parameters
+        ----------
+        {X} {y} {groups}
+
+        Returns
+        -------
+        {returns_self}
+        """
         preset = find_preset(self.preset)
         problem, learner, searcher = self._prepare(X, y, groups, preset)
         recipe = SelectRecipe(learner, searcher, preset, self.n_runs, self.penalty)

@@ -7,53 +7,62 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_choice, check_settings_dict
 from deap_fs.selectors._searching import Searching, resources_of, task_for, warn_of
 from deap_fs.study import make_problem, make_weigh_recipe, weigh
 from deap_fs.tables import Encoder, Table
 
 
+@shared_docs
 class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
-    """Learn a weight for each column, for a model that measures distances.
+    """Learn a weight for each column, for use in a model that measures distances.
 
-    This is `deap-fs weigh`, and gives the same answer for the same seed. `transform` scales each
-    column as the search did, fills missing values and multiplies by the weight. A nominal column
-    of three or more categories becomes one column for each.
+    This is the Python form of `deap-fs weigh`, and gives the same result for the same seed.
 
     Parameters
     ----------
-    estimator : estimator, optional
-        Scores the weights, on what `transform` would give it. Without one, `fitness` does.
-    method : "ga", "relieff" or "wvdm"
-    preset : "audited" or "paper"
-        "audited" averages small GAs that start from the frequencies of 20 descents. "paper" is
-        the second paper's single GA on the accuracy of nearest neighbours.
-    audit : bool, optional
-        Also score the recipe on held-out rows, which takes six times as long. By default yes,
-        but not for the paper's recipe.
-    n_runs : int, optional
-        The number of GAs: 8, or 1 in the paper's recipe.
-    search : "ga" or callable
-    fitness : "pnn" or "knn", optional
-        By default "pnn", or "knn" in the paper's recipe.
-    n_neighbors : int
-        Of the neighbours that judge the weights, and of the fitness "knn".
-    search_params, scoring, max_evaluations, max_seconds
-        As in `WrapperSelector`, for each GA.
-    task, n_jobs, pool, checkpoint, random_state
-        As in `WrapperSelector`.
+    estimator : scikit-learn estimator, default=None
+        The model that scores a set of weights. It is fitted on the weighted columns, in the form
+        that `transform` returns. If None, the built-in model named by `fitness` is used.
+    method : {"ga", "relieff", "wvdm"}, default="ga"
+        How the weights are found: by a genetic algorithm (GA), from ReliefF scores, or from the
+        windowed value difference metric.
+    preset : {"audited", "paper"}, default="audited"
+        The procedure to follow. "audited" averages several small GAs, which start from how often
+        20 bitwise searches chose each column. "paper" follows the second paper: a single GA on the
+        accuracy of nearest neighbours.
+    audit : bool, default=None
+        Whether to also score the whole procedure on held-out rows, which takes six times as long.
+        If None, it is True, except with `preset="paper"`.
+    n_runs : int, default=None
+        The number of GAs to average. If None, it is 8; with `preset="paper"`, 1.
+    search : "ga" or callable, default="ga"
+        The search algorithm. A DEAP algorithm of your own is called as
+        `search(population, toolbox, halloffame=hall, verbose=False)`; its result is `hall[0]`.
+    {search_params}
+    fitness : {"pnn", "knn"}, default=None
+        The built-in model that scores the weights: a probabilistic neural network or k nearest
+        neighbours. If None, it is "pnn"; with `preset="paper"`, "knn". It cannot be combined with
+        `estimator`.
+    n_neighbors : int, default=1
+        The number of neighbours in the model that checks the final weights, and in the fitness
+        "knn".
+    {scoring}
+        If None, the default of the estimator or of the preset is used.
+    {max_evaluations} {max_seconds} {task} {n_jobs} {pool} {checkpoint} {random_state}
 
     Attributes
     ----------
-    weights_ : ndarray
-        In [0, 1], the largest being 1. A column that was left out has 0.
+    weights_ : ndarray of shape (n_features_in_,)
+        The weights, from 0 to 1. The largest is 1, and a skipped column has 0.
     results_ : DataFrame
-        The `weight` of each column.
+        The `weight` of each column, indexed by column name.
     estimate_ : dict or None
-        The held-out `metric` when `weighted`, with its `interval`, beside equal weights
-        (`all_features`) and the constant guess (`baseline`); None without an audit.
-    skipped_, notes_
-        As in `ResampledSelector`.
+        Scores on held-out rows. `metric` names the measure, `weighted` is the score with the
+        weights and `interval` its confidence interval. For comparison, `all_features` is the score
+        with equal weights, and `baseline` that of a constant prediction. None without an audit.
+    {skipped_} {notes_} {features_in_}
 
     Examples
     --------
@@ -105,7 +114,16 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Learn the weights. With `groups`, no group is on both sides of any split."""
+        """Learn the weights.
+
+        Parameters
+        ----------
+        {X} {y} {groups}
+
+        Returns
+        -------
+        {returns_self}
+        """
         check_choice("audit", self.audit, (None, True, False))
         check_settings_dict("search_params", self.search_params)
         if self.estimator is not None and self.fitness is not None:
@@ -141,7 +159,18 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         return self
 
     def transform(self, X: Any) -> Any:
-        """Give the scaled, weighted columns. A DataFrame stays one, with its index."""
+        """Scale each column as in `fit`, fill its missing values, and multiply it by its weight.
+
+        Parameters
+        ----------
+        {X_new}
+
+        Returns
+        -------
+        X_weighted : DataFrame or ndarray of shape (n_rows, n_features_out)
+            A DataFrame with the same index if `X` is one. A nominal column with three or more
+            categories becomes one column for each category.
+        """
         table = self._read_table(X)
         points = self._encoder.transform(table)
         points *= np.repeat(self.weights_, np.diff(self._encoder.starts))
@@ -150,7 +179,19 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         return points
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Give the names of what `transform` returns; a category is called "column_category"."""
+        """Return the names of the columns that `transform` produces.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of the input columns. If None, the names seen in `fit` are used, or "x0",
+            "x1" and so on if there were none.
+
+        Returns
+        -------
+        feature_names_out : ndarray of str
+            The column for one category of a nominal column is called "column_category".
+        """
         names = []
         for column, name in enumerate(super().get_feature_names_out(input_features)):
             codes = self._encoder.category[slice(*self._encoder.starts[column : column + 2])]

@@ -6,66 +6,45 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from deap_fs._docs import shared_docs
 from deap_fs.selectors._searching import SearchingSelector, resources_of
 from deap_fs.study import AUDITED, SelectRecipe, search_all_rows
 from deap_fs.tools import in_use
 
 
+@shared_docs
 class WrapperSelector(SearchingSelector):
-    """Select the columns that one search finds. For an answer that is checked, use a study.
+    """Select columns with a single search.
+
+    The result is not checked on held-out rows. For that, use `ResampledSelector`.
 
     Parameters
     ----------
-    estimator : estimator, optional
-        Scores the subsets. Without one, `fitness` does, far faster.
-    search : str or callable
-        "bitwise", "forward", "backward", "floating-forward", "floating-backward", "exhaustive",
-        "ga" or "nsga2". A DEAP algorithm of your own is called as
-        `search(population, toolbox, halloffame=hall, verbose=False)`, and `hall[0]` is its answer.
-    search_params : dict, optional
-        Keyword arguments of the algorithm, and `population_size`.
-    fitness : "pnn", "knn" or "c45"
-    fitness_params : dict, optional
-        `sigma`, `priors` and `scale` for "pnn"; `metric` and `scale` for "knn"; `min_cases` for
-        "c45".
-    n_neighbors : int, optional
-        For "knn": 5, or a tenth of the rows if that is less.
-    scoring : str or callable, optional
-        As in the fitness, or in scikit-learn for an estimator. "pnn" and "knn" use the squared
-        error by default.
-    cv : int, splitter or index pairs, optional
-        By default five random folds; for a built-in fitness, of at most 2,000 rows.
-    penalty : float
-        Added to the error for each column.
-    min_features, max_features, fixed_features, linked_features, costs, max_cost
-        As in `selection_toolbox`.
-    max_evaluations, max_seconds : optional
-        The budget of a search.
-    task : "classification" or "regression", optional
-        Overrules the guess from `y`.
-    n_jobs : int, optional
-        As in scikit-learn.
-    pool : pool, optional
-        In place of `n_jobs`: `process_pool(n)`, a Dask client or anything with `map`.
-    checkpoint : path, optional
-        A folder in which work is saved as it is done. The same fit goes on from there; one with
-        other data or settings is refused.
-    random_state : int, optional
+    {estimator} {search} {search_params} {fitness_name} {fitness_params} {n_neighbors_knn}
+    {scoring}
+        If None, it is the estimator's own `score`, or "squared_error" for "pnn" and "knn".
+    cv : int, cross-validation splitter or iterable of (train, test), default=None
+        The splits on which subsets are scored; an int is a number of folds. If None, five random
+        folds are used, and a built-in fitness uses a sample of at most 2,000 rows.
+    {penalty} {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost}
+    {max_evaluations} {max_seconds} {task} {n_jobs} {pool} {checkpoint} {random_state}
 
     Attributes
     ----------
-    support_ : ndarray of bool
+    {support_}
     error_ : float
-        The error that the search minimised, penalty included. It flatters the subset.
+        The error that the search minimised, including the penalty. It is optimistic, because the
+        same rows were used to choose the subset.
     results_ : DataFrame
-        For each column: whether it is `selected`, and its `frequency` in the last population.
-    logbook_ : Logbook
-        With the fields of `populationStatistics`; None if a search of your own returns none.
+        One row for each column of `X`: whether it is `selected`, and its `frequency` (the share of
+        the last population that uses it).
+    logbook_ : deap.tools.Logbook or None
+        The progress of the search, with the fields of `tools.populationStatistics`. None if a
+        search of your own returns no logbook.
     front_ : DataFrame
-        The `size`, `error` and `features` of the answer or, for "nsga2", of each subset on the
-        front.
-    skipped_ : dict
-        The reason for each column that was left out: constant, empty or an identifier.
+        The `size`, `error` and `features` of the selected subset. For "nsga2", one row for each
+        subset on the Pareto front.
+    {skipped_} {features_in_}
 
     Examples
     --------
@@ -127,7 +106,16 @@ class WrapperSelector(SearchingSelector):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Search. With `groups`, no group is on both sides of a split."""
+        """Search for the best subset of columns.
+
+        Parameters
+        ----------
+        {X} {y} {groups}
+
+        Returns
+        -------
+        {returns_self}
+        """
         problem, learner, searcher = self._prepare(X, y, groups, AUDITED)
         recipe = SelectRecipe(learner, searcher, AUDITED, runs=1, penalty=self.penalty)
         single = search_all_rows(problem, recipe, self.cv, resources_of(self), self.random_state)

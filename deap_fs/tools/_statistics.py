@@ -11,18 +11,23 @@ from deap_fs.tools._sugal import merit
 
 
 def populationStatistics() -> tools.Statistics:
-    """Make DEAP statistics for masks or weights. They work with DEAP's own algorithms too.
+    """Make DEAP statistics for masks or weights. They also work with DEAP's own algorithms.
 
     Empty and forbidden subsets are left out. A logbook prints the first four fields;
-    `pandas.DataFrame(logbook)` holds them all.
+    `pandas.DataFrame(logbook)` holds all six.
 
-    - `error`: that of the best member.
-    - `mean_error`: the mean over members.
+    - `error`: the error of the best individual.
+    - `mean_error`: the mean error of the individuals.
     - `size`: the mean number of genes that are not zero.
-    - `diversity`: the mean difference between two members in a gene; 0 if all are alike.
-    - `frequencies`: each gene's mean. Those of the last generation are the paper's second reading
-      of a run.
-    - `front`: with two objectives, the pairs of values that no member beats.
+    - `diversity`: the mean difference in a gene between two individuals; 0 if all are the same.
+    - `frequencies`: the mean of each gene. The first paper ranks the columns by these values in
+      the last generation.
+    - `front`: with two objectives, the pairs of values on the Pareto front.
+
+    Returns
+    -------
+    stats : deap.tools.Statistics
+        Pass it to an algorithm as `stats`.
 
     Examples
     --------

@@ -9,9 +9,20 @@ from deap_fs.fitness import WORST, is_scored
 
 
 def reverseScale(errors: Sequence[float], bias: float = 5.0) -> list[float]:
-    """Map errors linearly to fitnesses: the lowest error to `bias` and the highest to 1.
+    """Convert errors to fitnesses on a linear scale: the lowest to `bias`, the highest to 1.
 
-    Equal errors all give 1. An empty or forbidden subset gives 0 and does not stretch the scale.
+    Parameters
+    ----------
+    errors : sequence of float
+        The error of each individual.
+    bias : float, default=5.0
+        How many times fitter the best individual is than the worst. At least 1.
+
+    Returns
+    -------
+    fitnesses : list of float
+        One for each error; all 1 if the errors are equal. An empty or forbidden subset gets 0, and
+        does not affect the scale.
 
     Examples
     --------
@@ -29,11 +40,25 @@ def reverseScale(errors: Sequence[float], bias: float = 5.0) -> list[float]:
 
 
 def selIntegralRoulette(individuals: Sequence[Any], k: int, bias: float = 5.0) -> list[Any]:
-    """Select `k` individuals by expected value, in random order.
+    """Select individuals in proportion to their fitness, with little sampling noise.
 
-    Each gets the whole part of its expected share for certain. The places left are drawn by
-    roulette on the fractional parts, with replacement. Shares come from `reverseScale` on the first
-    objective, whether that is minimised or maximised.
+    An individual whose expected number of copies is 2.4 gets 2 for certain. The remaining places
+    are drawn by roulette on the fractional parts, with replacement. Fitnesses come from
+    `reverseScale` on the first objective, whether that is minimised or maximised.
+
+    Parameters
+    ----------
+    individuals : sequence of individuals
+        The individuals to select from. All must have a valid fitness.
+    k : int
+        The number of individuals to select.
+    bias : float, default=5.0
+        How many times more often the best individual is selected than the worst. At least 1.
+
+    Returns
+    -------
+    selected : list of individuals
+        References to `k` of the individuals, in random order.
 
     Examples
     --------
@@ -65,18 +90,26 @@ def replaceUniform(
     condition: str = "unconditional",
     elitism: bool = True,
 ) -> list[Any]:
-    """Give the next population, in which children take the places of random parents.
+    """Form the next generation by putting children in the places of random parents.
 
     Parameters
     ----------
-    parents, offspring : sequence of individuals
-        All with a valid fitness. Neither is changed.
-    rate : float
-        The share of the population that may be replaced, by the first children.
-    condition : "unconditional" or "if_better"
-        Whether a child enters even if it is no better than the parent that it meets.
-    elitism : bool
-        If nobody in the result is as good as the best parent, that one replaces the worst.
+    parents : sequence of individuals
+        The current generation, all with a valid fitness. It is not changed.
+    offspring : sequence of individuals
+        The children, all with a valid fitness. They are used in order, and are not changed.
+    rate : float, default=1.0
+        The largest share of the population that may be replaced, from 0 to 1.
+    condition : {"unconditional", "if_better"}, default="unconditional"
+        Whether a child always replaces the parent drawn for it, or only if the child is better.
+    elitism : bool, default=True
+        If True, and no individual in the result is as good as the best parent, that parent
+        replaces the worst individual.
+
+    Returns
+    -------
+    population : list of individuals
+        The next generation, of the same size as `parents`.
 
     Examples
     --------
