@@ -90,8 +90,8 @@ def _descend(
         for _ in itertools.islice(itertools.count(), max_passes):
             before = masks[member]
             order = _order(toolbox, constraints, shuffle)
-            if driver.unwatched(before):
-                # The same pass, with the flips that fail left to compiled code.
+            if driver.can_batch(before):
+                # The same pass, but compiled code skips the flips that do not help.
                 for better in driver.kept_flips(before, [gene for (gene,) in order]):
                     masks[member] = better
                     yield Generation(masks)
@@ -128,7 +128,7 @@ def _order(toolbox: base.Toolbox, constraints: Constraints, shuffle: bool) -> li
 def _neighbours(
     toolbox: base.Toolbox, mask: Any, block: list[int], constraints: Constraints
 ) -> Population:
-    """Give the mask with this block flipped or, if that is forbidden, its allowed swaps."""
+    """Return the mask with this block flipped or, if that is forbidden, all its allowed swaps."""
     candidate = flipped(toolbox, mask, block)
     if constraints.loose:
         return [candidate] if 1 in candidate else []

@@ -1,7 +1,8 @@
-"""One driver evaluates, logs, keeps the hall of fame and minds the budget for every search.
+"""The loop that all searches share: evaluation, logging, the hall of fame and the budget.
 
-A search is a generator. It yields a list of candidates, and finds their fitness set when it
-resumes; or it yields a `Generation`, its population at that moment.
+A search is a generator that yields two kinds of value. When it yields a list of candidates, the
+driver sets their fitness before resuming it. When it yields a `Generation`, the driver logs that
+population.
 """
 
 import time
@@ -31,12 +32,12 @@ Search = Iterator[Population | Generation]
 
 
 def stream_of(toolbox: base.Toolbox) -> Stream:
-    """Draw random numbers inside this, and never yield there."""
+    """Return the toolbox's random state as a context manager. Do not yield while inside it."""
     return getattr(toolbox, "_stream", None) or Stream(None)
 
 
 def constraints_of(toolbox: base.Toolbox, population: Population) -> Constraints:
-    """Give the rules of a search for masks, on one of our toolboxes or on a plain one."""
+    """Return the constraints of a search for masks. A plain DEAP toolbox has none."""
     check_population(population)
     evaluator = getattr(toolbox, "_evaluator", None)
     if evaluator is None:
@@ -60,14 +61,14 @@ def flipped(toolbox: base.Toolbox, individual: Any, genes: Iterable[int]) -> Any
 
 
 def fittest(individuals: Population) -> Any:
-    """Give the best and, of those that tie, the first with the fewest columns."""
+    """Return the best individual. Ties go to the one with the fewest columns, then to the first."""
     best = max(map(merit, individuals))
     tied = [individual for individual in individuals if merit(individual) >= best] or individuals
     return min(tied, key=np.count_nonzero) if len(tied) > 1 else tied[0]
 
 
 class Budget:
-    """Admits candidates until the distinct chromosomes or the seconds of one run are spent."""
+    """Limits one run by the number of different chromosomes tried, and by time."""
 
     def __init__(self, max_evaluations: int | None, max_seconds: float | None) -> None:
         if max_evaluations is not None:
@@ -82,7 +83,7 @@ class Budget:
         self._started = False
 
     def slices(self, candidates: Population, reserve: int = 0) -> Iterator[Population]:
-        """Yield as many as can be afforded, in slices short enough to watch the clock between."""
+        """Yield the candidates that fit the budget, in batches, and check the time between them."""
         if self._most is not None:
             for count, candidate in enumerate(candidates):
                 genes = signature(candidate)
@@ -98,7 +99,7 @@ class Budget:
             part, candidates = candidates[: self._slice], candidates[self._slice :]
             yield part
             spent = time.monotonic() - now
-            # Slices grow while there is time to spare, so that a pool has enough to share out.
+            # Batches grow while there is time, to keep all workers busy.
             if spent < max(_SECONDS_A_SLICE, (self._deadline - now) / 20):
                 self._slice = max(self._slice, 2 * len(part))
             else:
@@ -112,10 +113,10 @@ class Driver:
     halloffame: Any
     verbose: bool
     budget: Budget
-    single: bool = False  # The search answers with one individual, however many it scores.
+    single: bool = False  # True if the result is one individual, not a population.
 
     def run(self, search: Search, population: Population) -> Outcome:
-        """Drive a search to its end or the budget's, and put its last population in place."""
+        """Run a search until it ends or the budget is used up, and update `population` in place."""
         self._logbook = tools.Logbook()
         counters = ["hits"] if hasattr(self.toolbox, "cache_info") else []
         self._logbook.header = ["gen", "nevals", *counters, *getattr(self.stats, "fields", [])]
@@ -126,13 +127,13 @@ class Driver:
             if isinstance(step, Generation):
                 current = self._record(step.population)
             elif len(scored := self._evaluate(step)) < len(step):
-                current = self._record(self._salvage(current, scored, step))
+                current = self._record(self._best_so_far(current, scored, step))
                 break
         population[:] = current
         return population, self._logbook
 
-    def unwatched(self, individual: Any) -> bool:
-        """May flips be tried in bulk, since nothing of the user's would see the single ones?"""
+    def can_batch(self, individual: Any) -> bool:
+        """Return True if flips can be scored in batches: no user code needs to see each one."""
         toolbox = self.toolbox
         return (
             hasattr(toolbox, "_evaluator")
@@ -157,7 +158,7 @@ class Driver:
     def _evaluate(self, candidates: Population) -> Population:
         if not self.budget.limited:
             return self._score(candidates)
-        # A search that has met no allowed subset yet keeps one evaluation in hand for its answer.
+        # Until an allowed subset is found, reserve one evaluation for the result.
         reserve = self._best is None and any(hasattr(one, WAYPOINT) for one in candidates)
         return [
             one for part in self.budget.slices(candidates, reserve) for one in self._score(part)
@@ -179,8 +180,10 @@ class Driver:
             self._best = fittest(allowed if self._best is None else [self._best, *allowed])
         return candidates
 
-    def _salvage(self, current: Population, scored: Population, asked: Population) -> Population:
-        """Give the population of a search that was cut short, with the best allowed subset seen."""
+    def _best_so_far(
+        self, current: Population, scored: Population, asked: Population
+    ) -> Population:
+        """Return the population after an early stop, with the best allowed subset seen."""
         if self._best is None:
             answer = self.toolbox.clone((current or asked)[0])
             vars(answer).pop(WAYPOINT, None)

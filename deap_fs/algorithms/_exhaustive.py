@@ -108,7 +108,7 @@ def _gray_code(constraints: Constraints) -> Iterator[list[int]]:
     """
     blocks = constraints.moves
     prices = [float(constraints.costs[block].sum()) for block in blocks]
-    floors = _floors(blocks, prices, constraints.min_features)
+    bounds = _cost_bounds(blocks, prices, constraints.min_features)
     fixed = int(constraints.fixed.sum())
     # Each entry: blocks still open (None for a finished subset), reversed?, genes, cost.
     stack: list[tuple[int | None, bool, list[int], float]] = [
@@ -121,20 +121,23 @@ def _gray_code(constraints: Constraints) -> Iterator[list[int]]:
             yield genes
             continue
         parts: Any = [(None, False, genes, cost)] if size >= constraints.min_features else []
-        room = n > 0 and constraints.fits(size + 1, cost + floors[n][1])
+        room = n > 0 and constraints.fits(size + 1, cost + bounds[n][1])
         for h in range(n if room else 0):
             grown, spent = size + len(blocks[h]), cost + prices[h]
             need = max(constraints.min_features - grown, 0)
-            if need < len(floors[h]) and constraints.fits(grown, spent + floors[h][need]):
+            if need < len(bounds[h]) and constraints.fits(grown, spent + bounds[h][need]):
                 parts.append((h, not reverse, genes + blocks[h], spent))
         stack += parts if reverse else parts[::-1]
 
 
-def _floors(blocks: list[list[int]], prices: list[float], most: int) -> list[list[float]]:
-    """Give `floors[h][k]`: no k ≤ `most` columns from the first h blocks cost less than this."""
-    floors = [[0.0]]
+def _cost_bounds(blocks: list[list[int]], prices: list[float], most: int) -> list[list[float]]:
+    """Return `bounds[h][k]`, a lower bound on the cost of k columns from the first h blocks.
+
+    k goes up to `most`.
+    """
+    bounds = [[0.0]]
     cheapest: list[float] = []
     for block, price in zip(blocks, prices, strict=True):
         cheapest = sorted(cheapest + [price / len(block)] * len(block))[:most]
-        floors.append(list(itertools.accumulate(cheapest, initial=0.0)))
-    return floors
+        bounds.append(list(itertools.accumulate(cheapest, initial=0.0)))
+    return bounds

@@ -139,7 +139,7 @@ class _Walk:
             while self.floating and (back := (yield from self._step_back(current, block, records))):
                 current = back
                 yield self._arrive(current, records)
-        # Floating may leave an allowed size and come back to it by a worse way.
+        # A floating search may return to a size with a worse subset than before.
         record = records[int(in_use(current).sum())]
         yield Generation([current if hasattr(record, WAYPOINT) else record])
 

@@ -1,9 +1,9 @@
-"""Raw measures by packed chromosome."""
+"""A cache from a chromosome's bytes to its measures (error, tree size), before any penalty."""
 
 from itertools import islice
 from typing import NamedTuple
 
-_MAX_BYTES = 2**27
+_MAX_CACHE_BYTES = 2**27
 _BYTES_AN_ENTRY = 220
 
 
@@ -23,7 +23,10 @@ class Cache:
 
     def add(self, measured: dict[bytes, list[float]]) -> None:
         self.entries.update(measured)
-        if len(self.entries) * (len(next(iter(measured), b"")) + _BYTES_AN_ENTRY) > _MAX_BYTES:
+        if (
+            len(self.entries) * (len(next(iter(measured), b"")) + _BYTES_AN_ENTRY)
+            > _MAX_CACHE_BYTES
+        ):
             entries = self.entries.copy()
             self.entries = dict(islice(entries.items(), len(entries) // 2, None))
 

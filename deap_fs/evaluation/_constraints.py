@@ -16,13 +16,17 @@ Bits = NDArray[np.bool_]
 
 
 def columns_used(genes: NDArray[Any], n_features: int) -> Bits:
-    """Those whose gene is not 0 or, where weights follow a mask, whose mask gene rounds to 1."""
+    """Mark the columns whose gene is not 0 or, for a mask plus weights, whose mask gene is set."""
     return genes != 0 if len(genes) == n_features else genes[:n_features] >= 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """Columns with the same `block` number go in and out together; `fixed` holds whole blocks."""
+    """The rules that a subset must follow.
+
+    A *block* is a set of linked columns, which are selected together, or one unlinked column.
+    `block` gives each column's block number. `fixed` always covers whole blocks.
+    """
 
     block: Indices
     fixed: Bits
@@ -38,7 +42,7 @@ class Constraints:
 
     @cached_property
     def moves(self) -> list[list[int]]:
-        """The blocks that are free to change, by their lowest column."""
+        """List the blocks that are not fixed, in the order of their first column."""
         blocks: dict[int, list[int]] = {}
         free = np.flatnonzero(~self.fixed)
         for gene, block in zip(free.tolist(), self.block[free].tolist(), strict=True):
@@ -51,7 +55,7 @@ class Constraints:
 
     @cached_property
     def loose(self) -> bool:
-        """Is every subset allowed but the empty one?"""
+        """Return True if every subset except the empty one is allowed."""
         return not self.capped and self.min_features == 1 and len(self.moves) == len(self.block)
 
     @cached_property
@@ -84,14 +88,14 @@ class Constraints:
         return (np.bincount(self.block, mask) > 0)[self.block]
 
     def reachable(self, least: Bits, most: Bits) -> bool:
-        """Does an allowed subset lie between two masks of whole blocks?"""
+        """Return True if an allowed subset contains the first mask and lies within the second."""
         if self._sizes_alone:
             smallest, largest = int(np.count_nonzero(least)), int(np.count_nonzero(most))
             return max(smallest, self.min_features) <= min(largest, self.max_features)
         return self.cheapest(least, most) is not None
 
     def cheapest(self, least: Bits, most: Bits) -> Bits | None:
-        """Give the cheapest allowed subset between two masks of whole blocks, if there is one."""
+        """Return the cheapest allowed subset between two masks of whole blocks, if there is one."""
         need = self.min_features - int(least.sum())
         if need <= 0:
             return least if self.allows(least) else None
@@ -114,7 +118,7 @@ class Constraints:
         return next(filter(self.allows, masks), None)
 
     def take(self, columns: Indices) -> "Constraints":
-        """The same rules among these columns, which must be whole blocks and hold the fixed."""
+        """Restrict the rules to these columns: whole blocks that include every fixed column."""
         block = np.unique(self.block[columns], return_inverse=True)[1]
         most = min(self.max_features, len(columns))
         return Constraints(

@@ -17,7 +17,9 @@ from deap_fs.tables import Floats
 Values = tuple[float, ...]
 
 WAYPOINT = "_waypoint"
-"""An attribute by which a stepwise search asks to score a size that it may not return."""
+"""The attribute that marks a *waypoint*: a subset of a forbidden size, which a stepwise search
+scores on its way but may not return.
+"""
 
 _MAX_GENES_A_CALL = 2**20
 _MAX_CHROMOSOMES_A_CALL = 64
@@ -42,7 +44,7 @@ class Objectives:
 
 @dataclass(frozen=True)
 class _Measure:
-    """What a worker holds: it turns the bytes of some chromosomes into their measures."""
+    """The job that is sent to workers. It maps serialized chromosomes to their measures."""
 
     fitness: Fitness
     weights: bool
@@ -55,7 +57,7 @@ class _Measure:
 
 
 class Evaluator:
-    """Scores individuals for one fitness. Only the cache's misses reach it."""
+    """Scores individuals with one fitness, which is called only for those not in the cache."""
 
     def __init__(
         self,
@@ -127,7 +129,7 @@ class Evaluator:
         return self.cache.info()
 
     def _read(self, individual: Any) -> tuple[bytes, bytes]:
-        """Give the bytes of the genes, and one byte of 0 or 1 for each column."""
+        """Return the bytes of the genes, and one byte of 0 or 1 for each column."""
         kind = type(getattr(individual, "fitness", None))
         if kind not in self._accepted:
             self._accept(kind)
@@ -140,7 +142,7 @@ class Evaluator:
         return (row.tobytes() if self.weights else mask), mask
 
     def _accept(self, kind: Any) -> None:
-        # The number of weights is not ours to check: a decorated `evaluate` may add objectives.
+        # Do not check the number of weights: a decorated `evaluate` may add objectives.
         if kind.weights[0] >= 0:
             raise InputError(
                 f"This individual's fitness has the weights {kind.weights}, which would maximise "
@@ -154,7 +156,7 @@ class Evaluator:
         return self.constraints.allows(np.frombuffer(mask, np.bool_))
 
     def _measure_all(self, missing: dict[bytes, bytes]) -> Iterator[tuple[list[bytes], Floats]]:
-        """Work in chunks, so that memory is bounded and Ctrl-C is heard between them."""
+        """Work in chunks, to limit memory use and to respond to Ctrl-C between them."""
         keys, size = list(missing), self._chunk
         if self._dispatcher is None and len(keys) <= size:
             return iter([(keys, self._measure(b"".join(missing.values())))])

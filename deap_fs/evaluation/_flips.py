@@ -1,7 +1,7 @@
-"""Trying one flip after another without a turn through Python for each.
+"""The fast path of bitwise descent: scoring several flips in one call to compiled code.
 
-Most flips of a descent fail, and on a small table each costs less than the calls around it. The
-same chromosomes are scored, cached and counted as if each had been evaluated alone.
+Most flips do not improve the error, and on a small table scoring one takes less time than the
+Python calls around it. The same chromosomes are scored, cached and counted as on the slow path.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from deap_fs.evaluation._evaluator import Evaluator
 from deap_fs.fitness import WORST, PairFitness
 
 _MIN_AHEAD, _MAX_AHEAD = 4, 64
-_MAX_GENES = 2**20
+_MAX_BATCH_GENES = 2**20
 
 
 def can_try_flips(evaluator: Evaluator) -> bool:
@@ -34,26 +34,26 @@ def try_flips(
     The batches are short, so plain Python is quicker here than NumPy.
     """
     fitness: Any = evaluator.fitness
-    cache, penalty, row = evaluator.cache, evaluator.objectives.penalty, evaluator.mask(mask)
+    cache, per_gene, row = evaluator.cache, evaluator.objectives.penalty, evaluator.mask(mask)
     bits, packed, size = row.tolist(), bytearray(np.packbits(row).tobytes()), int(row.sum())
-    most = max(1, min(_MAX_AHEAD, _MAX_GENES // len(row)))
+    most = max(1, min(_MAX_AHEAD, _MAX_BATCH_GENES // len(row)))
     masks = np.tile(row.astype(float), (most, 1))
     done, ahead = 0, _MIN_AHEAD
     while done < len(genes):
         known, count = cache.entries, 0
-        missing: list[tuple[int, int, bytes, float]] = []  # Number, gene, key and charge.
+        missing: list[tuple[int, int, bytes, float]] = []  # Count, gene, key and penalty.
         for gene in genes[done : done + min(ahead, most)]:
             if size == 1 and bits[gene]:  # The last column is never dropped.
                 break
             packed[gene >> 3] ^= 128 >> (gene & 7)
-            key, charge = bytes(packed), penalty * (size + 1 - 2 * bits[gene])
+            key, penalty = bytes(packed), per_gene * (size + 1 - 2 * bits[gene])
             packed[gene >> 3] ^= 128 >> (gene & 7)
             count += 1
             if key not in known:
                 masks[len(missing), gene] = 1 - bits[gene]
-                missing.append((count, gene, key, charge))
-            elif (last := known[key][0]) + charge < error:
-                break  # Nothing beyond a flip that is known to be better may be scored.
+                missing.append((count, gene, key, penalty))
+            elif (last := known[key][0]) + penalty < error:
+                break  # A cached flip is better, so later flips must not be scored.
         if not count:
             done += 1
             continue
@@ -68,13 +68,13 @@ def try_flips(
             evaluator.remember(measured)
             number, _, _, cost = missing[len(found) - 1]
             if number == count or len(found) < len(missing) or found[-1] + cost < error:
-                count, last, charge = number, found[-1], cost
+                count, last, penalty = number, found[-1], cost
         cache.hits += count - len(measured)
 
         # Look further ahead while flips fail.
         done, ahead, kept = done + count, max(_MIN_AHEAD, 2 * count), None
-        if last + charge < error and last < WORST:
-            kept, error = genes[done - 1], last + charge
+        if last + penalty < error and last < WORST:
+            kept, error = genes[done - 1], last + penalty
             size += 1 - 2 * bits[kept]
             masks[:, kept] = bits[kept] = not bits[kept]
             packed[kept >> 3] ^= 128 >> (kept & 7)

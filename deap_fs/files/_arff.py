@@ -152,7 +152,7 @@ def _records(
         if line.endswith("}") and (weight := _WEIGHT.search(line)):
             line = line[: weight.start()].rstrip()
             if not weighted:
-                job.tell("weights", f"The weights of rows, from line {number} on, are not used.")
+                job.warn("weights", f"The weights of rows, from line {number} on, are not used.")
             weighted = True
         if line.startswith("{"):
             text = JOINT.join(_expanded(line, zeros, number, job))

@@ -14,7 +14,7 @@ from deap_fs.files._limits import check_shape
 from deap_fs.files._reading import Job, Reading
 from deap_fs.files._shape import ragged
 
-# An escaped sign hides as a non-character while the line is split.
+# An escaped character is masked while the line is split.
 _HIDDEN = {sign: chr(0xFDE0 + place) for place, sign in enumerate(",:.|\\")}
 _REVEAL = str.maketrans({hidden: sign for sign, hidden in _HIDDEN.items()})
 _KINDS = {"continuous": NUMERIC, "ignore": None, "label": None, "date": GUESS, "timestamp": GUESS}
@@ -80,11 +80,11 @@ def read_c45(columns: Names, text: Text, job: Job) -> Reading:
         raise InputError(f"{columns.source} says to ignore every column; declare one.")
     for place, name in enumerate(names):
         if place not in kinds:
-            job.tell(
+            job.warn(
                 "ignored columns", f"Column {shown(name)} is left out, as {columns.source} says."
             )
     if columns.target != names[-1]:
-        job.tell("targets", f"{columns.source} names {shown(columns.target)} as the target.")
+        job.warn("targets", f"{columns.source} names {shown(columns.target)} as the target.")
     grid = Grid(records(), len(names), job)
     return typed_table(
         grid, list(kinds), [names[place] for place in kinds], list(kinds.values()), job
@@ -100,7 +100,7 @@ def _meant(text: Text) -> Iterator[Record]:
 
 
 def _entries(text: Text) -> Iterator[Record]:
-    """An entry ends at a full stop before white space, or with a line that is not left open."""
+    """Split into entries. One ends at a full stop before white space, or at a completed line."""
     start = 0
     parts: list[str] = []
     for number, line in _meant(text):

@@ -18,7 +18,7 @@ from deap_fs.files._numbers import MISSING, NO_NUMBER, TWO_WAYS_ADVICE, Written,
 from deap_fs.files._reading import Job
 
 LITERAL = "\ufdd0"
-"""Put before a label, such as ARFF's quoted '?', that would otherwise be a missing value."""
+"""A prefix for a label, such as ARFF's quoted '?', that must not be read as a missing value."""
 
 _ADVICE = "correct it, mark it as missing with --na, or keep the column as labels with --nominal"
 _AS_ISO = "write the dates as YYYY-MM-DD, or keep the column as labels with --nominal"
@@ -32,7 +32,7 @@ _ORDERED = re.compile(
     rf"|{MONTH}[- ](?:19|20)?\d\d|'?[+-]?\d[\d.,]*(?:D[+-]\d+)?",
     re.I,
 )
-"""Times, months, quarters, and numbers in Fortran's spelling or behind Excel's apostrophe."""
+"""Matches times, months, quarters, Fortran-style numbers and numbers after Excel's apostrophe."""
 _DOUBTFUL = (NO_NUMBER - {"None", "none"}).union(
     ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
 )
@@ -42,7 +42,7 @@ Values: TypeAlias = NDArray[np.float64] | Dates | pd.Categorical
 
 @dataclass(frozen=True)
 class Kind:
-    """What is known of a column beforehand. With nothing known, its cells decide."""
+    """What is known of a column's type before it is read. The rest is inferred from its cells."""
 
     nominal: bool | None = None
     categories: tuple[str, ...] | None = None
@@ -89,7 +89,7 @@ class Cells:
         return self._numbers(numbers)
 
     def long_integers(self, kind: Kind) -> NDArray[np.int64] | pd.Categorical | None:
-        """Keep identifiers apart that have more digits than a float; None if they are not such."""
+        """Read integers too long for a float as int64 or labels. Otherwise return None."""
         present = self._present()
         if not all(map(_INTEGER.fullmatch, present)):
             return None
@@ -98,7 +98,7 @@ class Cells:
             return np.array(integers, dtype=np.int64)[self.words.codes]
         if kind.nominal is False or len(set(map(float, present))) == len(set(integers)):
             return None
-        self.job.tell(
+        self.job.warn(
             "columns of long numbers, read as labels",
             f"Column {shown(self.name)} is read as labels, since its numbers have too many digits.",
         )
@@ -110,7 +110,7 @@ class Cells:
         return [word for word in self.words.distinct if word not in absent]
 
     def _are_labels(self, numbers: dict[str, Written], strays: list[str]) -> bool:
-        """Tell codes such as 1, 2, U or ticket numbers from measurements with a slip among them."""
+        """Return True for codes (1, 2, U or ticket numbers), False for numbers with a typo."""
         counts = dict(zip(self.words.distinct, np.bincount(self.words.codes).tolist(), strict=True))
         n_numbers = sum(counts[word] for word in numbers)
         n_strays = sum(counts[word] for word in strays)
@@ -126,7 +126,7 @@ class Cells:
         if few_words and n_numbers > n_strays == len(strays):
             return False
         if n_numbers >= n_strays or len(numbers) > len(strays):
-            self.job.tell(
+            self.job.warn(
                 "columns of numbers and words, read as labels",
                 f"Column {shown(self.name)} is read as labels, since it has words such as "
                 f"{shown(self._first(strays)[1])} among its numbers; if they mean a missing "
@@ -138,13 +138,13 @@ class Cells:
         if len(present) <= _FEW_CODES:
             return
         if all(map(_ORDERED.fullmatch, present)):
-            self.job.tell(
+            self.job.warn(
                 "columns of times or numbers, read as labels",
                 f"Column {shown(self.name)} is read as labels, without an order; to give values "
                 f"such as {shown(present[0])} one, write them as plain numbers or as YYYY-MM-DD.",
             )
         elif all(map(_QUANTITY.fullmatch, present)):
-            self.job.tell(
+            self.job.warn(
                 "columns of numbers with units, read as labels",
                 f"Column {shown(self.name)} is read as labels; to use values such as "
                 f"{shown(present[0])} as numbers, take the unit out.",
@@ -171,12 +171,12 @@ class Cells:
                     "whose unit is not that of the other numbers; correct it, or keep the column "
                     "as labels with --nominal.",
                 )
-            self.job.tell(
+            self.job.warn(
                 "columns read without their unit",
                 f"Column {shown(self.name)} is read as numbers, without the {usual!r}.",
             )
         if mark != self.decimal and any(mark in word for word in numbers):
-            self.job.tell(
+            self.job.warn(
                 "columns with a decimal mark of their own",
                 f"Column {shown(self.name)} is read with {mark!r} as its decimal mark.",
             )
@@ -187,7 +187,7 @@ class Cells:
     def _mark(self, numbers: dict[str, Written]) -> str:
         proofs = [next(iter(each.values)) for each in numbers.values() if len(each.values) == 1]
         mark = max(".,", key=proofs.count) if proofs else self.decimal
-        # Reading 1,234 as thousands takes a cell that is grouped beyond doubt.
+        # Read 1,234 as thousands only if another cell clearly groups them.
         doubtful = [
             word
             for word, number in numbers.items()
@@ -221,7 +221,7 @@ class Cells:
         if declared is None:
             categories = tuple(sorted(set(labels.values())))
             for word in sorted(labels.keys() & _DOUBTFUL):
-                self.job.tell(
+                self.job.warn(
                     "labels that might mean a missing value",
                     f"Column {shown(self.name)} keeps {word!r} as a label; if it means a missing "
                     "value, say so with --na.",
@@ -239,7 +239,7 @@ class Cells:
                 "missing with --na.",
             )
         if alike:
-            self.job.tell(
+            self.job.warn(
                 "columns with labels that are nearly the same",
                 f"Column {shown(self.name)} has the labels {shown(alike[0])} and "
                 f"{shown(alike[1])}, which are kept apart.",
@@ -269,7 +269,7 @@ def _label(word: str) -> str:
 
 
 def _dtype(categories: tuple[str, ...]) -> tuple[pd.CategoricalDtype, tuple[str, str] | None]:
-    """Also give two categories that may be slips for one, if there are any."""
+    """Return the categorical type, and two labels that may be variants of one, if there are any."""
     dtype = pd.CategoricalDtype(list(categories))
     seen: dict[str, str] = {}
     for category in categories:

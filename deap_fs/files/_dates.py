@@ -29,8 +29,8 @@ def readings(words: Sequence[str]) -> list[Dates]:
     """Read the words with the day first and, if that differs, with the month first."""
     day_first = [_unambiguous(word, day_first=True) for word in words]
     month_first = [_unambiguous(word, day_first=False) for word in words]
-    spellings = [day_first] if day_first == month_first else [day_first, month_first]
-    return [parse_dates(spelling, "mixed") for spelling in spellings]
+    texts = [day_first] if day_first == month_first else [day_first, month_first]
+    return [parse_dates(text, "mixed") for text in texts]
 
 
 def may_be_year_first(words: Sequence[str], candidates: list[Dates]) -> bool:
@@ -40,8 +40,8 @@ def may_be_year_first(words: Sequence[str], candidates: list[Dates]) -> bool:
     # Yearly accounts, dated 31/12/19 and 31/12/20, would seem to be a day apart.
     if not whole or len(matches) < len(words) or whole[0].is_month_end.all():
         return False
-    spellings = [f"{match['a']}-{match['b']}-{match['y']}" for match in matches]
-    other = pd.DatetimeIndex(parse_dates(spellings, "%y-%m-%d"))
+    texts = [f"{match['a']}-{match['b']}-{match['y']}" for match in matches]
+    other = pd.DatetimeIndex(parse_dates(texts, "%y-%m-%d"))
     span = min(dates.max() - dates.min() for dates in whole)
     return not other.hasnans and bool(2 * (other.max() - other.min()) < span)
 

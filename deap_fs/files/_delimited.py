@@ -10,7 +10,7 @@ from deap_fs._text import folded
 from deap_fs.files._bytes import Text
 from deap_fs.files._grid import JOINT, Record
 from deap_fs.files._layout import read_records
-from deap_fs.files._limits import MAX_COLUMNS, check_shape
+from deap_fs.files._limits import MAX_FILE_COLUMNS, check_shape
 from deap_fs.files._reading import Job, Reading
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -67,7 +67,7 @@ def _separator(lines: list[str], job: Job) -> str:
 
 
 def _sketch(lines: list[str]) -> list[str]:
-    """The start of each row, without the words and padding that slow or mislead the sniffer."""
+    """Return the start of each row, without text and padding that slow or mislead `csv.Sniffer`."""
     bare = _QUOTED.sub("x", "".join(line[:20_000].rstrip("\n") + "\n" for line in lines))
     rows = [row[:300].strip(" ") for row in bare.split("\n") if row.strip(",;\t| ")]
     rows = [row for row in rows if not row.startswith(("#", "```"))] or rows
@@ -93,7 +93,7 @@ def _records(lines: Iterator[Record], sep: str, bare_na: bool, job: Job) -> Iter
             line = line.replace("\t", " ").lstrip(" ")
             # NumPy starts its header so.
             line = line.removeprefix("# ") if number == 1 else line
-        if len(line) > MAX_COLUMNS and sep != " ":
+        if len(line) > MAX_FILE_COLUMNS and sep != " ":
             check_shape(1, line.count(sep), job.source)
         if bare_na and "NA" in line:
             line = missing.sub(lambda match: match[1] or "?", line)
@@ -125,7 +125,7 @@ def _quoted_record(number: int, line: str, lines: Iterator[Record], sep: str, jo
             "characters; close it or shorten the cell.",
         ) from None
     if reader.line_num > 1:
-        job.tell(
+        job.warn(
             "rows of several lines",
             f"Lines {number} to {number + reader.line_num - 1} are one row, since a quoted "
             "cell spans them.",

@@ -18,7 +18,7 @@ _EXACT = 2.0**53
 
 
 class Columns(Protocol):
-    """What `Grid` offers. `numbers` is all there is to know of a column that is not `worded`."""
+    """The interface of `Grid`. A column that is not `worded` (has no text) is all in `numbers`."""
 
     numbers: NDArray[np.float64]
     worded: NDArray[np.bool_]
@@ -106,7 +106,7 @@ def _unique(names: Sequence[str], job: Job) -> list[str]:
             repeats[name] += 1
             tidy[place] = f"{name}.{repeats[name]}"
         taken.add(tidy[place])
-        job.tell(
+        job.warn(
             "repeated names",
             f"Column {place + 1} repeats the name {shown(name)}, and is called "
             f"{shown(tidy[place])}.",

@@ -35,10 +35,10 @@ class Words:
 
 
 class Grid:
-    """Records of equal width.
+    """Records that all have the same number of cells.
 
-    `numbers[row, column]` is NaN unless the cell is a plain number. `worded[column]` tells
-    whether the column has a cell that is neither that nor a way to write a missing number.
+    `numbers[row, column]` is NaN unless the cell is a plain number. `worded[column]` is True if the
+    column has text: a cell that is neither a plain number nor a missing value.
     """
 
     def __init__(self, records: Iterable[Record], width: int, job: Job, decimal: str = ".") -> None:
@@ -88,7 +88,7 @@ class Grid:
         self._parse()
 
     def words(self, columns: Sequence[int]) -> Iterator[Words]:
-        """Give the text of these columns, fetching many at a time."""
+        """Return the text of these columns, fetching many at a time."""
         step = max(1, _BATCH_CELLS // len(self.lines))
         for start in range(0, len(columns), step):
             batch = np.asarray(columns[start : start + step])
@@ -97,10 +97,10 @@ class Grid:
                 for cells in self._blocks
             ]
             coded = pa.concat_arrays(parts).dictionary_encode()
-            spellings = coded.dictionary.to_pylist()
+            texts = coded.dictionary.to_pylist()
             for indices in coded.indices.to_numpy().reshape(-1, len(batch)).T:
                 used, codes = np.unique(indices, return_inverse=True)
-                yield Words([spellings[index] for index in used.tolist()], codes)
+                yield Words([texts[index] for index in used.tolist()], codes)
 
 
 def _blocks(records: Iterable[Record]) -> Iterator[tuple[list[int], list[str]]]:

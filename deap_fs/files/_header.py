@@ -1,4 +1,4 @@
-"""Tell a line of names from a line of data, by comparing it with the rows below."""
+"""Decide whether a line holds column names or data, by comparing it with the rows below."""
 
 import math
 import re
@@ -24,7 +24,7 @@ def is_value(cell: str) -> bool:
 
 @dataclass
 class Evidence:
-    """How the cells of one line sit above their columns."""
+    """How the cells of one line compare with the columns below them."""
 
     words: int = 0
     """Words, not seen again, above numbers."""
@@ -56,7 +56,7 @@ def weigh(first: Row, below: Sequence[Row]) -> Evidence:
 
 
 def is_header(first: Row, below: Sequence[Row]) -> bool | None:
-    """None if the line could be either."""
+    """Return True for a header, False for data, and None if the line could be either."""
     if not below:
         return not any(map(is_value, first))
     different = [row for row in below if row != first]
@@ -64,7 +64,7 @@ def is_header(first: Row, below: Sequence[Row]) -> bool | None:
     if seen.words > len(seen.numbers) + seen.old_labels:
         return True
     if _counts_up(first) and (len(first) > 5 or seen.new_labels):
-        # Rankings are the data that look like this.
+        # Data that holds ranks can look like this.
         return None if any(set(row) == set(first) for row in below) else True
     if seen.numbers:
         return _numbers_are_names(first, below, seen)
@@ -78,8 +78,8 @@ def names_expected(first: Row, expect: Mapping[str, bool]) -> bool:
     cells, names = set(map(folded, first)), set(map(folded, expect))
     if all(map(is_value, names)):
         positions = {str(place) for place in range(1, len(first) + 1)}
-        telling = len(first) > 2 or not names <= positions
-        return names <= cells and len(cells) == len(first) and telling
+        decisive = len(first) > 2 or not names <= positions
+        return names <= cells and len(cells) == len(first) and decisive
     return any(not is_value(name) for name in names & cells)
 
 

@@ -23,14 +23,14 @@ _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1")
 
 
 def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: int = 0) -> Reading:
-    """Read loose records as a table. `sep` is None for a sheet, whose rows may stop short."""
+    """Build a table from raw records. `sep` is None for a sheet, whose rows may be shorter."""
     rest = (record for record in records if record[1].strip())
     head = first_records(rest, job)
     shape = find_shape([text for _, text in head], padded=sep is None)
     check_shape(n_lines - 1, shape.width, job.source)
     start, has_header = Top(head, shape, job).find_table()
     for line, text in head[:start]:
-        job.tell(
+        job.warn(
             "lines above the table",
             f"Line {line} is above the table, and is skipped: {quoted(text)}.",
         )
@@ -68,19 +68,19 @@ def _without_repeats(
         return
     for (line, text), (_, following) in pairwise(chain(rows, [(0, "")])):
         if text.startswith(header) and text.rstrip() == header:
-            job.tell("repeats of the header", f"Line {line} repeats the header, and is skipped.")
+            job.warn("repeats of the header", f"Line {line} repeats the header, and is skipped.")
         elif (
             following.startswith(header)
             and following.rstrip() == header
             and len(filled_cells(text)) == 1 < shape.width
         ):
-            job.tell("titles", f"Line {line} is a title, and is skipped: {quoted(text)}.")
+            job.warn("titles", f"Line {line} is a title, and is skipped: {quoted(text)}.")
         else:
             yield line, text
 
 
 def _decimal(body: list[Record], shape: Shape, names: list[str], sep: str | None, job: Job) -> str:
-    """The file's decimal mark, as far as its first rows show. A column may yet prove another."""
+    """Guess the decimal mark from the first rows. A column may still turn out to use the other."""
     rows = [shape.sample(text) for _, text in body]
     marks = marks_shown(chain.from_iterable(rows))
     if marks == {","} and sep not in (None, ","):
@@ -113,7 +113,7 @@ def _kept(grid: Grid, names: list[str], has_header: bool, is_sheet: bool, job: J
         and _INDEX_NAME.fullmatch(names[first])
         and _is_index(grid, first)
     ):
-        job.tell(
+        job.warn(
             "index columns",
             "The first column is an index without a name, and is left out; positions count from "
             "the next one.",

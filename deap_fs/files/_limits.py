@@ -2,32 +2,32 @@
 
 from deap_fs._errors import InputError
 
-MAX_ROWS = 10_000_000
-MAX_COLUMNS = 1_000_000
-MAX_CELLS = 250_000_000
+MAX_FILE_ROWS = 10_000_000
+MAX_FILE_COLUMNS = 1_000_000
+MAX_FILE_CELLS = 250_000_000
 """Rows times columns: 2 GB of floats."""
 
 
 LONGEST_LINE = 32_000_000
 """In bytes: room for the most columns, each with a float in full."""
 
-MAX_BYTES = 2_000_000_000
+MAX_FILE_BYTES = 2_000_000_000
 """Of a file, once unpacked."""
 
 
 def check_shape(rows: int, columns: int, source: str) -> None:
     for count, most, unit, advice in (
-        (rows, MAX_ROWS, "rows", "take a sample of the rows"),
-        (columns, MAX_COLUMNS, "columns", "leave some columns out"),
-        (rows * columns, MAX_CELLS, "cells", "take a sample of the rows"),
+        (rows, MAX_FILE_ROWS, "rows", "take a sample of the rows"),
+        (columns, MAX_FILE_COLUMNS, "columns", "leave some columns out"),
+        (rows * columns, MAX_FILE_CELLS, "cells", "take a sample of the rows"),
     ):
         if count > most:
             raise InputError(f"{source} has more than the limit of {most:,} {unit}; {advice}.")
 
 
 def check_size(size: int, source: str) -> None:
-    if size > MAX_BYTES:
+    if size > MAX_FILE_BYTES:
         raise InputError(
-            f"{source} holds more than the limit of {MAX_BYTES:,} bytes once unpacked; "
+            f"{source} holds more than the limit of {MAX_FILE_BYTES:,} bytes once unpacked; "
             "take a sample of the rows."
         )

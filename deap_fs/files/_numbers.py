@@ -18,7 +18,7 @@ NO_NUMBER = frozenset(
 
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞)", re.I)
 _UNIT = re.compile(r"([+-]?)([$€£¥₹]?) ?([^$€£¥₹%]*)([$€£¥₹%]?)")
-_SPELLING = {
+_PATTERNS = {
     mark: re.compile(
         rf"[+-]?(?:[0-9]+|(?P<groups>[1-9][0-9]{{0,2}}(?P<gap>[{other} '\u2019])[0-9]{{3}}"
         rf"(?:(?P=gap)[0-9]{{3}})*)|(?=[{mark}][0-9]))(?P<fraction>[{mark}][0-9]*)?"
@@ -37,7 +37,7 @@ TWO_WAYS_ADVICE = (
 
 @dataclass(frozen=True)
 class Written:
-    """A number's value under each decimal mark that can explain it, and its unit."""
+    """A parsed number: its value under each possible decimal mark, and its unit."""
 
     values: dict[str, float]
     unit: str = ""
@@ -61,8 +61,8 @@ def written_number(word: str) -> Written | None:
         return None
     body = parts[1] + parts[3].rstrip()
     values, grouped = {}, False
-    for mark, spelling in _SPELLING.items():
-        if match := spelling.fullmatch(body):
+    for mark, pattern in _PATTERNS.items():
+        if match := pattern.fullmatch(body):
             digits = body.replace(match["gap"], "") if match["gap"] else body
             values[mark] = float(digits.replace(mark, "."))
             grouped |= bool(match["gap"])
@@ -70,7 +70,7 @@ def written_number(word: str) -> Written | None:
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
-    """The decimal marks of the cells that can be read in one way only."""
+    """Return the decimal marks of the cells that are not ambiguous."""
     marks: set[str] = set()
     for cell in cells:
         if ("," in cell and "," not in marks) or ("." in cell and "." not in marks):

@@ -46,8 +46,8 @@ def read_parquet(stream: IO[bytes], job: Job) -> Reading:
     if not kept or not table.num_rows:
         raise InputError(f"{job.source} has no rows of data; check that it was saved whole.")
     if len(kept) < len(names):
-        job.tell("index columns", "The index of pandas has no name, and is left out.")
-    # pandas stores a named index last, where it would pass for the target.
+        job.warn("index columns", "The index of pandas has no name, and is left out.")
+    # pandas stores a named index last, where it would look like the target.
     kept.sort(key=lambda place: names[place] not in index)
     return typed_table(
         columns, kept, [names[place] for place in kept], [kinds[place] for place in kept], job
@@ -113,7 +113,7 @@ def _text(value: Any) -> str:
 
 
 class _Columns:
-    """An Arrow table with the face of a `Grid`."""
+    """An Arrow table with the interface of a `Grid`."""
 
     decimal = "."
     lines = None
@@ -137,7 +137,7 @@ class _Columns:
             if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
                 column = column.cast(pa.string())
             coded = column.dictionary_encode()
-            spellings = [*map(_text, coded.dictionary.to_pylist()), ""]
+            texts = [*map(_text, coded.dictionary.to_pylist()), ""]
             indices = coded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
             used, codes = np.unique(indices, return_inverse=True)
-            yield Words([spellings[index] for index in used.tolist()], codes)
+            yield Words([texts[index] for index in used.tolist()], codes)

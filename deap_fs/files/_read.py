@@ -109,13 +109,13 @@ def read_table(
         reading = read_file(path, ReadOptions(sep, decimal, encoding, header, na, sheet, nominal))
     except InputError as error:
         raise InputError(_FLAG.sub(_as_parameter, str(error))) from None
-    for surprise in reading.notes[1:]:
-        warnings.warn(_FLAG.sub(_as_parameter, surprise), stacklevel=2)
+    for note in reading.notes[1:]:
+        warnings.warn(_FLAG.sub(_as_parameter, note), stacklevel=2)
     return reading.frame
 
 
 def _as_parameter(flag: re.Match[str]) -> str:
-    """The readers' messages name the shell's options; Python spells them otherwise."""
+    """Convert a command-line option in a message to the name of the Python parameter."""
     name, value = flag["name"], flag["value"]
     if name is None:
         return flag[0]
@@ -124,7 +124,7 @@ def _as_parameter(flag: re.Match[str]) -> str:
 
 
 def read_file(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
-    """Read a table. The first note says how; the others tell of anything surprising."""
+    """Read a table. The first note says how it was read; the other notes are warnings."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be the name of a file; got {type(path).__name__}.")
     name = os.path.expanduser(path)
@@ -149,7 +149,7 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
     size = f"{counted(rows, 'row')} and {counted(columns, 'column')}"
     return replace(
         reading,
-        notes=[f"Read {size} from {job.source}: {', '.join(job.form)}.", *job.all_surprises()],
+        notes=[f"Read {size} from {job.source}: {', '.join(job.form)}.", *job.all_warnings()],
     )
 
 
@@ -193,12 +193,12 @@ def _read_names(path: Path, job: Job) -> Names:
 
 
 def _beside(path: Path, suffix: str) -> Path | None:
-    spellings = (path.with_suffix(suffix), path.with_suffix(suffix.upper()))
-    return next((other for other in spellings if other.is_file()), None)
+    variants = (path.with_suffix(suffix), path.with_suffix(suffix.upper()))
+    return next((other for other in variants if other.is_file()), None)
 
 
 def _described(path: Path, text: Text, job: Job) -> Names | None:
-    """The columns of a .names file beside the data, unless that is prose, as most of UCI's are."""
+    """Return the columns listed in the data's .names file, unless it is free text, as at UCI."""
     path = path.with_suffix("") if path.suffix.lower() == ".gz" else path
     if path.suffix.lower() not in (".data", ".test") or job.options.header or job.options.sep:
         return None
@@ -211,7 +211,7 @@ def _described(path: Path, text: Text, job: Job) -> Names | None:
         return None
     if columns.fit(text):
         return columns
-    job.tell(
+    job.warn(
         "names files",
         f"{names.name} is not used, since the rows do not have its {len(columns.names)} columns.",
     )

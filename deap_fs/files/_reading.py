@@ -1,4 +1,4 @@
-"""What every file reader is told, and what it gives back."""
+"""The options that every file reader takes, and the result that it returns."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -11,18 +11,22 @@ from numpy.typing import NDArray
 from deap_fs._errors import InputError, suggestion
 from deap_fs._text import folded, shown
 
-_MAX_TOLD = 3
+_MAX_PER_TOPIC = 3
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The parameters of `read_table`.
+    """The parameters of `read_table`, and three more for the command line.
 
-    `expect` maps a column's name to whether it is nominal. Such a column is typed as told, not
-    guessed, so that a file of one row can be read against a stored schema. `unused` pairs a
-    column whose cells need not make sense, and so are kept as labels, with its role for a message.
-    With `expect`, every other column is kept as labels too. `name_columns` names the columns of a
-    file without a header, given their number without and with the empty ones at the end.
+    `expect` maps a column's name to True if it is nominal. These types are used instead of inferred
+    ones, so that even a one-row file can be read with a stored schema. All other columns are then
+    read as labels.
+
+    `unused` lists (column, role) pairs. These columns are read as labels without any checks, and
+    the role appears in messages.
+
+    `name_columns` returns the names for a file without a header. It is given the number of columns,
+    first without and then with the empty columns at the end.
     """
 
     sep: str | None = None
@@ -39,7 +43,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Reading:
-    """A table, sentences on how it was read, and the line of the file that each row began on."""
+    """A table, notes on how it was read, and the line of the file on which each row starts."""
 
     frame: pd.DataFrame
     notes: list[str]
@@ -48,25 +52,25 @@ class Reading:
 
 @dataclass
 class Job:
-    """One file being read: its name for messages, the options, and what there is to tell."""
+    """One file being read: its name for messages, the options, and the warnings so far."""
 
     source: str
     options: ReadOptions
     form: list[str] = field(default_factory=list)
-    surprises: list[str] = field(default_factory=list)
-    _told: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+    _counts: Counter[str] = field(default_factory=Counter)
 
-    def tell(self, topic: str, sentence: str) -> None:
-        """Record a surprise. Only the first few of a topic are spelled out."""
-        self._told[topic] += 1
-        if self._told[topic] <= _MAX_TOLD:
-            self.surprises.append(sentence)
+    def warn(self, topic: str, sentence: str) -> None:
+        """Record a warning. After the first few on a topic, the rest are only counted."""
+        self._counts[topic] += 1
+        if self._counts[topic] <= _MAX_PER_TOPIC:
+            self.warnings.append(sentence)
 
-    def all_surprises(self) -> list[str]:
-        return self.surprises + [
-            f"There are {count - _MAX_TOLD:,} more {topic}."
-            for topic, count in self._told.items()
-            if count > _MAX_TOLD
+    def all_warnings(self) -> list[str]:
+        return self.warnings + [
+            f"There are {count - _MAX_PER_TOPIC:,} more {topic}."
+            for topic, count in self._counts.items()
+            if count > _MAX_PER_TOPIC
         ]
 
     def fault(self, line: int, rest: str) -> InputError:
@@ -74,7 +78,7 @@ class Job:
 
 
 def find_column(names: Sequence[str], wanted: str | int, role: str, source: str) -> str:
-    """Resolve an exact name, else a position from 1, else a name but for case and padding."""
+    """Find a column by exact name, else by position from 1, else ignoring case and spaces."""
     names = list(names)
     if wanted in names:
         return str(wanted)

@@ -1,4 +1,4 @@
-"""How many cells a row has, and what to say of a record that has more or fewer."""
+"""The number of cells in a row, and the error for a record that has more or fewer."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -21,30 +21,30 @@ _MIN_ROWS_WITHOUT_A_NAME = 6
 
 
 def drop_summaries(grid: Grid, job: Job) -> None:
-    """Leave out the last rows from a total or a mean on, if the rows above bear it out."""
+    """Drop a final total or mean and the rows after it, if the values above confirm it."""
     names = sorted(_summary_names(grid).items())
     claims = {row: name for row, name in names if _TOTAL.fullmatch(name) or _MEAN.fullmatch(name)}
     end = len(grid.lines)
     if claims:
         numbers = _written_numbers(grid)
-        end = next((row for row, name in claims.items() if _is_borne_out(numbers, row, name)), end)
+        end = next((row for row, name in claims.items() if _is_confirmed(numbers, row, name)), end)
     if not names and _is_bare_total(grid.numbers):
         end -= 1
     for row, name in names:
         if row < end and (end < len(grid.lines) or row in claims):
-            job.tell(
+            job.warn(
                 "rows named like a summary",
                 f"Line {grid.lines[row]} is called {shown(name)}, but is kept as data; delete it "
                 "if it sums up other rows.",
             )
     for line in grid.lines[end:]:
-        job.tell("lines of totals", f"Line {line} holds totals or statistics, and is skipped.")
+        job.warn("lines of totals", f"Line {line} holds totals or statistics, and is skipped.")
     if end < len(grid.lines):
         grid.keep_rows(end)
 
 
 def _summary_names(grid: Grid) -> dict[int, str]:
-    """The last rows that are named as no other is: 'Average' may be a mere rating."""
+    """Find last rows with a summary's name that no other row has: 'Average' may be a rating."""
     columns = [place for place, cell in enumerate(grid.last_row()[:3]) if _SUMMARY.fullmatch(cell)]
     names = {}
     for words in grid.words(columns[:1]):
@@ -60,7 +60,7 @@ def _summary_names(grid: Grid) -> dict[int, str]:
     return names
 
 
-def _is_borne_out(numbers: NDArray[np.float64], row: int, name: str) -> bool:
+def _is_confirmed(numbers: NDArray[np.float64], row: int, name: str) -> bool:
     """Is this row the total or the mean of those above, as its name says?"""
     numbers = numbers[:, np.isfinite(numbers[row]) & np.isfinite(numbers[:row]).any(axis=0)]
     above, stated = numbers[:row], numbers[row]
@@ -84,7 +84,7 @@ def _written_numbers(grid: Grid) -> NDArray[np.float64]:
 
 
 def _is_bare_total(numbers: NDArray[np.float64]) -> bool:
-    """Without a name, every number in the row must be a sum, and two must stand out as such."""
+    """Detect an unnamed total: every number must be its column's sum, and two clearly so."""
     known = np.isfinite(numbers[-1])
     if len(numbers) < _MIN_ROWS_WITHOUT_A_NAME:
         return False

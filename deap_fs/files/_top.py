@@ -172,5 +172,5 @@ def without_units(header: Record, body: list[Record], shape: Shape, job: Job) ->
             f"({quoted(text)}) is a second line of words above the numbers; give --header "
             f"{header[0]} to skip it as units, or --header {line} to take the names from it.",
         )
-    job.tell("lines of units", f"Line {line} is skipped as units: {quoted(text)}.")
+    job.warn("lines of units", f"Line {line} is skipped as units: {quoted(text)}.")
     return without_units(header, body[1:], shape, job)

@@ -60,7 +60,7 @@ def _choose(sheets: list[Any], job: Job) -> Any:
                 f"{job.source} has no sheet {wanted!r}; give --sheet one of {_titles(sheets)}."
             )
         return matches[0]
-    ranks = [_likeness(sheet, job) for sheet in sheets]
+    ranks = [_table_score(sheet, job) for sheet in sheets]
     if not any(ranks):
         raise InputError(f"{job.source} is empty; check that it was saved whole.")
     best = [sheet for sheet, rank in zip(sheets, ranks, strict=True) if rank == max(ranks)]
@@ -71,7 +71,7 @@ def _choose(sheets: list[Any], job: Job) -> Any:
     if others := [
         sheet for sheet, rank in zip(sheets, ranks, strict=True) if 0 < rank < max(ranks)
     ]:
-        job.tell(
+        job.warn(
             "sheets",
             f"Only sheet {shown(best[0].title)} is read, not {_titles(others)}; "
             "--sheet chooses another.",
@@ -83,8 +83,8 @@ def _titles(sheets: list[Any]) -> str:
     return ", ".join(shown(sheet.title) for sheet in sheets[:20])
 
 
-def _likeness(sheet: Any, job: Job) -> int:
-    """0 for an empty sheet, 1 for a hidden one, 2 for notes, 3 for a small table, 4 for a table."""
+def _table_score(sheet: Any, job: Job) -> int:
+    """Rate a sheet: 0 if empty, 1 if hidden, 2 for notes, 3 for a small table, 4 for a table."""
     filled = (text.strip() for _, text in _records(sheet, job))
     rows = list(islice(filter(None, filled), 50))
     if not rows or sheet.sheet_state != "visible":

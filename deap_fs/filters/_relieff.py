@@ -9,13 +9,13 @@ from deap_fs.kernels import TILE, find_neighbors, sum_differences
 from deap_fs.tables import Cases, Floats, Indices, Table
 
 _SMALLEST_RANGE = 1e-6
-"""A numeric column with less than this between its ends counts as constant, as it does in Weka."""
+"""A numeric column with a smaller range than this counts as constant, as in Weka."""
 
 _NEIGHBORS_IN_A_BLOCK = 2**21
 
 
 def relieff_scores(cases: Cases, n_neighbors: int) -> Floats:
-    """Give each column a score from -1 to 1: how much more it differs where the target does."""
+    """Score each column from -1 to 1. A high score means it differs where the target differs."""
     rows = _Rows.scale(cases.table)
     score = _score_classes if cases.target.n_classes else _score_quantity
     return score(rows, cases.target.values, min(n_neighbors, cases.n_rows))
@@ -52,7 +52,11 @@ class _Rows:
 
 
 def _score_classes(rows: _Rows, classes: Indices, k: int) -> Floats:
-    """The mean difference from misses, each class by its share of the other rows, less hits'."""
+    """ReliefF: the mean difference from misses minus the mean difference from hits.
+
+    Hits are a row's neighbours in its own class, and misses those in other classes. Each other
+    class is weighted by its share of the rows outside the row's class.
+    """
     sizes = np.bincount(classes)
     n_slots = np.minimum(sizes, k)
     slot_class = np.repeat(np.arange(len(sizes)), n_slots)
@@ -66,7 +70,7 @@ def _score_classes(rows: _Rows, classes: Indices, k: int) -> Floats:
 
 
 def _score_quantity(rows: _Rows, target: Floats, k: int) -> Floats:
-    """The mean difference from neighbours, weighted by how unlike their targets are, less alike."""
+    """RReliefF: the mean difference from neighbours with different targets, minus similar ones."""
     k, span = max(1, min(k, len(target) - 1)), np.ptp(target) or 1.0
     sums, totals = np.zeros((2, len(rows.unknown))), np.zeros((2, 1))
     for block, neighbors in rows.neighbors(np.zeros(len(target), dtype=np.intp), np.array([k])):

@@ -15,8 +15,8 @@ from scipy import sparse, special
 
 from deap_fs.tables import Cases, Floats, Indices, units
 
-MAX_CATEGORIES = 256
-"""The rarest categories beyond this count as one, so that no block is rows by rows."""
+_MAX_TESTED_CATEGORIES = 256
+"""Categories beyond this many, the rarest, are merged into one to limit memory use."""
 
 _CELLS = 2**21
 """About the size of the largest temporary array."""
@@ -26,7 +26,7 @@ _TIE = 1e-9
 
 
 def association(cases: Cases) -> Floats:
-    """Give -log of each column's chi-square tail: 0 for a constant, and larger is stronger."""
+    """Return -log of each column's chi-square p-value: 0 for a constant; larger is stronger."""
     target, scores = _target_basis(cases), np.zeros(cases.n_features)
     for block in _blocks(cases) if len(target) else ():
         scores[block.columns] = block.scores(target)
@@ -35,7 +35,7 @@ def association(cases: Cases) -> Floats:
 
 
 def max_t_p_values(cases: Cases, rng: np.random.Generator, n_shuffles: int = 999) -> Floats:
-    """Give each column's p-value, corrected for the number of columns.
+    """Return each column's p-value, corrected for the number of columns.
 
     It is the share of shuffles of the groups' targets, the true order being one of them, in which
     the strongest of all columns is at least as strong as this one really is.
@@ -66,7 +66,7 @@ class _Block:
         return _log_tail(self._chi_squares(target[:, None])[0], self.widths * len(target))
 
     def strongest(self, targets: Floats) -> Floats:
-        """Give the best score against each shuffle in `targets[row, shuffle, group]`."""
+        """Return the best score against each shuffle in `targets[row, shuffle, group]`."""
         # Among columns of one width, only the largest statistic needs its tail.
         runs = np.flatnonzero(np.diff(self.widths, prepend=0))
         largest = np.maximum.reduceat(self._chi_squares(targets), runs, axis=1)
@@ -85,10 +85,11 @@ class _Block:
 def _shuffles(
     sizes: Indices, n_shuffles: int, step: int, rng: np.random.Generator
 ) -> Iterator[Indices]:
-    """Yield `orders[shuffle, group]`, at most `step` shuffles at a time.
+    """Yield permutations as `orders[shuffle, group]`, at most `step` at a time.
 
-    Groups change places only with others of like size: 1, 2 to 3, 4 to 7 and so on. Means of small
-    groups vary more, in column and target alike, and free shuffles would take that for a link.
+    A group is swapped only with groups of similar size: 1, 2 to 3, 4 to 7 and so on. The means of
+    small groups vary more, in both the column and the target, and unrestricted permutations would
+    mistake that for an association.
     """
     octave = np.frexp(sizes)[1]
     strata = [np.flatnonzero(octave == size) for size in np.unique(octave)]
@@ -101,14 +102,14 @@ def _shuffles(
 
 def _target_basis(cases: Cases) -> Floats:
     values = cases.target.values.astype(float)[None]
-    width = min(cases.target.n_classes, MAX_CATEGORIES)
+    width = min(cases.target.n_classes, _MAX_TESTED_CATEGORIES)
     return _orthonormal(_embed(values, width), _membership(cases))[1]
 
 
 def _blocks(cases: Cases) -> Iterator[_Block]:
-    """Yield the columns that vary between groups, in blocks large enough to repay the shuffling."""
+    """Yield the columns that vary between groups, in blocks that share each shuffle's cost."""
     membership = _membership(cases)
-    declared = np.minimum(cases.table.schema.n_categories, MAX_CATEGORIES)
+    declared = np.minimum(cases.table.schema.n_categories, _MAX_TESTED_CATEGORIES)
     cells = np.maximum(declared, 1) * cases.n_rows
     for batch in np.split(np.arange(len(cells)), _cuts(cells)):
         parts = []
@@ -127,7 +128,7 @@ def _cuts(cells: Indices) -> Indices:
 
 
 def _membership(cases: Cases) -> Any:
-    """Give a sparse `[group, row]` of ones, or None without groups."""
+    """Return a sparse `[group, row]` of ones, or None without groups."""
     if cases.groups is None:
         return None
     return sparse.csr_array((np.ones(cases.n_rows), (units(cases), np.arange(cases.n_rows))))
@@ -140,7 +141,7 @@ def _embed(values: Floats, n_categories: int) -> Floats:
     if not n_categories:
         ranks = _ranks(np.where(known, values, np.inf))
         return np.where(known, ranks, (n_known + 1) / 2)[:, None]
-    if n_categories == MAX_CATEGORIES:
+    if n_categories == _MAX_TESTED_CATEGORIES:
         values = np.array([_by_frequency(codes) for codes in values])
     marks = values[:, None] == np.arange(n_categories)[:, None]
     shares = marks.sum(axis=2) / np.maximum(n_known, 1)
@@ -164,7 +165,7 @@ def _by_frequency(codes: Floats) -> Floats:
     """Renumber categories from the commonest, giving all the rarest the last number."""
     seen, _ = pd.factorize(codes)
     place = np.argsort(np.argsort(-np.bincount(seen[seen >= 0]), kind="stable"))
-    return np.append(np.minimum(place, MAX_CATEGORIES - 1), np.nan)[seen]
+    return np.append(np.minimum(place, _MAX_TESTED_CATEGORIES - 1), np.nan)[seen]
 
 
 def _orthonormal(points: Floats, membership: Any) -> tuple[Indices, Floats]:
@@ -181,7 +182,7 @@ def _orthonormal(points: Floats, membership: Any) -> tuple[Indices, Floats]:
 
 
 def _log_tail(chi_squares: Floats, freedom: Indices) -> Floats:
-    """Give -log P(chi-square > value), also where that probability underflows."""
+    """Return -log P(chi-square > value), also where that probability underflows."""
     a, x = np.broadcast_arrays(freedom / 2, chi_squares / 2)
     tail = special.gammaincc(a, x)
     far = tail < 1e-300

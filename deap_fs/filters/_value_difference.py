@@ -56,7 +56,7 @@ class ValueDifference:
         return cls(np.append(0, np.cumsum(widths)), tuple(embeddings), fill)
 
     def transform(self, table: Table) -> Floats:
-        """Give `points[row, coordinate]`."""
+        """Return `points[row, coordinate]`."""
         points = np.tile(self.missing, (len(table.values), 1))
         for column, (values, embed) in enumerate(zip(table.values.T, self.embeddings, strict=True)):
             known = ~np.isnan(values)
@@ -65,7 +65,7 @@ class ValueDifference:
 
 
 def wvdm_contributions(cases: Cases) -> Floats:
-    """Give each column's mean part in the squared WVDM distance, over all pairs of rows.
+    """Return each column's mean part in the squared WVDM distance, over all pairs of rows.
 
     These are weights on the squared distance: take the root for weights that scale a column.
     """
@@ -159,7 +159,7 @@ def _fit_numeric(values: Floats, target: Target, metric: str, n_bins: int) -> _E
 
 
 def _windows(values: Floats, target: Target, width: float) -> tuple[Floats, Floats]:
-    """Give each distinct value x, and the shares of the classes in [x - width/2, x + width/2)."""
+    """Return each distinct value x, and the shares of the classes in [x - width/2, x + width/2)."""
     keys, counts = _count_classes(values, target)
     below = np.pad(counts.cumsum(axis=0), ((1, 0), (0, 0)))
     first, last = np.searchsorted(keys, [keys - width / 2, keys + width / 2])
@@ -167,7 +167,7 @@ def _windows(values: Floats, target: Target, width: float) -> tuple[Floats, Floa
 
 
 def _count_classes(values: Floats, target: Target) -> tuple[Floats, Indices]:
-    """Give the distinct values, sorted, and `counts[value, class]`."""
+    """Return the distinct values, sorted, and `counts[value, class]`."""
     keys, position = np.unique(values, return_inverse=True)
     cells = position * target.n_classes + target.values
     counts = np.bincount(cells, minlength=len(keys) * target.n_classes)

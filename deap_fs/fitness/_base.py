@@ -18,7 +18,7 @@ distance. Scaling and statistics leave it out.
 
 
 def is_scored(error: float) -> bool:
-    """Is this a real error? DEAP multiplies and divides `WORST` by a weight, which may round it."""
+    """Return False for `WORST`, even if DEAP has rounded it by applying a weight."""
     return error < WORST / 2
 
 

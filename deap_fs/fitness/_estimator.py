@@ -72,7 +72,7 @@ class EstimatorFitness(Fitness):
             raise InputError(
                 f"estimator must be an object with a fit method, such as SVC(); got {estimator!r}."
             )
-        # Only the rows are ours to check: what the cells may hold is up to the estimator.
+        # Check only the rows. The estimator decides which values it accepts.
         X = untouched(X)
         cases = as_cases(np.zeros((X.shape[0], 1)), y, groups, task_of(estimator))
         check_learnable(cases.target)
@@ -131,7 +131,7 @@ class EstimatorFitness(Fitness):
 
 
 def with_scorer(estimator: Any, scoring: Any) -> tuple[Any, Any]:
-    """Give an unfitted copy of the estimator, and the scorer for it."""
+    """Return an unfitted copy of the estimator, and the scorer for it."""
     if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
         raise InputError(f"scoring must be one name or one callable; got {scoring!r}.")
     try:

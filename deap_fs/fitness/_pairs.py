@@ -1,4 +1,4 @@
-"""The fitnesses on the compiled incremental path: the PNN and nearest neighbours."""
+"""Fitnesses that update pairwise distances in compiled code: the PNN and nearest neighbours."""
 
 from typing import Any, Self
 
@@ -56,7 +56,7 @@ class PairFitness(Fitness):
         return errors + self._offset if self._offset else errors
 
     def _measure_until(self, masks: Floats, error: float, penalties: list[float]) -> list[float]:
-        """Give the errors of the first masks, until one with its penalty may be below `error`."""
+        """Score masks in order. Stop after one whose error plus penalty may be below `error`."""
         offset = self._offset
         # The margin covers rounding: stopping early costs only another call.
         bar = error - offset + 1e-12 * (abs(error) + abs(offset) + max(penalties))
@@ -65,7 +65,7 @@ class PairFitness(Fitness):
         return [value + offset for value, _ in found]
 
     def _rung(self, genes: Floats) -> int:
-        """The rung of the ladder on which this chromosome's error is lowest."""
+        """Return the index of the kernel width (see `RUNGS`) that gives the lowest error."""
         return int(self._scorer.errors(genes[None], self._rule)[0, 1])
 
 

@@ -140,7 +140,7 @@ class RetrievalFitness(Fitness):
         return self.n_features * (2 if self._fixed is None else 1)
 
     def _decode(self, genes: Floats) -> tuple[Indices, Floats]:
-        """Give the index's columns and the weights that a chromosome stands for."""
+        """Return the index's columns and the weights that a chromosome stands for."""
         if self._fixed is not None:
             return self._fixed, np.abs(genes)
         return np.flatnonzero(genes[: self.n_features] >= 0.5), np.abs(genes[self.n_features :])
@@ -159,7 +159,7 @@ class RetrievalFitness(Fitness):
 
     @cached_property
     def _memo(self) -> Callable[[bytes], list[_Candidates]]:
-        """What the index on some columns returns in each fold, for the most recent columns."""
+        """A cache of the candidates that the index returns in each fold, keyed by its columns."""
         folds, settings = self._folds, self._settings
         size = sum(8 * (len(fold.labels) + 3 * len(fold.truth)) + 400 for fold in folds)
 

@@ -55,7 +55,7 @@ def _score_nominal(
     table: Floats,
     n_classes: int,
 ) -> tuple[float, float]:
-    """Give the gain, or -inf, and the split. `rows` are sorted by category, the missing last."""
+    """Return the gain, or -inf, and the split. `rows` are sorted by category, the missing last."""
     counts, known, sizes = np.zeros(n_classes), np.zeros(n_classes), np.zeros(len(rows) + 1)
     after, exact_size, n_sizes, n_large = 0.0, 0.0, 1, 0
     for i in range(len(rows)):
@@ -105,7 +105,7 @@ def _whole_cuts(
     ones, all_ones, value = 0, int(known[-1]), np.float64(x[rows[0]])
     for i in range(n - side):
         label, rest = labels[rows[i]], n - i - 1
-        if len(known) == 2:  # One count tells all four, and stays in a register.
+        if len(known) == 2:  # One count determines all four, and stays in a register.
             ones += label
             others = all_ones - ones
             terms = table[np.uintp(ones)] + table[np.uintp(i + 1 - ones)]
@@ -139,7 +139,7 @@ def _fractional_cuts(
 ) -> tuple[int, float]:
     """Set `cuts[i]` to the information left by a cut after `rows[i]`, or inf where there is none.
 
-    Give the number of cuts and the lowest value. Each side of a cut must weigh `least`.
+    Return the number of cuts and the lowest value. Each side of a cut must weigh `least`.
     """
     left, term = np.zeros(len(known)), np.zeros(len(known))
     terms, total, below, tries, lowest = 0.0, 0.0, 0.0, 0, np.inf
@@ -174,7 +174,7 @@ def best_test(
     counts: Floats,
     min_cases: float,
 ) -> tuple[int, int]:
-    """Give the winner's position in `columns`, or -1, and the last place below its cut."""
+    """Return the winner's position in `columns`, or -1, and the last place below its cut."""
     values, _, n_categories, labels, n_classes, table = data
     total = single_total = 0.0
     for label in range(n_classes):
@@ -217,7 +217,7 @@ def best_test(
             tries, lowest = _whole_cuts(rows, x, labels, known, least, table, cuts, sides)
         else:
             tries, lowest = _fractional_cuts(rows, x, labels, weight, known, least, table, cuts)
-        if least < min_cases:  # Cuts with too small a side are tries, but cannot win.
+        if least < min_cases:  # Cuts with too small a side count as tried, but cannot win.
             lowest = _fractional_cuts(rows, x, labels, weight, known, min_cases, table, cuts)[1]
         # Only a cut that rounding could make the best is scored again, in C4.5's own arithmetic.
         reach = lowest + (n_classes + 8) * 2.0**-22 * _nlogn(n_known, table)

@@ -9,7 +9,7 @@ from deap_fs.kernels._compile import kernel
 
 @kernel
 def class_shares(nodes: Floats, values: Singles) -> Floats:
-    """Give `[row, class]` for `values[column, row]`. A missing value follows every branch."""
+    """Return `[row, class]` for `values[column, row]`. A missing value follows every branch."""
     shares = np.zeros((values.shape[1], nodes.shape[1] - COUNTS))
     waiting, weights = np.empty(len(nodes), np.intp), np.empty(len(nodes))
     for row in range(len(shares)):

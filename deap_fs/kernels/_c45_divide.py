@@ -20,10 +20,10 @@ from deap_fs.kernels._compile import kernel
 
 
 class Visit(NamedTuple):
-    """A node that waits for its cases, which are two stretches of the work lists.
+    """A node that is still to be processed. Its cases are two ranges of the work lists.
 
-    It takes `start:stop` whole and `share` of each case in `missing:end`. From `free` on, the
-    lists hold nothing that a waiting node needs.
+    The cases in `start:stop` have their full weight, and those in `missing:end` have `share` of it.
+    From `free` on, the lists hold nothing that a pending node needs.
     """
 
     node: int
@@ -39,9 +39,9 @@ class Visit(NamedTuple):
 def gather(
     visit: Visit, lists: Rows, weights: Floats, values: Singles, columns: Indices
 ) -> tuple[Rows, Floats, int, int]:
-    """Bring a node's cases into one stretch; give the lists, perhaps enlarged, and its bounds.
+    """Move a node's cases into one range. Return the lists, perhaps enlarged, and the range.
 
-    `lists[0]` goes with `weights`, and `lists[k + 1]` is kept sorted by `columns[k]`, then by row.
+    `lists[0]` goes with `weights`. `lists[k + 1]` is kept sorted by `columns[k]`, then by row.
     """
     _, start, stop, missing, end, share, free = visit
     if missing == end:
@@ -86,7 +86,7 @@ def divide(
 ) -> int:
     """Order a stretch by branch, stably, and add a visit for each branch with a known case.
 
-    Give the node of the heaviest branch, the last one on ties. `branch[row]` is scratch.
+    Return the node of the heaviest branch, the last one on ties. `branch[row]` is scratch.
     """
     x, threshold, width = values[int(test[COLUMN])], test[THRESHOLD], int(test[WIDTH])
     bounds, sizes = np.zeros(width + 2, np.intp), np.zeros(width + 1)

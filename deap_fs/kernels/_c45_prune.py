@@ -33,7 +33,7 @@ def pessimistic_errors(size: float, errors: float, confidence: float, z: float) 
 
 @kernel
 def prune(data: Training, grown: Floats, confidence: float, z: float) -> tuple[Floats, float]:
-    """Give the pruned tree and its estimated number of errors."""
+    """Return the pruned tree and its estimated number of errors."""
     nodes, n_rows, values, labels = compact(grown), len(data.labels), data.values, data.labels
     lists, weights = np.empty((1, n_rows), np.uint32), np.empty(n_rows)
     for row in range(n_rows):

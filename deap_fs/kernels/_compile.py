@@ -17,7 +17,7 @@ _STAMP = hashlib.sha256(_SOURCES).hexdigest()
 
 
 class _Cache(FunctionCache):
-    """Numba's own cache looks at the kernel's file alone, and so misses an edit to a callee."""
+    """A cache that notices edits to other kernel files; Numba's checks only the kernel's own."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)

@@ -35,7 +35,11 @@ More would not fit in the sixteen registers of AVX2.
 """
 
 RUNGS = 6
-"""The widths of a ladder. Squaring a kernel value narrows sigma by √2: one exp gives them all."""
+"""The number of kernel widths tried for each subset when sigma is "per-subset".
+
+The series of widths is called the *ladder*, and an index into it a *rung*. Each sigma is the
+previous one divided by √2, which squares the kernel value, so one exp gives all six.
+"""
 
 SQUARED_ERROR, MISCLASSIFICATION, CROSS_ENTROPY = range(3)
 LEAST_PROBABILITY = 1e-15
@@ -43,7 +47,7 @@ LEAST_PROBABILITY = 1e-15
 # Rows of `Pairs.train_rows` and `Pairs.test_rows`.
 VALUE, GROUP, WEIGHT = range(3)
 
-# Kernel values stop here, short of the subnormal numbers on which processors crawl.
+# A floor on kernel values, since subnormal numbers are very slow.
 _LOWEST_EXPONENT = -120.0
 _FLOOR = 2.0**_LOWEST_EXPONENT
 _ROUNDER = 1.5 * 2.0**23
@@ -90,7 +94,7 @@ def score(
     outputs: Floats,
     bars: Floats,
 ) -> Floats:
-    """Give `[chromosome, 2]`: the lowest error on the ladder, summed over splits, and its rung.
+    """Return `[chromosome, 2]`: the lowest error on the ladder, summed over splits, and its rung.
 
     `genes` is `[chromosome, V]`; a gene scales its column. `distances` is `[S, X / 16, T, 16]` and
     belongs to the masks `held[S, V]`, or else it is one tile of scratch and `held` is `[0, V]`.
@@ -162,7 +166,7 @@ def score(
 
 @kernel
 def _worth_updating(held: Floats, wanted: Floats, starts: Indices) -> bool:
-    """Are both masks, and do they differ in fewer coordinates than the wanted one has?"""
+    """Return True if both are masks, and updating the distances is cheaper than recomputing."""
     saving = 0
     for gene in range(len(wanted)):
         old, new = held[gene], wanted[gene]
@@ -382,7 +386,10 @@ def _add_losses(
 
 @kernel
 def _best_rung(total: Floats) -> tuple[float, int]:
-    """Sum the lanes. Errors keep 40 bits, so that sums of the same terms in another order tie."""
+    """Return the lowest error over the kernel widths, and that width's index.
+
+    Errors are rounded to 40 bits, so that sums of the same terms in another order are equal.
+    """
     lowest, best = 0.0, 0
     for rung in range(len(total) // LANES):
         error = 0.0

@@ -18,7 +18,7 @@ TILE = 128
 def find_neighbors(
     values: Floats, unknown: Floats, classes: Indices, slots: Indices, first: int, last: int
 ) -> Indices:
-    """Give `neighbors[row - first, slot]` for the rows `first:last`, with -1 in an empty slot.
+    """Return `neighbors[row - first, slot]` for the rows `first:last`, with -1 in an empty slot.
 
     Class `c` owns the slots `slots[c]:slots[c + 1]`. Each row meets the others in file order,
     which decides ties. `first` is a multiple of `TILE`, and so is `last` unless it is the end.

@@ -11,7 +11,7 @@ _TILE = 256
 
 @kernel
 def descend(nodes: Floats, values: Singles, if_missing: Indices) -> Indices:
-    """Give the node where each row of `values[column, row]` stops.
+    """Return the node where each row of `values[column, row]` stops.
 
     A row that lacks the value a node tests goes on to `if_missing[node]`, or stops if that is 0.
     """
@@ -35,7 +35,7 @@ def descend(nodes: Floats, values: Singles, if_missing: Indices) -> Indices:
 def file_cases(nodes: Floats, values: Singles) -> tuple[Indices, Indices, Indices, Indices]:
     """Put each case in one leaf; one that lacks a tested value takes the heaviest branch.
 
-    Give `rows, starts, sizes, parents`. The cases under a node are `rows[start : start + size]`.
+    Return `rows, starts, sizes, parents`. The cases under a node are `rows[start : start + size]`.
     """
     parents, heaviest = np.zeros(len(nodes), np.intp), np.zeros(len(nodes), np.intp)
     for node in range(len(nodes)):
@@ -61,7 +61,7 @@ def file_cases(nodes: Floats, values: Singles) -> tuple[Indices, Indices, Indice
 
 @kernel
 def widen(stops: Indices, parents: Indices, sizes: Indices, least: int) -> Indices:
-    """Climb from each node until `least` cases lie under it, or to the root."""
+    """Move up from each node until it covers at least `least` cases, or is the root."""
     nodes = np.zeros(len(stops), np.intp)
     for query in range(len(stops)):
         node = stops[query]
@@ -81,7 +81,7 @@ def nearest(
     jobs: Indices,
     k: int,
 ) -> Indices:
-    """Give `rows[query, rank]`: the `k` nearest candidates, the earliest of equals first.
+    """Return `rows[query, rank]`: the `k` nearest candidates, the earliest of equals first.
 
     `jobs[job]` is (query, start, size): rank `rows[start : start + size]`, at least `k` of them.
     Neighbouring jobs with the same candidates share their copying. `squares[column]` weighs the

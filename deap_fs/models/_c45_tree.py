@@ -51,11 +51,11 @@ class Tree:
         return np.unique(self.nodes[self.nodes[:, WIDTH] > 0, COLUMN]).astype(np.intp)
 
     def probabilities(self, table: Table) -> Floats:
-        """Give `[row, class]`, in the order of the target's `classes`."""
+        """Return `[row, class]`, in the order of the target's `classes`."""
         return class_shares(self.nodes, as_singles(table))[:, self.positions]
 
     def predict(self, table: Table) -> Indices:
-        """Give positions in the target's `classes`. Ties go to the class declared first."""
+        """Return positions in the target's `classes`. Ties go to the class declared first."""
         return self.classify(as_singles(table))
 
     def classify(self, values: Singles) -> Indices:
@@ -135,7 +135,7 @@ def check_settings(min_cases: Any, confidence: Any = CONFIDENCE) -> None:
 
 
 def as_singles(table: Table) -> Singles:
-    """Give `[column, row]` in 32 bits, as C4.5 reads it. An unseen category becomes missing."""
+    """Return `[column, row]` in 32 bits, as C4.5 reads it. An unseen category becomes missing."""
     largest = np.finfo(np.float32).max
     values = np.ascontiguousarray(np.clip(table.values, -largest, largest).T, dtype=np.float32)
     values[(values < 0) & (table.schema.n_categories > 0)[:, None]] = np.nan

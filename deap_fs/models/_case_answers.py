@@ -96,7 +96,7 @@ def answer(store: CaseStore, queries: Table, settings: Retrieval) -> list[Answer
 
 
 def _explain(store: CaseStore, points: Floats, rows: Indices) -> tuple[list[str], Floats, Floats]:
-    """Give the weighted columns' names, `distances[pair]` and `shares[pair, weighted column]`."""
+    """Return the weighted columns' names, `distances[pair]` and `shares[pair, weighted column]`."""
     squares = (store.squares / store.squares.sum(axis=1, keepdims=True)).mean(axis=0)
     weighted = np.flatnonzero(squares)
     with np.errstate(over="ignore"):

@@ -246,7 +246,7 @@ class CaseBase(ClassifierMixin, TableEstimator):
 
 
 def _weight_sets(weights: Any, names: tuple[str, ...]) -> Floats:
-    """Give `weights[set, column]` for one set or several."""
+    """Return `weights[set, column]` for one set or several."""
     if isinstance(weights, pd.DataFrame):
         weights = [row for _, row in weights.iterrows()]
     first = next(iter(weights), None) if isinstance(weights, Sequence | np.ndarray) else None

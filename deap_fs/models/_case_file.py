@@ -32,7 +32,8 @@ FORMAT = 1
 CASE_BASE_FILE = "case_base.json"
 
 NAMING = ("positions", "labels", "text")
-"""How the training columns were known: an array's, or a DataFrame's, whose labels may be text."""
+"""How the training columns were named: by position (an array), or by a DataFrame's labels or text.
+"""
 
 # A subclass stands before its base.
 _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {

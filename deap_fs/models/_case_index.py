@@ -17,7 +17,7 @@ from deap_fs.tables import SCALES, Indices
 
 @dataclass(frozen=True)
 class Retrieval:
-    """The parameters of `CaseBase` that no GA tunes, checked."""
+    """The validated parameters of `CaseBase` that the genetic algorithm does not tune."""
 
     n_neighbors: int = 1
     min_cases: int = 2
@@ -56,7 +56,7 @@ class Index:
         return cls(tree, *file_cases(tree.nodes, cases))
 
     def look_up(self, queries: Singles, settings: Retrieval) -> tuple[Indices, Indices]:
-        """Give the node where each query stops, and the node whose cases are its candidates."""
+        """Return the node where each query stops, and the node whose cases are its candidates."""
         stops = descend(self.tree.nodes, queries, np.zeros_like(self.sizes))
         least = min(max(settings.n_neighbors, settings.min_candidates), len(self.rows))
         return stops, widen(stops, self.parents, self.sizes, least)

@@ -65,7 +65,7 @@ class CaseStore:
         return Found(points, stops, nodes, np.hstack(voters))
 
     def votes(self, found: Found) -> Floats:
-        """Give `shares[query, class]`, in the order of the target's `classes`."""
+        """Return `shares[query, class]`, in the order of the target's `classes`."""
         n_queries, n_voters = found.rows.shape
         votes = np.zeros((n_queries, self.cases.target.n_classes))
         np.add.at(votes, (np.arange(n_queries)[:, None], self.cases.target.values[found.rows]), 1)

@@ -38,14 +38,14 @@ def fit_space(cases: Cases, metric: str, scale: str | None) -> Space:
 
 
 def rescaled(weights: Floats) -> Floats:
-    """Only ratios matter. A power of two keeps them exact, and keeps their squares in range."""
+    """Rescale weights by a power of two: ratios stay exact, and squares cannot overflow."""
     return np.ldexp(weights, -np.frexp(np.abs(weights).max())[1])
 
 
 def squared_distances(
     queries: Floats, points: Floats, starts: Indices, weights: Floats | None
 ) -> Floats:
-    """Give `distances[query, point]`. Each depends on its own pair alone, to the last bit."""
+    """Return `distances[query, point]`. Each depends on its own pair alone, to the last bit."""
     squares = np.ones(len(starts) - 1) if weights is None else np.square(weights, dtype=float)
     if_missing = np.zeros(starts[-1])
     if_missing[starts[:-1]] = squares
@@ -60,7 +60,7 @@ def squared_distances(
 def column_terms(
     query_points: Floats, points: Floats, starts: Indices, weights: Floats | None
 ) -> Floats:
-    """Give `terms[pair, column]` for aligned rows; a pair's terms sum to its squared distance."""
+    """Return `terms[pair, column]` for aligned rows; a pair's terms sum to its squared distance."""
     terms = np.add.reduceat(np.square(query_points - points), starts[:-1], axis=-1)
     terms[np.isnan(terms)] = 1
     return terms if weights is None else terms * np.square(weights)

@@ -1,4 +1,4 @@
-"""The edge that all our estimators share: tables with nominal columns and missing values."""
+"""Input checks that all estimators share, for tables with nominal columns and missing values."""
 
 from typing import Any
 

@@ -121,7 +121,7 @@ class WeightedNeighborsClassifier(ClassifierMixin, TableEstimator):
 
 
 def _nearest(distances: Floats, k: int) -> Indices:
-    """Give `points[query, k]`: the nearest, in no order, taking the earliest of equals."""
+    """Return `points[query, k]`: the nearest, in no order, taking the earliest of equals."""
     if k == 1:
         return distances.argmin(axis=1)[:, None]
     limit = np.partition(distances, k - 1, axis=1)[:, [k - 1]]

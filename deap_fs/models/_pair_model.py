@@ -108,9 +108,9 @@ class PairPredictor:
         return self._outputs(self.points, test, self.space.starts, self.genes[None])[0]
 
     def scrambled(self, table: Table, donors: Indices) -> Floats:
-        """Predict the rows as they are, and then with each column in turn taken from `donors`.
+        """Predict the rows unchanged, and then with each column in turn replaced from `donors`.
 
-        The donated values stand as extra columns, so each prediction is one swap from the last.
+        The replacement values are added as extra columns, so each prediction needs only one swap.
         """
         test, starts = self.space.transform(table), self.space.starts
         swapped = np.vstack([np.zeros_like(self.genes), np.diag(self.genes)])
@@ -132,7 +132,7 @@ class PairPredictor:
 
 
 def class_weights(target: Target, priors: Priors, units: Indices | None = None) -> Floats:
-    """Give each class's prior divided by its number of rows, up to a common factor.
+    """Return each class's prior divided by its number of rows, up to a common factor.
 
     With `units`, give `[row, class]`, not counting the rows that are left out with that row.
     """

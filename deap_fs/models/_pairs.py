@@ -11,10 +11,10 @@ from deap_fs.kernels import GROUP, LANES, ROW_STEP, VALUE, WEIGHT, Pairs, Rule, 
 from deap_fs.tables import Floats, Indices
 
 MAX_KEPT_PAIRS = 2**24
-"""Up to this many distances (128 MB a thread) are kept; beyond, each tile is summed afresh."""
+"""The most distances (128 MB a thread) that are kept. With more, they are recomputed each time."""
 
 _FARTHEST = 1000.0
-"""A test value is clipped this many training spans away, lest it coarsen everyone's grid."""
+"""Test values are clipped to this many training ranges, so an outlier cannot coarsen the grid."""
 
 _LEAST_STEPS = 2.0**16
 """An unscaled column must span this many steps of the grid, or nothing is rounded."""
@@ -56,7 +56,10 @@ class PairScorer:
     def rule(
         self, loss: int = 0, sigma: float | None = None, rungs: int = 1, rung: int = 0
     ) -> Rule:
-        """Use `sigma`, or else the ladder 1 / (2σ²) = 2**k / total variance from k = `rung`."""
+        """Use `sigma`. If it is None, use `rungs` widths, starting at k = `rung`.
+
+        Width k has 1 / (2σ²) = 2**k / total variance. See `RUNGS`.
+        """
         if sigma is None:
             sharpness = 2.0**rung / np.log(2)
         else:
@@ -66,9 +69,9 @@ class PairScorer:
         )
 
     def errors(self, genes: Floats, rule: Rule, bars: Floats = _NO_BARS) -> Floats:
-        """Give `[chromosome, 2]`: the error and the rung of the ladder that reached it.
+        """Return `[chromosome, 2]`: the lowest error, and the index of the width that gave it.
 
-        With `bars`, stop after the first chromosome whose error is not above its own.
+        With `bars`, stop after the first chromosome whose error is at most its threshold there.
         """
         try:
             held, distances = self._local.scratch
@@ -77,7 +80,7 @@ class PairScorer:
         return score(genes, self._pairs, rule, held, distances, _NO_OUTPUTS, bars)
 
     def outputs(self, genes: Floats, rule: Rule) -> Floats:
-        """Give `[chromosome, test row, class]` for the only fold; a prediction is one class."""
+        """Return `[chromosome, test row, class]` for the only fold; a prediction is one class."""
         outputs = np.empty((len(genes), max(rule.n_classes, 1), self._pairs.test.shape[2]))
         score(genes, self._pairs, rule, *self._scratch(keep=len(genes) > 1), outputs, _NO_BARS)
         return outputs[:, :, : self._pairs.sizes[0, 1]].transpose(0, 2, 1)
@@ -181,9 +184,9 @@ def _bridge_gaps(pairs: Pairs, unit: float) -> None:
 
 
 def _put_on_grid(pairs: Pairs, scaled: bool) -> tuple[float, bool]:
-    """Count in steps of a power of two, as fine as lets every sum fit in 53 bits.
+    """Round the values to multiples of a power of two, the smallest that keeps sums in 53 bits.
 
-    Gives the step, and whether values were rounded to it.
+    Return that step, and whether the values were rounded.
     """
     train_reach = np.maximum(pairs.train.max(axis=2), -pairs.train.min(axis=2))
     reach = np.maximum(train_reach, np.maximum(pairs.test.max(axis=2), -pairs.test.min(axis=2)))

@@ -15,7 +15,7 @@ from deap_fs.models._estimator import TableEstimator
 from deap_fs.models._pair_model import PairModel, Priors, check_sigma, class_weights, search_sigma
 from deap_fs.tables import Cases, Floats, LeaveOut, subsample
 
-_MAX_SEARCH_ROWS = 2000
+_MAX_SIGMA_SEARCH_ROWS = 2000
 
 
 class _KernelNetwork(TableEstimator):
@@ -32,13 +32,13 @@ class _KernelNetwork(TableEstimator):
             self.sigma_ = 1.0
         else:
             rng = np.random.default_rng(0)
-            rows = subsample(cases, np.arange(cases.n_rows), _MAX_SEARCH_ROWS, rng)
+            rows = subsample(cases, np.arange(cases.n_rows), _MAX_SIGMA_SEARCH_ROWS, rng)
             model = PairModel(scale=self.scale, priors=priors)
             scorer = model.scorer(cases.take(rows), LeaveOut(np.arange(len(rows))))
             self.sigma_ = search_sigma(scorer, cases.n_features)
 
     def _kernel_sums(self, X: Any, terms: Floats) -> Floats:
-        """Give the sum over training rows of kernel value * `terms[row]`, for each query."""
+        """Return the sum over training rows of kernel value * `terms[row]`, for each query."""
         queries = self._space.transform(self._read_table(X))
         sums = np.empty((len(queries), terms.shape[1]))
         for block in row_blocks(len(queries), len(self._points)):

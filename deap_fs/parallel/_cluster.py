@@ -23,8 +23,8 @@ from deap_fs.parallel._transport import (
     unpack,
 )
 
-# In seconds: to reach a scheduler, and for its first worker; then, during a run, how long it may
-# be silent or have no worker, and how often it is asked.
+# Seconds to wait for the scheduler and for its first worker; then, during a run, the longest time
+# without a reply or a worker, and the polling interval.
 _CONNECT_WAIT = 4
 _FIRST_WORKER_WAIT = 10
 _PATIENCE = 60
@@ -33,7 +33,7 @@ _POLL = 1.0
 
 @contextlib.contextmanager
 def connect(address: str) -> Iterator[Any]:
-    """Give a `distributed.Client` of the scheduler at `address`, once it has a worker."""
+    """Return a `distributed.Client` of the scheduler at `address`, once it has a worker."""
     try:
         from distributed import Client
         from distributed.comm import get_address_host_port
@@ -74,7 +74,7 @@ def connect(address: str) -> Iterator[Any]:
 
 
 async def _greet(address: str) -> None:
-    """Fail unless a scheduler answers: a Client waits for ever on a port that stays silent."""
+    """Raise an error unless a scheduler answers. A Client would wait forever on a silent port."""
     from distributed import Security, rpc
 
     arguments = Security().get_connection_args("client")
@@ -118,7 +118,7 @@ class ClusterRoute:
                     free[worker] -= 1
                     position, item = unsent.popleft()
                     running[self._start(worker, item)] = position, worker
-                # The workers have their next tasks before the caller gets the last results.
+                # Submit the next tasks before yielding results, so no worker is idle.
                 for position, future in finished:
                     yield position, self._result(future)
                 if not running:
@@ -187,7 +187,7 @@ async def _fetch(task: Any) -> bytes:
 
 
 def _workers(client: Any) -> dict[str, int]:
-    """Give the number of threads of each worker."""
+    """Return the number of threads of each worker."""
     if client.status != "running":
         raise _scheduler_lost()
     try:

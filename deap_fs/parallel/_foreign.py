@@ -1,4 +1,4 @@
-"""Running a job on a pool of the user's, which may use threads or processes: we cannot tell."""
+"""Running a job on the user's own pool, without knowing if it uses threads or processes."""
 
 import contextlib
 import itertools
@@ -12,8 +12,8 @@ from typing import Any
 from deap_fs.parallel._cores import n_workers
 from deap_fs.parallel._transport import Delivery, Payload, pack, unpack
 
-# A worker of another's pool cannot be told to forget a job, so it keeps the most recently used.
-_MAX_KEPT = 8
+# We cannot clear jobs from the workers of the user's pool, so each keeps only the latest.
+_MAX_KEPT_JOBS = 8
 _kept: dict[str, Delivery] = {}
 _keeping = threading.Lock()
 
@@ -26,7 +26,7 @@ class ForeignRoute:
         self.width = next((size for size in sizes if isinstance(size, int)), 0) or n_workers(-1)
 
     def run(self, items: Sequence[Any]) -> Generator[tuple[int, Any], None, None]:
-        """Send the job with the first run's tasks; later, only with those that found it missing."""
+        """Send the job with the first run's tasks. Later, only to workers that ask for it."""
         waiting, enclose = dict(enumerate(items)), not self._delivered
         while waiting:
             tasks = [_Task(self._payload, enclose, *entry) for entry in waiting.items()]
@@ -62,7 +62,7 @@ _Reply = tuple[int, Any, bool]
 
 @dataclass
 class _Task:
-    """Calls the job itself on a thread. Only if the pool pickles it is anything packed."""
+    """On a thread, it calls the job directly. The job is serialized only if the pool pickles it."""
 
     payload: Payload
     enclose: bool
@@ -93,7 +93,7 @@ class _SentTask:
                     return self.position, None, True
                 delivery = Delivery(self.payload)
             _kept[self.token] = delivery
-            if len(_kept) > _MAX_KEPT:
+            if len(_kept) > _MAX_KEPT_JOBS:
                 del _kept[next(iter(_kept))]
         return self.position, delivery(self.item), True
 
@@ -117,7 +117,7 @@ def _from_executor(executor: Executor, tasks: list[_Task]) -> Iterator[_Reply]:
 
 
 def _from_multiprocessing(pool: Any, tasks: list[_Task], window: int) -> Iterator[_Reply]:
-    """Hand out a few tasks at a time, since such a pool cannot take one back."""
+    """Submit a few tasks at a time, because a `multiprocessing` pool cannot cancel a task."""
     done: SimpleQueue[_Reply | BaseException] = SimpleQueue()
     unsent = iter(tasks)
     for finished in range(len(tasks)):

@@ -27,9 +27,9 @@ class Pool(Protocol):
 
 
 class Dispatcher:
-    """Runs one job, which holds the heavy data, on a pool that the caller closes.
+    """Runs one job (a callable that holds the large data) on a pool that the caller closes.
 
-    Processes get the job as it is at the first run. A pickle or a copy has no pool.
+    Worker processes get the job as it is at the first run. Pickling or copying drops the pool.
     """
 
     def __init__(self, pool: Pool | None, job: Job) -> None:
@@ -71,7 +71,7 @@ class _ProcessRoute:
 def _route(pool: Pool, payload: Payload) -> _Route:
     if isinstance(pool, ProcessPool):
         return _ProcessRoute(pool, payload)
-    # Whoever has a Client has imported its module.
+    # A Client can exist only if its module is imported.
     if isinstance(pool, getattr(sys.modules.get("distributed"), "Client", ())):
         from deap_fs.parallel._cluster import ClusterRoute
 
@@ -85,7 +85,7 @@ def _route(pool: Pool, payload: Payload) -> _Route:
 
 @contextlib.contextmanager
 def thread_pool(n: int) -> Iterator[ThreadPoolExecutor | None]:
-    """Give `n` threads, or None for one, with BLAS and OpenMP capped to one thread meanwhile.
+    """Return `n` threads, or None for one, with BLAS and OpenMP capped to one thread meanwhile.
 
     After an error or Ctrl-C, queued work is dropped and running work is not waited for.
     """
@@ -94,7 +94,7 @@ def thread_pool(n: int) -> Iterator[ThreadPoolExecutor | None]:
         return
     libraries = ThreadpoolController()
     openmp = libraries.select(user_api="openmp")
-    # OpenMP's cap belongs to a thread, and BLAS's to the process.
+    # OpenMP's limit is per thread; BLAS's is per process.
     executor = ThreadPoolExecutor(n, "deap-fs", initializer=lambda: openmp.limit(limits=1))
     with _blas_cap.held(libraries.select(user_api="blas")), openmp.limit(limits=1):
         try:
@@ -106,7 +106,7 @@ def thread_pool(n: int) -> Iterator[ThreadPoolExecutor | None]:
 
 
 class _SharedCap:
-    """Lifted by the last pool to end, since pools in different threads may end in any order."""
+    """The limit on BLAS threads. The last pool to end removes it, as pools may end in any order."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -1,4 +1,4 @@
-"""A pool of processes that sends data once, notices a killed worker and leaves nothing behind."""
+"""A process pool that sends the data once, detects killed workers and cleans up after itself."""
 
 import contextlib
 import pickle
@@ -76,7 +76,7 @@ class ProcessPool:
             raise
 
     def map(self, function: Callable[[Any], Any], iterable: Iterable[Any]) -> list[Any]:
-        """Give ``function(item)`` for each item, in order."""
+        """Return ``function(item)`` for each item, in order."""
         results = dict(self._run(Payload(function), list(iterable)))
         return [results[position] for position in range(len(results))]
 
@@ -193,7 +193,7 @@ class _Feeder:
                 self._send("keep", token, run.payload.payload)
                 self._sent[token] = weakref.ref(run.payload)
             self._send("run", token, item)
-            # Work that nobody waits for gets one interval to finish, which may spare a restart.
+            # Cancelled work gets one interval to finish, which may avoid a restart.
             overdue = False
             while not overdue and self._process.is_alive():
                 overdue = run.abandoned

@@ -1,4 +1,4 @@
-"""Jobs, items and their outcomes as bytes, so that lambdas and errors cross between processes."""
+"""Serializing jobs, items and results, so that lambdas and errors can pass between processes."""
 
 import contextlib
 import pickle
@@ -17,15 +17,15 @@ Job = Callable[[Any], Any]
 
 
 class PoolError(RuntimeError):
-    """A worker or a scheduler was lost, through no fault of the input."""
+    """A worker or the scheduler was lost. The input is not the cause."""
 
 
 class WorkerTraceback(Exception):
-    """Shown as the cause of a job's exception, to tell where in the worker it arose."""
+    """Attached as the cause of a job's exception, to show the traceback from the worker."""
 
 
 class Payload:
-    """A job in the calling process, pickled at most once, under a name that no other job has."""
+    """A job in the calling process. It has a unique name, and is pickled at most once."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -37,7 +37,7 @@ class Payload:
 
 
 class Delivery:
-    """A job in a worker: a packed item in, a packed outcome out. It never raises."""
+    """A job in a worker. It takes a serialized item, and returns a serialized result or error."""
 
     def __init__(self, payload: bytes) -> None:
         self._payload = payload
@@ -68,7 +68,7 @@ def pack(value: Any) -> bytes:
 
 
 def unpack(outcome: bytes) -> Any:
-    """Give the result of a `Delivery`, or raise its exception."""
+    """Return the result of a `Delivery`, or raise its exception."""
     value, trace = pickle.loads(outcome)
     if trace is not None:
         raise value from WorkerTraceback(f"\n{trace}")

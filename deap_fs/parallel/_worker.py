@@ -30,7 +30,7 @@ _starting = threading.Lock()
 
 
 def start_worker() -> tuple[Any, Any]:
-    """Give a new process and the connection to it."""
+    """Return a new process and the connection to it."""
     # Spawn, because a fork hangs once OpenMP has run.
     context = multiprocess.get_context("spawn")
     ours, theirs = context.Pipe()
@@ -61,7 +61,7 @@ def _without_main_module() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _without_interrupts() -> Iterator[None]:
-    """Hand a blocked SIGINT down, so that Ctrl-C during a worker's imports prints nothing."""
+    """Let the worker inherit a blocked SIGINT, so that Ctrl-C during its imports prints nothing."""
     if sys.platform == "win32":
         yield
         return
@@ -110,7 +110,7 @@ def _end_with_parent() -> None:
     if sys.platform == "linux":
         import fcntl
 
-        # A job that holds the GIL starves that thread. SIGIO, sent as the pipe closes, is fatal.
+        # A job that holds the GIL blocks that thread, so SIGIO kills us when the pipe closes.
         signal.signal(signal.SIGIO, signal.SIG_DFL)
         fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)

@@ -1,4 +1,4 @@
-"""Column names as tick labels: literal, short, distinct, and in a font that has their letters."""
+"""Column names as tick labels: not parsed as math, short, unique, and in a suitable font."""
 
 import os
 import unicodedata
@@ -42,7 +42,7 @@ def name_rows(ax: Axes, names: Sequence[str], keys: Sequence[str] = ()) -> None:
 
 
 def shorten(texts: Sequence[str], room: int) -> list[str]:
-    """Drop the middle of a long text or, where texts would then look alike, what they share."""
+    """Shorten long texts in the middle. If two would then be equal, drop their common part."""
     short = [_without_middle(text, room) for text in texts]
     alike = defaultdict(list)
     for index, text in enumerate(short):
@@ -56,7 +56,7 @@ def shorten(texts: Sequence[str], room: int) -> list[str]:
                 rest = text[max(len(lead), shared - 3) :]
                 short[index] = f"{lead}…{_without_end(rest, room - room // 3 - 1)}"
     counts = Counter(short)
-    return [text + f" #{row}" * (counts[text] > 1) for row, text in enumerate(short, 1)]
+    return [f"{text} #{row}" if counts[text] > 1 else text for row, text in enumerate(short, 1)]
 
 
 def _all_alike(letters: tuple[str, ...]) -> bool:
@@ -78,16 +78,16 @@ def _head(text: str, room: int) -> str:
 
 
 def _width(letter: str) -> float:
-    """Roughly how many ordinary small letters this one is wide."""
+    """Estimate a character's width, in units of an ordinary lower-case letter."""
     if unicodedata.east_asian_width(letter) in "WF":
         return 2
     return 1.8 if letter in "mwMW@%" else 1.2 if letter.isupper() else 1
 
 
 def _drawable(texts: list[str], families: list[str]) -> tuple[list[str], list[str]]:
-    """Add installed fonts for the letters that need them, and spell out those that none has.
+    """Find installed fonts for unusual characters, and escape those that no font has.
 
-    Matplotlib would draw each as the same box, with a warning.
+    Matplotlib would otherwise draw each as the same box, with a warning.
     """
     lacking = {letter for text in texts for letter in text if not letter.isascii()}
     if lacking:
@@ -99,8 +99,8 @@ def _drawable(texts: list[str], families: list[str]) -> tuple[list[str], list[st
         usable = lacking and regular and not font.name.startswith("Last Resort")
         if usable and os.path.exists(font.fname) and (found := lacking & _letters(font.fname)):
             families, lacking = [*families, font.name], lacking - found
-    spelled = {ord(letter): ascii(letter)[1:-1] for letter in lacking}
-    return [text.translate(spelled) for text in texts], families
+    escaped = {ord(letter): ascii(letter)[1:-1] for letter in lacking}
+    return [text.translate(escaped) for text in texts], families
 
 
 @lru_cache(maxsize=8)

@@ -18,7 +18,7 @@ def result_of(source: Any, kind: type[_R], needs: str) -> _R:
 
 
 def logbook_of(source: Any, field: str, needs: str) -> Logbook:
-    """Give a logbook, or its chapter, in which every generation has `field`."""
+    """Return a logbook, or its chapter, in which every generation has `field`."""
     logbook = getattr(source, "logbook_", source)
     if logbook is None and source is not None:
         raise InputError("This selector's search returned no logbook, so there is nothing to draw.")

@@ -180,7 +180,7 @@ def weights(weighter: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def ranking(found: Selection | Weighting) -> Indices:
-    """Order the columns by their claim to a place where not all can be shown."""
+    """Order the columns by priority, for plots that cannot show them all."""
     if isinstance(found, Weighting):
         return np.argsort(-found.weights, kind="stable")
     p_values = np.ones(len(found.names)) if found.p_values is None else found.p_values

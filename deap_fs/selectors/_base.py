@@ -35,14 +35,14 @@ class TableSelector(SelectorMixin, TableEstimator):
             The selected columns. A DataFrame keeps its column names, types and index.
         """
         support = self.get_support()
-        cells = _as_cells(X, least_columns=1)
+        cells = _as_cells(X, min_columns=1)
         validate_data(self, X, skip_check_array=True, reset=False)
         if not support.any():
             warnings.warn("No features were selected, so the result has no columns.", stacklevel=2)
         if not isinstance(cells, pd.DataFrame):
             return cells[:, support]
         kept = cells.iloc[:, support]
-        # Text names that fit never saw give way to those that get_feature_names_out promises.
+        # If fit saw no column names, use those of get_feature_names_out.
         unknown = cells.columns.inferred_type == "string" and not hasattr(self, "feature_names_in_")
         return kept.set_axis(self.get_feature_names_out(), axis=1) if unknown else kept
 
@@ -60,7 +60,7 @@ class TableSelector(SelectorMixin, TableEstimator):
             `X`, with a column of zeros for each column that was not selected.
         """
         support = self.get_support()
-        cells = _as_cells(X, least_columns=0)
+        cells = _as_cells(X, min_columns=0)
         if cells.shape[1] != support.sum():
             raise InputError(
                 f"X has {cells.shape[1]} columns, but {support.sum()} were selected; "
@@ -84,9 +84,9 @@ class TableSelector(SelectorMixin, TableEstimator):
         return tags
 
 
-def _as_cells(X: Any, least_columns: int) -> Any:
+def _as_cells(X: Any, min_columns: int) -> Any:
     if isinstance(X, pd.DataFrame):
         return X
     if isinstance(X, list | tuple):
         X = as_array(X)
-    return check_array(X, dtype=None, ensure_all_finite=False, ensure_min_features=least_columns)
+    return check_array(X, dtype=None, ensure_all_finite=False, ensure_min_features=min_columns)

@@ -17,7 +17,7 @@ _RULES = ("min_features", "max_features", "fixed_features", "linked_features", "
 
 
 class Searching(TableEstimator):
-    # Unlike most estimators' metadata, groups that are offered must never be dropped in silence.
+    # Request groups by default, so that they are never silently ignored.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def resources_of(selector: Any) -> Resources:
 
 
 def warn_of(result: Result) -> list[str]:
-    """Raise a result's warnings, and give them with its notes."""
+    """Issue a result's warnings, and return them together with its notes."""
     for warning in result.warnings:
         warnings.warn(warning, stacklevel=3)
     return result.warnings + result.notes

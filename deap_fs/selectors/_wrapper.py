@@ -126,7 +126,7 @@ class WrapperSelector(SearchingSelector):
             )
         names = np.array(problem.cases.table.schema.names, dtype=object)
         self.support_ = problem.over_all_columns(in_use(single.best), False)
-        # With two objectives, the second is the size and the first is free of the penalty.
+        # With two objectives, the second is the size, and the first has no penalty.
         error, *size = single.best.fitness.values
         self.error_ = error + (self.penalty or 0.0) * sum(size)
         self.logbook_ = single.found.logbook

@@ -1,4 +1,4 @@
-"""Individuals that clone quickly, cross over safely and unpickle anywhere."""
+"""Individuals that are quick to clone, safe to cross over, and need no `creator` to unpickle."""
 
 import copy
 from array import array
@@ -43,7 +43,7 @@ class Mask(bytearray):
 
 
 class Weights(array):
-    """Real genes."""
+    """One real-valued gene for each column."""
 
     fitness: base.Fitness
 
@@ -79,7 +79,7 @@ def in_use(individual: Any) -> Bits:
 
 
 def signature(individual: Any) -> Any:
-    """Something hashable that is equal for equal genes."""
+    """Return a hashable key that is equal for individuals with equal genes."""
     return bytes(individual) if isinstance(individual, bytearray | array) else tuple(individual)
 
 

@@ -10,9 +10,9 @@ _LOCK = threading.RLock()
 
 
 class Stream:
-    """A private random state that stands in for the global one inside `with`.
+    """A private random state that replaces the global one inside a `with` block.
 
-    Without a seed it does nothing, so that `random.seed` rules as it does elsewhere in DEAP.
+    Without a seed it does nothing, so `random.seed` applies, as it does elsewhere in DEAP.
     """
 
     def __init__(self, seed: int | None) -> None:

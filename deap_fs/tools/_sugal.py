@@ -135,7 +135,7 @@ def with_elite(population: list[Any], elite: Any) -> list[Any]:
 
 
 def merit(individual: Any) -> tuple[float, ...]:
-    """Larger is better, whether the individual's fitness minimises or maximises."""
+    """Return the weighted fitness values: larger is better, whether we minimise or maximise."""
     return individual.fitness.wvalues
 
 

@@ -13,7 +13,7 @@ from deap_fs.tools._individuals import Mask, Weights
 
 
 def random_mask(constraints: Constraints, n_objectives: int) -> Mask:
-    """Set each gene with probability one half or, under a cap or for a front, spread the sizes."""
+    """Set each gene with probability 0.5. With a size limit or two objectives, vary the size."""
     n = len(constraints.block)
     density = 0.5
     if constraints.capped or n_objectives > 1:
@@ -24,7 +24,7 @@ def random_mask(constraints: Constraints, n_objectives: int) -> Mask:
 
 
 def random_weights(constraints: Constraints, n_objectives: int) -> Weights:
-    """Draw each weight uniformly; for a front, spread the number of those that are not zero."""
+    """Draw each weight uniformly. With two objectives, also vary how many weights are not zero."""
     used = (
         random_mask(constraints, n_objectives) if n_objectives > 1 else [1] * len(constraints.block)
     )
@@ -37,7 +37,7 @@ def random_mask_and_weights(constraints: Constraints, n_objectives: int) -> Weig
 
 
 def cross_at_one_point(first: Any, second: Any) -> tuple[Any, Any]:
-    """As DEAP's `cxOnePoint`, which crashes on one gene and loses those of NumPy individuals."""
+    """One-point crossover. DEAP's `cxOnePoint` fails on one gene and on NumPy individuals."""
     if len(first) > 1:
         cut = random.randint(1, len(first) - 1)
         first[cut:], second[cut:] = copy.copy(second[cut:]), copy.copy(first[cut:])
@@ -99,7 +99,7 @@ def _nearby_allowed(mask: Bits, constraints: Constraints) -> Bits:
     kept: list[list[int]] = []
     others: list[list[int]] = []
     for block in constraints.moves:
-        # A block that is partly set goes the way of one of its genes.
+        # A partly set block takes the value of one of its genes.
         gene = block[0] if len(block) == 1 else random.choice(block)
         (kept if mask[gene] else others).append(block)
     random.shuffle(kept)
@@ -108,7 +108,7 @@ def _nearby_allowed(mask: Bits, constraints: Constraints) -> Bits:
     if result.sum() < constraints.min_features:
         random.shuffle(others)
         _fill(result, others, constraints, until=constraints.min_features)
-    # What was kept may leave no room to reach the minimum; then give blocks back until it does.
+    # If the kept blocks leave no room to reach the minimum size, drop some until they do.
     kept = [block for block in kept + others if result[block[0]]]
     while (allowed := constraints.cheapest(result, np.ones_like(mask))) is None:
         result[kept.pop()] = False

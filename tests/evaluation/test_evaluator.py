@@ -55,7 +55,7 @@ def test_nodes_are_the_size_of_the_tree():
 
 def test_raw_measures_can_be_saved_and_replayed_under_another_penalty():
     problem, saved = Landscape(4), {}
-    first, second = (selection_toolbox(problem.fitness(), penalty=charge) for charge in (1, 0))
+    first, second = (selection_toolbox(problem.fitness(), penalty=amount) for amount in (1, 0))
     first._evaluator.on_measured = saved.update
     first.map(first.evaluate, naive.masks(4))
     for entries in ({}, saved):
@@ -65,7 +65,7 @@ def test_raw_measures_can_be_saved_and_replayed_under_another_penalty():
 
 
 def test_a_full_cache_forgets_and_stays_right(monkeypatch):
-    monkeypatch.setattr(_cache, "_MAX_BYTES", 20_000)
+    monkeypatch.setattr(_cache, "_MAX_CACHE_BYTES", 20_000)
     problem = Landscape(9)
     toolbox = selection_toolbox(problem.fitness())
     for _ in range(2):

@@ -203,10 +203,10 @@ LARGE = {
 @pytest.mark.parametrize(
     ("limit", "most", "unit"),
     [
-        ("MAX_ROWS", 15, "rows"),
-        ("MAX_COLUMNS", 15, "columns"),
-        ("MAX_CELLS", 300, "cells"),
-        ("MAX_BYTES", 300, "bytes"),
+        ("MAX_FILE_ROWS", 15, "rows"),
+        ("MAX_FILE_COLUMNS", 15, "columns"),
+        ("MAX_FILE_CELLS", 300, "cells"),
+        ("MAX_FILE_BYTES", 300, "bytes"),
     ],
 )
 def test_every_format_is_held_to_every_limit(read, monkeypatch, form, limit, most, unit):
