@@ -58,37 +58,37 @@ def read_table(
     sheet: str | int | None = None,
     nominal: Sequence[str | int] = (),
 ) -> pd.DataFrame:
-    """Read a table from delimited text, ARFF, a C4.5 pair, xlsx or Parquet.
+    """Read a table from a CSV or other delimited file, ARFF, C4.5 files, xlsx or Parquet.
 
-    Whatever is not given is worked out from the file. Where the file could be read in two ways,
-    an error names the line, the value and the option that settles it. Anything that was skipped
-    is reported as a warning.
+    Options that you leave out are detected from the file. If the file could be read in two ways,
+    the error names the line, the value and the option to set. If anything is skipped, a warning
+    says so.
 
     Parameters
     ----------
     path : str or path-like
-        The file, which may be packed with gzip, or ``"-"`` for standard input.
-    sep : str, optional
-        The character between cells. ``" "`` means any run of spaces and tabs.
-    decimal : {".", ","}, optional
-        The decimal mark. The other one may then group thousands.
-    encoding : str, optional
-        Needed for text that is not in UTF-8, UTF-16 or Windows-1252.
-    header : bool or int, optional
-        Whether the table starts with a line of names, or the number of that line, from 1.
+        The file, which may be compressed with gzip, or ``"-"`` for standard input.
+    sep : str, default=None
+        The character between cells. ``" "`` means any sequence of spaces and tabs.
+    decimal : {".", ","}, default=None
+        The decimal mark. The other of the two may then separate thousands.
+    encoding : str, default=None
+        The text encoding. It is needed only if it is not UTF-8, UTF-16 or Windows-1252.
+    header : bool or int, default=None
+        Whether the table starts with a line of column names, or the number of that line, from 1.
     na : sequence of str, default=()
-        More ways to write a missing value, besides an empty cell and ``?``.
-    sheet : str or int, optional
-        A workbook's sheet, by name or by position from 1.
+        Values to read as missing, in addition to an empty cell and ``?``.
+    sheet : str or int, default=None
+        The sheet of a workbook, by name or by position from 1.
     nominal : sequence of str or int, default=()
-        Columns to keep as labels, by name or by position from 1.
+        Columns to read as categories even if they hold numbers, by name or by position from 1.
 
     Returns
     -------
-    pandas.DataFrame
-        Numbers are ``int64`` or ``float64`` and dates are ``datetime64``. Labels are
-        ``category``, in the order that the file declares, or else sorted. Without a header the
-        columns are called ``"1"``, ``"2"`` and so on.
+    table : pandas.DataFrame
+        Numbers are ``int64`` or ``float64``, and dates are ``datetime64``. Text is ``category``,
+        in the order that the file declares, or else sorted. Without a header, the columns are
+        called ``"1"``, ``"2"`` and so on.
 
     Raises
     ------
@@ -109,13 +109,13 @@ def read_table(
         reading = read_file(path, ReadOptions(sep, decimal, encoding, header, na, sheet, nominal))
     except InputError as error:
         raise InputError(_FLAG.sub(_as_parameter, str(error))) from None
-    for surprise in reading.notes[1:]:
-        warnings.warn(_FLAG.sub(_as_parameter, surprise), stacklevel=2)
+    for note in reading.notes[1:]:
+        warnings.warn(_FLAG.sub(_as_parameter, note), stacklevel=2)
     return reading.frame
 
 
 def _as_parameter(flag: re.Match[str]) -> str:
-    """The readers' messages name the shell's options; Python spells them otherwise."""
+    """Convert a command-line option in a message to the name of the Python parameter."""
     name, value = flag["name"], flag["value"]
     if name is None:
         return flag[0]
@@ -124,7 +124,7 @@ def _as_parameter(flag: re.Match[str]) -> str:
 
 
 def read_file(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
-    """Read a table. The first note says how; the others tell of anything surprising."""
+    """Read a table. The first note says how it was read; the other notes are warnings."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be the name of a file; got {type(path).__name__}.")
     name = os.path.expanduser(path)
@@ -149,7 +149,7 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
     size = f"{counted(rows, 'row')} and {counted(columns, 'column')}"
     return replace(
         reading,
-        notes=[f"Read {size} from {job.source}: {', '.join(job.form)}.", *job.all_surprises()],
+        notes=[f"Read {size} from {job.source}: {', '.join(job.form)}.", *job.all_warnings()],
     )
 
 
@@ -193,12 +193,12 @@ def _read_names(path: Path, job: Job) -> Names:
 
 
 def _beside(path: Path, suffix: str) -> Path | None:
-    spellings = (path.with_suffix(suffix), path.with_suffix(suffix.upper()))
-    return next((other for other in spellings if other.is_file()), None)
+    variants = (path.with_suffix(suffix), path.with_suffix(suffix.upper()))
+    return next((other for other in variants if other.is_file()), None)
 
 
 def _described(path: Path, text: Text, job: Job) -> Names | None:
-    """The columns of a .names file beside the data, unless that is prose, as most of UCI's are."""
+    """Return the columns listed in the data's .names file, unless it is free text, as at UCI."""
     path = path.with_suffix("") if path.suffix.lower() == ".gz" else path
     if path.suffix.lower() not in (".data", ".test") or job.options.header or job.options.sep:
         return None
@@ -211,7 +211,7 @@ def _described(path: Path, text: Text, job: Job) -> Names | None:
         return None
     if columns.fit(text):
         return columns
-    job.tell(
+    job.warn(
         "names files",
         f"{names.name} is not used, since the rows do not have its {len(columns.names)} columns.",
     )
