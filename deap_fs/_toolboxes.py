@@ -179,10 +179,12 @@ def _check_and_wire(
     names = tuple(objectives) if isinstance(objectives, list | tuple) else (str(objectives),)
     if "cost" in names and limits.get("costs") is None:
         raise InputError("The objective 'cost' needs costs, one for each column.")
-    return wire(fitness, weights, constraints, Objectives(names, penalty), pool, random_state)
+    return make_toolbox(
+        fitness, weights, constraints, Objectives(names, penalty), pool, random_state
+    )
 
 
-def wire(
+def make_toolbox(
     fitness: Fitness,
     weights: bool,
     constraints: Constraints,
@@ -201,7 +203,7 @@ def wire(
         mutate = partial(flip_and_nudge, constraints=constraints)
     elif weights:
         create, mutate = random_weights, nudge
-    if not constraints.loose:
+    if not constraints.unconstrained:
         # DEAP's own algorithms know nothing of `repair`.
         mate, mutate = (partial(repaired, step, constraints) for step in (mate, mutate))
 

@@ -20,7 +20,7 @@ from deap_fs.algorithms._driver import (
     stream_of,
 )
 from deap_fs.evaluation import Constraints
-from deap_fs.tools import in_use, merit, repair
+from deap_fs.tools import in_use, repair, weighted_fitness
 
 
 @shared_docs
@@ -112,8 +112,8 @@ def _pass(
     for block in order:
         if candidates := _neighbours(toolbox, masks[member], block, constraints):
             yield candidates
-            best = max(candidates, key=merit)
-            if merit(best) > merit(masks[member]):
+            best = max(candidates, key=weighted_fitness)
+            if weighted_fitness(best) > weighted_fitness(masks[member]):
                 masks[member] = best
                 yield Generation(masks)
 
@@ -130,7 +130,7 @@ def _neighbours(
 ) -> Population:
     """Return the mask with this block flipped or, if that is forbidden, all its allowed swaps."""
     candidate = flipped(toolbox, mask, block)
-    if constraints.loose:
+    if constraints.unconstrained:
         return [candidate] if 1 in candidate else []
     if constraints.allows(in_use(candidate)):
         return [candidate]

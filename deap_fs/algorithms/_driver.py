@@ -16,7 +16,7 @@ from deap import base, tools
 from deap_fs._errors import InputError, check_count, check_range
 from deap_fs.evaluation import WAYPOINT, Constraints, can_try_flips, try_flips
 from deap_fs.fitness import is_scored
-from deap_fs.tools import Stream, merit, repair, signature, with_elite
+from deap_fs.tools import Stream, repair, signature, weighted_fitness, with_elite
 
 Population = list[Any]
 Outcome = tuple[Population, tools.Logbook]
@@ -62,8 +62,10 @@ def flipped(toolbox: base.Toolbox, individual: Any, genes: Iterable[int]) -> Any
 
 def fittest(individuals: Population) -> Any:
     """Return the best individual. Ties go to the one with the fewest columns, then to the first."""
-    best = max(map(merit, individuals))
-    tied = [individual for individual in individuals if merit(individual) >= best] or individuals
+    best = max(map(weighted_fitness, individuals))
+    tied = [
+        individual for individual in individuals if weighted_fitness(individual) >= best
+    ] or individuals
     return min(tied, key=np.count_nonzero) if len(tied) > 1 else tied[0]
 
 

@@ -21,7 +21,7 @@ from deap_fs.algorithms._driver import (
 )
 from deap_fs.evaluation import WAYPOINT, Bits, Constraints
 from deap_fs.fitness import is_scored
-from deap_fs.tools import in_use, merit
+from deap_fs.tools import in_use, weighted_fitness
 
 _CANDIDATES_AT_ONCE = 512
 
@@ -145,13 +145,15 @@ class _Walk:
 
     def _arrive(self, subset: Any, records: dict[int, Any]) -> Generation:
         size = int(in_use(subset).sum())
-        records[size] = max(records.get(size, subset), subset, key=merit)
+        records[size] = max(records.get(size, subset), subset, key=weighted_fitness)
         return Generation([subset])
 
     def _worth(self, step: Any, current: Any) -> bool:
         if hasattr(current, WAYPOINT) or not is_scored(current.fitness.values[0]):
             return True
-        gain = (merit(step)[0] - merit(current)[0]) / abs(step.fitness.weights[0])
+        gain = (weighted_fitness(step)[0] - weighted_fitness(current)[0]) / abs(
+            step.fitness.weights[0]
+        )
         return gain > self.threshold if self.forward else gain >= -self.threshold
 
     def _step_back(
@@ -161,7 +163,11 @@ class _Walk:
         if back is None:
             return None
         record = records.get(int(in_use(back[0]).sum()), current)
-        return back[0] if merit(back[0]) > max(merit(current), merit(record)) else None
+        return (
+            back[0]
+            if weighted_fitness(back[0]) > max(weighted_fitness(current), weighted_fitness(record))
+            else None
+        )
 
     def _best_move(
         self, current: Any, adding: bool, spare: list[int] | None = None
@@ -174,13 +180,15 @@ class _Walk:
             moves = [move for move in moves if self._leads_somewhere(move[0])]
             if moves:
                 yield [candidate for candidate, _ in moves]
-                best = max([best, *moves] if best else moves, key=lambda move: merit(move[0]))
+                best = max(
+                    [best, *moves] if best else moves, key=lambda move: weighted_fitness(move[0])
+                )
         return best
 
     def _moved(self, subset: Any, genes: list[int]) -> Any:
         candidate = flipped(self.toolbox, subset, genes)
         vars(candidate).pop(WAYPOINT, None)
-        loose = self.constraints.loose
+        loose = self.constraints.unconstrained
         if not (1 in candidate if loose else self.constraints.allows(in_use(candidate))):
             setattr(candidate, WAYPOINT, True)
         return candidate

@@ -5,7 +5,7 @@ import numpy as np
 from deap_fs._errors import InputError, check_choice
 from deap_fs.cli._input import Input, load
 from deap_fs.cli._invocation import Invocation
-from deap_fs.cli._output import deliver, running, tell
+from deap_fs.cli._output import deliver, print_note, running
 from deap_fs.models import CASE_BASE_FILE, case_base_bytes
 from deap_fs.report import indexing_document, print_indexing
 from deap_fs.study import build_case_base, make_index_recipe, make_problem
@@ -57,4 +57,4 @@ def _check_classes(given: Input) -> None:
             f"({len(values):,} different numbers in {len(cells):,} rows); cut it into classes, "
             "choose another --target or, if the numbers are codes, add --task classification."
         )
-    tell(f"The {len(values):,} whole numbers of {given.target!r} are taken for classes.")
+    print_note(f"The {len(values):,} whole numbers of {given.target!r} are taken for classes.")

@@ -11,7 +11,7 @@ import pandas as pd
 from deap_fs._errors import InputError, check_choice
 from deap_fs._text import counted
 from deap_fs.cli._invocation import Invocation
-from deap_fs.cli._output import tell
+from deap_fs.cli._output import print_note
 from deap_fs.files import Reading, ReadOptions, find_column, read_file
 from deap_fs.tables import Cases, as_cases
 
@@ -99,7 +99,7 @@ def read(
     )
     reading = read_file(asked.file, options)
     for note in reading.notes:
-        tell(note)
+        print_note(note)
     return reading
 
 

@@ -21,7 +21,7 @@ from deap_fs.tasks import CHECKPOINT_FILE, Resources
 RESULT = "result.json"
 
 
-def tell(sentence: str) -> None:
+def print_note(sentence: str) -> None:
     say(Console(stderr=True), sentence, "dim")
 
 
@@ -69,10 +69,10 @@ def deliver(
     if asked.json:
         sys.stdout.write(text)
         for warning in document.get("warnings", ()):
-            tell(f"Warning: {warning}")
+            print_note(f"Warning: {warning}")
     else:
         show(stdout())
-    tell(f"Took {time.perf_counter() - started:.1f} s.{saved}")
+    print_note(f"Took {time.perf_counter() - started:.1f} s.{saved}")
 
 
 def stdout() -> Console:

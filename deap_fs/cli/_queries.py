@@ -14,7 +14,7 @@ from deap_fs._errors import InputError, suggestion
 from deap_fs._text import counted, folded, shown
 from deap_fs.cli._input import read, source_name
 from deap_fs.cli._invocation import Invocation
-from deap_fs.cli._output import RESULT, tell
+from deap_fs.cli._output import RESULT, print_note
 from deap_fs.models import CaseStore
 from deap_fs.report import listed
 
@@ -106,7 +106,7 @@ def _respelled(cells: pd.Series, name: str, known: tuple[Any, ...]) -> pd.Series
         spelling[word] = matches[0] if len(matches) == 1 else word
         unseen += [word] * (len(matches) != 1)
     if unseen:
-        tell(
+        print_note(
             f"Column {shown(name)} has an unseen category in "
             f"{counted(int(cells.isin(unseen).sum()), 'row')}: "
             f"{listed(list(map(shown, unseen)), _MAX_UNSEEN_NAMED)}. It matches no stored case."

@@ -54,7 +54,7 @@ class Constraints:
         return self.max_features < len(self.block) or self.max_cost < np.inf
 
     @cached_property
-    def loose(self) -> bool:
+    def unconstrained(self) -> bool:
         """Return True if every subset except the empty one is allowed."""
         return not self.capped and self.min_features == 1 and len(self.moves) == len(self.block)
 
@@ -77,7 +77,7 @@ class Constraints:
         size = int(np.count_nonzero(mask))
         if size < self.min_features:
             return False
-        return self.loose or (
+        return self.unconstrained or (
             self.fits(size, self.cost(mask) if self.max_cost < np.inf else 0.0)
             and (len(self.moves) == len(mask) or bool(mask[self.fixed].all()))
             and (not self._linked or np.array_equal(self.whole_blocks(mask), mask))

@@ -151,7 +151,7 @@ class Evaluator:
         self._accepted.add(kind)
 
     def _admits(self, individual: Any, mask: bytes) -> bool:
-        if self.constraints.loose or getattr(individual, WAYPOINT, False):
+        if self.constraints.unconstrained or getattr(individual, WAYPOINT, False):
             return 1 in mask
         return self.constraints.allows(np.frombuffer(mask, np.bool_))
 

@@ -12,7 +12,7 @@ from deap_fs.tables import Encoder, Floats, Table
 LEAST_CORRELATION = 0.8
 _LEAST_FREQUENCY = 0.2
 _MAX_COMPARED_COLUMNS = 100
-_MAX_CATEGORIES = 50
+_MAX_COMPARED_CATEGORIES = 50
 _MAX_CORRELATED_ROWS = 2000
 _MAX_PAIRS = 50
 
@@ -35,7 +35,7 @@ def find_stand_ins(table: Table, masks: Bits, strength: Floats) -> list[StandIn]
     """
     frequencies = masks.mean(axis=0)
     ranking = np.lexsort((-strength, -frequencies))
-    ranking = ranking[table.schema.n_categories[ranking] <= _MAX_CATEGORIES]
+    ranking = ranking[table.schema.n_categories[ranking] <= _MAX_COMPARED_CATEGORIES]
     columns = np.sort(ranking[:_MAX_COMPARED_COLUMNS])
     if len(columns) < 2:
         return []

@@ -7,7 +7,7 @@ import numpy as np
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, Option, check_count
 from deap_fs.fitness._base import Fitness, is_scored
-from deap_fs.kernels import RUNGS, SQUARED_ERROR
+from deap_fs.kernels import N_WIDTHS, SQUARED_ERROR
 from deap_fs.models import PairModel, Priors, check_sigma, search_sigma
 from deap_fs.scoring import find_score
 from deap_fs.tables import (
@@ -41,7 +41,7 @@ class PairFitness(Fitness):
             sigma = search_sigma(self._scorer, cases.n_features, loss)
         self._sigma = None if isinstance(sigma, str) else float(sigma)
         ladder = self._sigma is None and not model.n_neighbors
-        self._rule = self._scorer.rule(loss, self._sigma, RUNGS if ladder else 1)
+        self._rule = self._scorer.rule(loss, self._sigma, N_WIDTHS if ladder else 1)
 
     @classmethod
     def _on(
@@ -65,7 +65,7 @@ class PairFitness(Fitness):
         return [value + offset for value, _ in found]
 
     def _rung(self, genes: Floats) -> int:
-        """Return the index of the kernel width (see `RUNGS`) that gives the lowest error."""
+        """Return the index of the kernel width (see `N_WIDTHS`) that gives the lowest error."""
         return int(self._scorer.errors(genes[None], self._rule)[0, 1])
 
 

@@ -11,11 +11,12 @@ from deap_fs.kernels._basis import (
     find_fences,
     place_knots,
 )
-from deap_fs.kernels._boosting import Rows, Trees, add_trees, boost, gather, new_scratch
+from deap_fs.kernels._boosting import BoostedRows, Trees, add_trees, boost, gather_bins, new_scratch
 from deap_fs.kernels._boosting_bins import find_bins, find_edges
-from deap_fs.kernels._boosting_trees import MOVE, Rules, grow
+from deap_fs.kernels._boosting_trees import MOVE, Rules
 from deap_fs.kernels._boosting_vectors import STRIDE
 from deap_fs.kernels._c45_classify import class_shares
+from deap_fs.kernels._c45_grow import grow
 from deap_fs.kernels._c45_layout import (
     COLUMN,
     COUNTS,
@@ -34,8 +35,8 @@ from deap_fs.kernels._pairs import (
     CROSS_ENTROPY,
     GROUP,
     MISCLASSIFICATION,
+    N_WIDTHS,
     ROW_STEP,
-    RUNGS,
     SQUARED_ERROR,
     VALUE,
     WEIGHT,
@@ -53,3 +54,12 @@ from deap_fs.kernels._retrieval import (
     widen,
 )
 from deap_fs.kernels._ridge import errors_from_grams, errors_from_rows
+from deap_fs.kernels._scan import (
+    MIN_PIVOT,
+    SCAN_RIDGE,
+    add_to_factor,
+    best_replacement,
+    drop_from_factor,
+    find_gains,
+    own_directions,
+)

@@ -1,12 +1,9 @@
 """From a table's columns to the coordinates of a linear or additive model."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from deap_fs.kernels._arrays import Floats, Indices
 from deap_fs.kernels._compile import kernel
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 NUMBER, RAMP, MISSING, LEVEL = range(4)
 

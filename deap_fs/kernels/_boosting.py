@@ -5,15 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from deap_fs.kernels._arrays import Singles
 from deap_fs.kernels._boosting_histograms import BLOCK, GRADIENT, HESSIAN, Integers
-from deap_fs.kernels._boosting_losses import Singles, differentiate, mean_loss, to_cells
-from deap_fs.kernels._boosting_trees import Bytes, Rules, Scratch, apply_moves, grow
+from deap_fs.kernels._boosting_losses import differentiate, mean_loss, to_cells
+from deap_fs.kernels._boosting_trees import Bytes, Rules, Scratch, apply_moves, grow_round
 from deap_fs.kernels._boosting_vectors import FIELDS, STRIDE, integer, look_up, poke
 from deap_fs.kernels._compile import kernel
 from deap_fs.kernels._lanes import LANES, load, peek, store
 
 
-class Rows(NamedTuple):
+class BoostedRows(NamedTuple):
     """The training rows and then the test rows, each filled up to a multiple of 64."""
 
     bins: Bytes  # [column, row]
@@ -28,7 +29,9 @@ class Trees(NamedTuple):
     steps: Singles  # [tree, output, leaf]
 
 
-def new_scratch(rows: Rows, n_train: int, n_slots: int, n_places: int, max_depth: int) -> Scratch:
+def new_scratch(
+    rows: BoostedRows, n_train: int, n_slots: int, n_places: int, max_depth: int
+) -> Scratch:
     """Room for one call of `boost`. `n_places` is one more than any nominal column's bins."""
     (n_columns, n_rows), n_outputs = rows.bins.shape, len(rows.scores)
     n_planes = -(-(GRADIENT + n_outputs) // FIELDS)
@@ -49,7 +52,9 @@ def new_scratch(rows: Rows, n_train: int, n_slots: int, n_places: int, max_depth
 
 
 @kernel
-def gather(bins: Bytes, columns: NDArray[np.intp], rows: NDArray[np.intp], part: Bytes) -> None:
+def gather_bins(
+    bins: Bytes, columns: NDArray[np.intp], rows: NDArray[np.intp], part: Bytes
+) -> None:
     """part = bins[columns][:, rows], several times as fast as NumPy does it for bytes."""
     for column in range(len(columns)):
         source, target = peek(columns, column) * bins.shape[1], column * len(rows)
@@ -59,7 +64,7 @@ def gather(bins: Bytes, columns: NDArray[np.intp], rows: NDArray[np.intp], part:
 
 @kernel
 def boost(
-    rows: Rows,
+    rows: BoostedRows,
     starts: NDArray[np.intp],
     rules: Rules,
     scratch: Scratch,
@@ -102,7 +107,7 @@ def boost(
         n_moves = 0 if n_test else n_moves
         differentiate(scores, truth, weights, rules.n_classes, gradients, hessians)
         scales = to_cells(gradients, hessians, weights, scratch.cells)
-        n_leaves, n_moves = grow(
+        n_leaves, n_moves = grow_round(
             bins, starts, rules, scratch, n_outputs, scales, trees.moves, n_moves, gains[1]
         )
         if n_leaves == 1:  # No split gains, and the next round would find the same.

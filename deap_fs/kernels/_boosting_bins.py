@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from deap_fs.kernels._arrays import Floats, Indices
 from deap_fs.kernels._boosting_vectors import integer, poke
 from deap_fs.kernels._compile import kernel
 from deap_fs.kernels._lanes import peek
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 Flags = NDArray[np.uint8]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from deap_fs.kernels._arrays import Singles
 from deap_fs.kernels._boosting_vectors import lane_sum, split_exponent, store_fields
 from deap_fs.kernels._compile import kernel
 from deap_fs.kernels._lanes import (
@@ -22,8 +23,6 @@ from deap_fs.kernels._lanes import (
     singles,
     store,
 )
-
-Singles = NDArray[np.float32]
 
 LN2 = 0.6931471805599453
 

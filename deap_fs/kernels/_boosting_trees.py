@@ -110,7 +110,7 @@ def _record(
 
 
 @kernel
-def grow(
+def grow_round(
     bins: Bytes,
     starts: NDArray[np.intp],
     rules: Rules,

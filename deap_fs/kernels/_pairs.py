@@ -34,7 +34,7 @@ ROW_STEP = 2
 More would not fit in the sixteen registers of AVX2.
 """
 
-RUNGS = 6
+N_WIDTHS = 6
 """The number of kernel widths tried for each subset when sigma is "per-subset".
 
 The series of widths is called the *ladder*, and an index into it a *rung*. Each sigma is the
@@ -78,7 +78,7 @@ class Rule(NamedTuple):
     n_neighbors: int  # 0 for kernel sums.
     sharpness: float  # The kernel is 2 ** (-sharpness * squared distance).
     relative: bool  # Divide the sharpness by the total variance of the subset.
-    rungs: int  # 1 or RUNGS.
+    rungs: int  # 1 or N_WIDTHS.
     loss: int
     exact: bool  # Coordinates are whole numbers, so distances may be updated in place.
     leave_out: bool  # Rows of one group are infinitely far apart.
@@ -111,7 +111,7 @@ def score(
     packed = np.empty(n_coordinates * LANES)
     norms = np.empty(height)
     values = np.empty(height * LANES, np.float32)
-    sums = np.zeros((RUNGS, max(rule.n_classes, 2), LANES))
+    sums = np.zeros((N_WIDTHS, max(rule.n_classes, 2), LANES))
     nearest = np.empty((2, max(rule.n_neighbors, 1), LANES))
     for job in range(n_splits * len(genes)):
         # A split at a time keeps its distances in the cache, but gives no error until the end.

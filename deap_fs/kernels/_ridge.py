@@ -7,10 +7,8 @@ matrix the targets follow the coordinates, and column c has the coordinates `sta
 import numpy as np
 from numpy.typing import NDArray
 
+from deap_fs.kernels._arrays import Floats, Indices
 from deap_fs.kernels._compile import kernel
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 
 @kernel

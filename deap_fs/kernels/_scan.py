@@ -10,12 +10,10 @@ and `cross[target]` that target's products with every coordinate and target.
 import numpy as np
 from numpy.typing import NDArray
 
+from deap_fs.kernels._arrays import Floats, Indices
 from deap_fs.kernels._compile import kernel
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-
-RIDGE = 1e-11
+SCAN_RIDGE = 1e-11
 """Added to the Gram's diagonal, which is about 1, so that copies and constants need no care."""
 
 MIN_PIVOT = 1e-9
@@ -48,16 +46,16 @@ def _shift(blocks: Floats, cross: Floats, starts: Indices, vector: Floats, sign:
 
 
 @kernel
-def append(
+def add_to_factor(
     factor: Floats, size: int, first: int, blocks: Floats, cross: Floats, starts: Indices
 ) -> None:
     """Add the coordinates from `first` on, whose rows of the Gram matrix are `factor[size:]`."""
     for i in range(size, len(factor)):
         row, coordinate = factor[i], first + i - size
-        row[coordinate] += RIDGE
+        row[coordinate] += SCAN_RIDGE
         for k in range(i):
             _add_multiple(row, -factor[k, coordinate], factor[k])
-        scale = 1 / np.sqrt(max(row[coordinate], RIDGE))
+        scale = 1 / np.sqrt(max(row[coordinate], SCAN_RIDGE))
         for j in range(len(row)):
             row[j] *= scale
         row[coordinate] = 1 / scale
@@ -65,7 +63,7 @@ def append(
 
 
 @kernel
-def remove(
+def drop_from_factor(
     factor: Floats, used: Indices, place: int, blocks: Floats, cross: Floats, starts: Indices
 ) -> None:
     """Rotate the coordinate `used[place]` into the last row of `factor`, and give that row back."""
@@ -91,7 +89,7 @@ def find_gains(blocks: Floats, cross: Floats, starts: Indices, noise: float, out
             for j in range(len(out)):
                 out[j] += products[j] * products[j]
         for j in range(len(out)):
-            out[j] = out[j] / max(blocks[j], RIDGE) - (noise if blocks[j] > MIN_PIVOT else 0.0)
+            out[j] = out[j] / max(blocks[j], SCAN_RIDGE) - (noise if blocks[j] > MIN_PIVOT else 0.0)
         return
     widest, at = 0, 0
     for column in range(len(out)):
@@ -108,7 +106,7 @@ def find_gains(blocks: Floats, cross: Floats, starts: Indices, noise: float, out
                     rest -= lower[i, k] * lower[j, k]
                 lower[i, j] = rest = rest * lower[j, j]
                 pivot -= rest * rest
-            lower[i, i] = 1 / np.sqrt(max(pivot, RIDGE))
+            lower[i, i] = 1 / np.sqrt(max(pivot, SCAN_RIDGE))
             gain -= noise if pivot > MIN_PIVOT else 0.0
             at += i + 1
         for target in range(len(cross)):

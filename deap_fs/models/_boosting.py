@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs._errors import InputError, check_count
-from deap_fs.kernels import MOVE, STRIDE, Rows, Rules, Trees, add_trees, boost, gather, new_scratch
+from deap_fs.kernels import (
+    MOVE,
+    STRIDE,
+    BoostedRows,
+    Rules,
+    Trees,
+    add_trees,
+    boost,
+    gather_bins,
+    new_scratch,
+)
 from deap_fs.models._binning import MAX_BINS, Binning, fit_binning
 from deap_fs.tables import Cases, Floats, Indices, Table, random_folds, units
 
@@ -237,8 +247,8 @@ class BinnedCases:
         columns = np.asarray(columns, np.intp)[order] % len(self._bins)
         n_columns, n_outputs, n_rows = len(columns), len(link.prior), len(split.rows)
         bins = np.empty((n_columns, n_rows), np.uint8)
-        gather(self._bins, columns, split.rows, bins)
-        rows = Rows(bins, split.truth, split.weights, link.start(n_rows))
+        gather_bins(self._bins, columns, split.rows, bins)
+        rows = BoostedRows(bins, split.truth, split.weights, link.start(n_rows))
 
         sizes, starts = self._binning.sizes[columns], np.zeros(n_columns + 1, np.intp)
         np.add.accumulate(sizes, out=starts[1:])

@@ -58,7 +58,7 @@ class PairScorer:
     ) -> Rule:
         """Use `sigma`. If it is None, use `rungs` widths, starting at k = `rung`.
 
-        Width k has 1 / (2σ²) = 2**k / total variance. See `RUNGS`.
+        Width k has 1 / (2σ²) = 2**k / total variance. See `N_WIDTHS`.
         """
         if sigma is None:
             sharpness = 2.0**rung / np.log(2)

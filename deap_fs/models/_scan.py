@@ -7,7 +7,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from deap_fs.kernels import _scan as kernels
+from deap_fs.kernels import (
+    MIN_PIVOT,
+    SCAN_RIDGE,
+    add_to_factor,
+    best_replacement,
+    drop_from_factor,
+    find_gains,
+    own_directions,
+)
 from deap_fs.models._basis import Knots
 from deap_fs.models._design import Design
 from deap_fs.models._gram import Gram
@@ -153,7 +161,7 @@ class _Fit:
         self.used = np.empty(0, dtype=np.intp)
         self.factor = np.empty((32, gram.cross.shape[1]))
         self.cross = gram.cross.copy()
-        self.blocks = gram.blocks + kernels.RIDGE * (gram.block_rows == gram.block_columns)
+        self.blocks = gram.blocks + SCAN_RIDGE * (gram.block_rows == gram.block_columns)
         self.total = self.error
         for column in dict.fromkeys(map(int, columns)):
             self.add(column)
@@ -165,7 +173,7 @@ class _Fit:
     @property
     def rank(self) -> int:
         pivots = self.factor[np.arange(len(self.used)), self.used] ** 2
-        return int(np.count_nonzero(pivots > kernels.MIN_PIVOT))
+        return int(np.count_nonzero(pivots > MIN_PIVOT))
 
     def record(self) -> tuple[list[int], float, int]:
         return list(self.columns), self.error, self.rank
@@ -183,7 +191,7 @@ class _Fit:
             known, self.factor = self.factor[:size], np.empty((2 * end, rows.shape[1]))
             self.factor[:size] = known
         self.factor[size:end] = rows
-        kernels.append(self.factor[:end], size, first, self.blocks, self.cross, self.starts)
+        add_to_factor(self.factor[:end], size, first, self.blocks, self.cross, self.starts)
         self.columns.append(column)
         self.used = np.concatenate([self.used, np.arange(first, first + len(rows))])
         self.bounds = np.concatenate([self.bounds, [end]])
@@ -191,7 +199,7 @@ class _Fit:
     def drop(self, place: int) -> None:
         first, end = self.bounds[place : place + 2].tolist()
         for at in reversed(range(first, end)):
-            kernels.remove(self.factor, self.used, at, self.blocks, self.cross, self.starts)
+            drop_from_factor(self.factor, self.used, at, self.blocks, self.cross, self.starts)
             self.used = np.concatenate([self.used[:at], self.used[at + 1 :]])
         del self.columns[place]
         self.bounds = np.concatenate(
@@ -200,14 +208,14 @@ class _Fit:
 
     def gains(self, noise: float) -> Floats:
         gains = np.empty(len(self.starts) - 1)
-        kernels.find_gains(self.blocks, self.cross, self.starts, noise, gains)
+        find_gains(self.blocks, self.cross, self.starts, noise, gains)
         gains[self.columns] = -np.inf
         return gains
 
     def rises(self, noise: float) -> tuple[Floats, Floats]:
         """Give the rise in error from dropping each member, and the directions that it adds."""
         ranks = np.empty(len(self.columns))
-        directions = kernels.own_directions(self.factor, self.used, self.bounds, ranks)
+        directions = own_directions(self.factor, self.used, self.bounds, ranks)
         squares = ((directions @ self.factor[: len(self.used), self.starts[-1] :]) ** 2).sum(axis=1)
         return np.add.reduceat(squares, self.bounds[:-1]) - noise * ranks, directions
 
@@ -220,6 +228,6 @@ class _Fit:
         is_open = is_allowed.copy()
         is_open[self.columns] = False
         vectors = directions @ self.factor[: len(self.used)]
-        return kernels.best_replacement(
+        return best_replacement(
             vectors, self.blocks, self.cross, self.starts, noise, is_open, self.bounds, rises
         )

@@ -3,7 +3,7 @@
 Each function draws on `ax`, or on a new pyplot figure, and returns the Axes.
 """
 
-from deap_fs.plots._axes import MAX_ROWS, height_for
+from deap_fs.plots._axes import MAX_PLOTTED_COLUMNS, height_for
 from deap_fs.plots._labels import BrowserFigure
 from deap_fs.plots._searches import convergence, front, gene_frequencies
 from deap_fs.plots._studies import (

@@ -15,7 +15,7 @@ from deap_fs.tables import Floats
 # Okabe and Ito's blue and orange, which every common kind of colour blindness tells apart.
 BLUE, ORANGE, GREY, PALE = "#0072b2", "#e69f00", "#8a8f98", "#dcebf5"
 
-MAX_ROWS = 25  # Columns named in one plot.
+MAX_PLOTTED_COLUMNS = 25  # Columns named in one plot.
 
 
 def axes(ax: Axes | None, height: float = 4.0) -> Axes:
@@ -33,7 +33,7 @@ def axes(ax: Axes | None, height: float = 4.0) -> Axes:
 
 def height_for(n_rows: int) -> float:
     """Return the inches that a figure needs for this many named rows."""
-    return 1.3 + 0.2 * min(n_rows, MAX_ROWS)
+    return 1.3 + 0.2 * min(n_rows, MAX_PLOTTED_COLUMNS)
 
 
 def rule(axis: Axis) -> None:

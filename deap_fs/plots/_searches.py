@@ -79,7 +79,7 @@ def gene_frequencies(search: Any, *, ax: Axes | None = None) -> Axes:
     """
     means = np.array(logbook_of(search, "frequencies", _SEARCH).select("frequencies"), float).T
     names = gene_names(search, len(means))
-    top = np.lexsort((-means.mean(axis=1), -means[:, -1]))[: look.MAX_ROWS]
+    top = np.lexsort((-means.mean(axis=1), -means[:, -1]))[: look.MAX_PLOTTED_COLUMNS]
     ax = look.axes(ax, look.height_for(max(len(top), 6)))
     look.shade(ax, means[top], "Mean in the population")
     name_rows(ax, [names[gene] for gene in top])

@@ -49,7 +49,7 @@ def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
     >>> ax = plots.frequencies(selector)
     """
     found = result_of(selector, Selection, _STUDY)
-    shares, top = found.frequencies, ranking(found)[: look.MAX_ROWS]
+    shares, top = found.frequencies, ranking(found)[: look.MAX_PLOTTED_COLUMNS]
     top = top[np.argsort(-shares[top], kind="stable")]
     shares, verdicts = shares[top], np.array([found.verdicts[column] for column in top])
     ax = look.axes(ax, look.height_for(len(top)))
@@ -169,7 +169,7 @@ def weights(weighter: Any, *, ax: Axes | None = None) -> Axes:
     >>> ax = plots.weights(FeatureWeighter(audit=False, random_state=0).fit(X, y))
     """
     found = result_of(weighter, Weighting, "a fitted FeatureWeighter")
-    top = ranking(found)[: look.MAX_ROWS]
+    top = ranking(found)[: look.MAX_PLOTTED_COLUMNS]
     ax = look.axes(ax, look.height_for(len(top)))
     ax.barh(range(len(top)), found.weights[top], height=0.65, color=look.BLUE)
     name_rows(ax, [found.names[column] for column in top])

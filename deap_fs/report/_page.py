@@ -6,7 +6,7 @@ import jinja2
 
 from deap_fs._text import counted, printable
 from deap_fs.evidence import ALPHA, OFTEN, SELDOM
-from deap_fs.plots import MAX_ROWS, ranking
+from deap_fs.plots import MAX_PLOTTED_COLUMNS, ranking
 from deap_fs.report._figures import draw_figures
 from deap_fs.study import Selection, Weighting
 
@@ -43,7 +43,7 @@ def render_page(
         useful={result.names[column] for column in useful},
         spare=[result.names[column] for column in useful if not result.selected[column]],
         long_names=max(map(len, result.names)) > _MAX_LETTERS_BESIDE,
-        most_rows=MAX_ROWS,
+        most_rows=MAX_PLOTTED_COLUMNS,
         alpha=ALPHA,
         often=OFTEN,
         seldom=SELDOM,

@@ -19,7 +19,7 @@ from deap_fs._errors import (
     check_range,
     check_settings_dict,
 )
-from deap_fs._toolboxes import wire
+from deap_fs._toolboxes import make_toolbox
 from deap_fs.algorithms import (
     Budget,
     Population,
@@ -184,7 +184,9 @@ def search_once(
     # A front shows the trade between error and size, so there the penalty only picks from it.
     front = len(searcher.objectives) > 1
     objectives = Objectives(searcher.objectives, 0.0 if front else penalty)
-    toolbox = wire(fitness, False, constraints, objectives, workers.pool if workers else None, seed)
+    toolbox = make_toolbox(
+        fitness, False, constraints, objectives, workers.pool if workers else None, seed
+    )
     with workers.saving_cache(toolbox._evaluator) if workers else contextlib.nullcontext():
         found = searcher.run(toolbox, stats)
     if not front:

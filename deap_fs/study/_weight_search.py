@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
-from deap_fs._toolboxes import wire
+from deap_fs._toolboxes import make_toolbox
 from deap_fs.evaluation import Constraints, Objectives
 from deap_fs.filters import relieff_scores
 from deap_fs.fitness import Fitness
@@ -21,7 +21,7 @@ _RELIEFF_NEIGHBORS = 10
 def plain_toolbox(fitness: Fitness, rng: np.random.Generator, pool: Any = None) -> base.Toolbox:
     """Give a toolbox with SUGAL's operators and no constraints."""
     rules = Constraints.none(fitness.n_features)
-    return wire(fitness, fitness._takes_weights, rules, Objectives(), pool, rng)
+    return make_toolbox(fitness, fitness._takes_weights, rules, Objectives(), pool, rng)
 
 
 def evolve(

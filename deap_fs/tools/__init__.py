@@ -4,10 +4,10 @@ from deap_fs.tools._individuals import Mask, Weights, clone, in_use, signature
 from deap_fs.tools._seeding import Seeded, Stream
 from deap_fs.tools._statistics import populationStatistics
 from deap_fs.tools._sugal import (
-    merit,
     replaceUniform,
     reverseScale,
     selIntegralRoulette,
+    weighted_fitness,
     with_elite,
 )
 from deap_fs.tools._variation import (

@@ -7,7 +7,7 @@ import numpy as np
 from deap import tools
 
 from deap_fs.fitness import is_scored
-from deap_fs.tools._sugal import merit
+from deap_fs.tools._sugal import weighted_fitness
 
 
 def populationStatistics() -> tools.Statistics:
@@ -48,7 +48,7 @@ def populationStatistics() -> tools.Statistics:
 
 def error(population: Sequence[Any]) -> float:
     scored = _scored(population)
-    return max(scored, key=merit).fitness.values[0] if scored else np.nan
+    return max(scored, key=weighted_fitness).fitness.values[0] if scored else np.nan
 
 
 def mean_error(population: Sequence[Any]) -> float:
@@ -74,7 +74,7 @@ def frequencies(population: Sequence[Any]) -> list[float]:
 
 def front(population: Sequence[Any]) -> list[tuple[float, ...]]:
     scored = _scored(population)
-    if not scored or len(merit(scored[0])) < 2:
+    if not scored or len(weighted_fitness(scored[0])) < 2:
         return []
     best = tools.sortLogNondominated(scored, len(scored), first_front_only=True)
     return sorted({member.fitness.values for member in best})

@@ -122,19 +122,21 @@ def replaceUniform(
     population = list(parents)
     places = random.sample(range(len(parents)), min(len(offspring), round(rate * len(parents))))
     for place, child in zip(places, offspring, strict=False):
-        if condition == "unconditional" or merit(child) > merit(population[place]):
+        if condition == "unconditional" or weighted_fitness(child) > weighted_fitness(
+            population[place]
+        ):
             population[place] = child
-    return with_elite(population, max(parents, key=merit)) if elitism else population
+    return with_elite(population, max(parents, key=weighted_fitness)) if elitism else population
 
 
 def with_elite(population: list[Any], elite: Any) -> list[Any]:
-    merits = [merit(member) for member in population]
-    if merit(elite) > max(merits):
+    merits = [weighted_fitness(member) for member in population]
+    if weighted_fitness(elite) > max(merits):
         population[merits.index(min(merits))] = elite
     return population
 
 
-def merit(individual: Any) -> tuple[float, ...]:
+def weighted_fitness(individual: Any) -> tuple[float, ...]:
     """Return the weighted fitness values: larger is better, whether we minimise or maximise."""
     return individual.fitness.wvalues
 

@@ -82,7 +82,7 @@ def repaired(
 def repair(individual: Any, constraints: Constraints) -> Any:
     """Make an individual obey the constraints, in place, by switching random blocks."""
     n = len(constraints.block)
-    if constraints.loose and len(individual) == n and any(individual):
+    if constraints.unconstrained and len(individual) == n and any(individual):
         return individual
     mask = columns_used(np.asarray(individual), n)
     if not constraints.allows(mask):
