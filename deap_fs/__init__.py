@@ -11,6 +11,7 @@ from deap_fs._imports import keep_moved_modules
 keep_moved_modules()
 
 _HOMES = {
+    "BoostingFitness": "fitness",
     "C45Classifier": "models",
     "C45Fitness": "fitness",
     "CaseBase": "models",
@@ -18,6 +19,7 @@ _HOMES = {
     "FeatureWeighter": "selectors",
     "FunctionFitness": "fitness",
     "GRNNRegressor": "models",
+    "LinearFitness": "fitness",
     "NeighborsFitness": "fitness",
     "PNNClassifier": "models",
     "PNNFitness": "fitness",
@@ -46,9 +48,11 @@ if TYPE_CHECKING:
     from deap_fs._toolboxes import weighting_toolbox as weighting_toolbox
     from deap_fs.evidence import disparity as disparity
     from deap_fs.files import read_table as read_table
+    from deap_fs.fitness import BoostingFitness as BoostingFitness
     from deap_fs.fitness import C45Fitness as C45Fitness
     from deap_fs.fitness import EstimatorFitness as EstimatorFitness
     from deap_fs.fitness import FunctionFitness as FunctionFitness
+    from deap_fs.fitness import LinearFitness as LinearFitness
     from deap_fs.fitness import NeighborsFitness as NeighborsFitness
     from deap_fs.fitness import PNNFitness as PNNFitness
     from deap_fs.fitness import RetrievalFitness as RetrievalFitness

@@ -29,6 +29,15 @@ TEXTS = {
     "groups": """groups : array-like of shape (n_rows,), default=None
         A group label for each row, such as a patient's ID. Rows of the same group are never
         divided between the training and test sides of a split.""",
+    "sample_weight": """sample_weight : array-like of shape (n_rows,), default=None
+        How much each row counts, in fitting and in scoring. Only the ratios matter. A negative
+        or missing weight is refused.""",
+    "sample_weight_error": """sample_weight : array-like of shape (n_rows,), default=None
+        How much each held-out row counts in the error. The model itself counts all its training
+        rows alike. A negative or missing weight is refused.""",
+    "scoring_any": """scoring : str or callable, default=None
+        Any scikit-learn scorer, by name or as an object. The error is the negated score. A score
+        that counts decisions, such as "f1", is taken at the best of a few thresholds.""",
     "task": """task : {"classification", "regression"}, default=None
         The kind of target. If None, it is inferred from the values of `y`.""",
     # Models and fitnesses

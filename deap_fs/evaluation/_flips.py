@@ -19,6 +19,7 @@ _MAX_BATCH_GENES = 2**20
 def can_try_flips(evaluator: Evaluator) -> bool:
     return (
         isinstance(evaluator.fitness, PairFitness)
+        and evaluator.fitness._score is None
         and evaluator.constraints.unconstrained
         and len(evaluator.objectives.names) == 1
         and not evaluator.pooled

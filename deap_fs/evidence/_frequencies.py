@@ -1,12 +1,14 @@
 """Reading the frequencies with which columns were chosen."""
 
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deap_fs._errors import InputError
-from deap_fs.evaluation import Bits
+from deap_fs.evaluation import Bits, Constraints
 from deap_fs.tables import Floats
 
 ALPHA = 0.05
@@ -64,3 +66,28 @@ def verdicts_of(frequencies: Floats, p_values: Floats | None) -> tuple[str, ...]
     useful = frequencies > OFTEN if p_values is None else p_values <= ALPHA
     words = np.select([useful, frequencies < SELDOM], ["useful", "useless"], "ambiguous")
     return tuple(words.tolist())
+
+
+def majority(frequencies: Floats, strength: Floats, rules: Constraints) -> Bits:
+    """Give the columns that at least half of the runs chose, as far as the constraints allow."""
+    ranked = prefixes(frequencies, strength, rules)
+    return [next(ranked), *itertools.takewhile(lambda prefix: prefix[1] >= 0.5, ranked)][-1][0]
+
+
+def prefixes(
+    frequencies: Floats, strength: Floats, rules: Constraints
+) -> Iterator[tuple[Bits, float]]:
+    """Take columns by frequency, then by strength alone, passing over those that break a rule.
+
+    Yields each allowed subset on the way, with the frequency of its last addition.
+    """
+    mask, everything = rules.fixed, np.ones_like(rules.fixed)
+    if rules.allows(mask):
+        yield mask, 1.0
+    for block in sorted(rules.moves, key=lambda b: (-frequencies[b[0]], -strength[b].max())):
+        longer = mask.copy()
+        longer[block] = True
+        if rules.reachable(longer, everything):
+            mask = longer
+            if rules.allows(mask):
+                yield mask, float(frequencies[block[0]])

@@ -4,12 +4,21 @@ from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
 from deap_fs.fitness._base import WORST, Fitness, is_scored
+from deap_fs.fitness._boosting import BoostingFitness
 from deap_fs.fitness._c45 import C45Fitness, check_classes
 from deap_fs.fitness._function import FunctionFitness
+from deap_fs.fitness._guide import Guide, Proposals
+from deap_fs.fitness._linear import LinearFitness
 from deap_fs.fitness._pairs import NeighborsFitness, PairFitness, PNNFitness
 from deap_fs.fitness._retrieval import MAX_GROUPS_LEFT_OUT, SCORINGS, RetrievalFitness
 
 if TYPE_CHECKING:
-    from deap_fs.fitness._estimator import EstimatorFitness, task_of, with_scorer
+    from deap_fs.fitness._estimator import (
+        EstimatorFitness,
+        fit_clone,
+        outputs_of,
+        task_of,
+        with_scorer,
+    )
 else:
     __getattr__ = on_first_use(__name__, "_estimator")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs._errors import InputError
-from deap_fs.tables import Floats
+from deap_fs.tables import Cases, Floats
 
 WORST = 1e30
 """The error of a subset that is empty, forbidden or could not be scored.
@@ -29,6 +29,8 @@ class Fitness(ABC):
 
     _measures: tuple[str, ...] = ("error",)
     _takes_weights = False
+    _cases: Cases | None = None  # The rows from which cheap models may propose subsets.
+    _knots: int | str | None = "auto"  # Those of the cheap model that is most like this one.
 
     @property
     def n_features(self) -> int:

@@ -1,15 +1,19 @@
 """Scoring a subset by the held-out loss of gradient-boosted trees."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from deap_fs.fitness._base import Fitness
+from deap_fs._docs import shared_docs
+from deap_fs.fitness._model import ModelFitness
 from deap_fs.models import BinnedCases, Boosting, Validation
+from deap_fs.scoring import Score, find_score
 from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
 
-class BoostingFitness(Fitness):
+@shared_docs
+class BoostingFitness(ModelFitness):
     """The held-out loss of gradient-boosted trees on the selected columns.
 
     The loss is the log loss for classes and the mean squared error for a continuous target,
@@ -35,18 +39,11 @@ class BoostingFitness(Fitness):
     n_bins : int, default=32
         The most bins for a numeric column, from 2 to 255. A nominal column with more levels than
         this keeps up to twice as many of its most frequent levels, and pools the others.
-    min_leaf : int, optional
+    min_leaf : int, default=None
         The fewest training rows in a leaf. By default it grows with the rows, from 2 to 8.
-    cv : int, splitter or pairs of indices, optional
-        The splits into training and held-out rows. By default, one random split into halves.
-    groups : array of shape (n_rows,), optional
-        Rows with the same label stay on the same side of every split.
-    sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in the loss. Only the ratios matter.
-    task : {"classification", "regression"}, optional
-        By default it is guessed from `y`.
-    random_state : int, RandomState or Generator, optional
-        Seeds the default split. The boosting itself uses no random numbers.
+    {scoring_any}
+        If None, it is the log loss or the mean squared error.
+    {cv_halves} {groups} {sample_weight} {task} {random_state_split}
 
     Examples
     --------
@@ -67,6 +64,7 @@ class BoostingFitness(Fitness):
         max_depth: int = Boosting.max_depth,
         n_bins: int = Boosting.n_bins,
         min_leaf: int | None = None,
+        scoring: Any = None,
         cv: Any = None,
         groups: Any = None,
         sample_weight: Any = None,
@@ -74,35 +72,31 @@ class BoostingFitness(Fitness):
         random_state: Any = None,
     ) -> None:
         settings = Boosting(max_rounds, learning_rate, max_depth, n_bins, min_leaf)
-        cases = as_cases(X, y, groups, task)
+        cases = as_cases(X, y, groups, task, sample_weight)
         check_learnable(cases.target)
-        self._bind(cases, list_splits(cases, cv, random_state), settings, sample_weight)
+        score = None if scoring is None else find_score(scoring, cases.target)
+        self._bind(cases, list_splits(cases, cv, random_state), settings, score)
 
     @classmethod
     def _on(
-        cls,
-        cases: Cases,
-        splits: list[Split],
-        settings: Boosting,
-        sample_weight: Floats | None = None,
+        cls, cases: Cases, splits: Sequence[Split], settings: Boosting, score: Score | None = None
     ) -> Self:
         fitness = cls.__new__(cls)
-        fitness._bind(cases, splits, settings, sample_weight)
+        fitness._bind(cases, splits, settings, score)
         return fitness
 
     def _bind(
-        self, cases: Cases, splits: list[Split], settings: Boosting, sample_weight: Floats | None
+        self, cases: Cases, splits: Sequence[Split], settings: Boosting, score: Score | None
     ) -> None:
-        self.feature_names = cases.table.schema.names
-        self._binned = BinnedCases(cases, sample_weight, settings)
+        self._hold(cases, splits, score)
+        self._binned = BinnedCases(cases, cases.target.weights, settings)
         self._splits = [self._binned.split(train, test) for train, test in splits]
 
-    def _measure(self, genes: Floats) -> Floats:
+    def _own_measures(self, genes: Floats) -> Floats:
         totals = [sum(fit.loss for fit in self._validate(np.flatnonzero(mask))) for mask in genes]
         return np.array(totals, dtype=float).reshape(-1, 1) / len(self._splits)
 
-    def _outputs(self, columns: Indices) -> list[Floats]:
-        """For each split, `[test row, class]` probabilities or `[test row, 1]` predictions."""
+    def _outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
         return [fit.outputs for fit in self._validate(columns)]
 
     def _gains(self, columns: Indices) -> Floats:

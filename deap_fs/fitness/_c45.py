@@ -7,13 +7,14 @@ import numpy as np
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
-from deap_fs.fitness._base import Fitness
+from deap_fs.fitness._model import ModelFitness
 from deap_fs.models import CONFIDENCE, Grower, as_singles, check_settings
+from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
 
 @shared_docs
-class C45Fitness(Fitness):
+class C45Fitness(ModelFitness):
     """Score subsets by the error of a pruned C4.5 tree on the selected columns.
 
     To minimise the size of the tree too, give the toolbox ``objectives=("error", "nodes")``.
@@ -27,6 +28,9 @@ class C45Fitness(Fitness):
         error and the tree's size are averaged over the splits.
     {groups}
         It requires `cv`.
+    {scoring_any}
+        It needs `cv`. If None, it is the error described there.
+    {sample_weight_error}
 
     Examples
     --------
@@ -38,7 +42,7 @@ class C45Fitness(Fitness):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    _measures = ("error", "nodes")
+    _measures: tuple[str, ...] = ("error", "nodes")
 
     def __init__(
         self,
@@ -49,15 +53,22 @@ class C45Fitness(Fitness):
         confidence: float = 0.25,
         cv: Any = None,
         groups: Any = None,
+        scoring: Any = None,
+        sample_weight: Any = None,
     ) -> None:
         check_settings(min_cases, confidence)
         if groups is not None and cv is None:
             raise InputError(
                 "C4.5's own estimate holds no rows out, so it cannot honour groups; give cv too."
             )
-        cases = as_cases(X, y, groups, "classification")
+        if cv is None and (scoring is not None or sample_weight is not None):
+            raise InputError("scoring and sample_weight judge held-out rows; give cv too.")
+        cases = as_cases(X, y, groups, "classification", sample_weight)
         check_classes(cases)
-        self._bind(cases, None if cv is None else list_splits(cases, cv), min_cases, confidence)
+        score = None if scoring is None else find_score(scoring, cases.target)
+        self._bind(
+            cases, None if cv is None else list_splits(cases, cv), min_cases, confidence, score
+        )
 
     @classmethod
     def _on(
@@ -66,15 +77,24 @@ class C45Fitness(Fitness):
         splits: list[Split] | None,
         min_cases: int,
         confidence: float = CONFIDENCE,
+        score: Score | None = None,
     ) -> Self:
         fitness = cls.__new__(cls)
-        fitness._bind(cases, splits, min_cases, confidence)
+        fitness._bind(cases, splits, min_cases, confidence, score)
         return fitness
 
     def _bind(
-        self, cases: Cases, splits: list[Split] | None, min_cases: int, confidence: float
+        self,
+        cases: Cases,
+        splits: list[Split] | None,
+        min_cases: int,
+        confidence: float,
+        score: Score | None,
     ) -> None:
-        self.feature_names = cases.table.schema.names
+        if score is None and cases.target.weights is not None:
+            score = SCORES["misclassification"]
+        self._hold(cases, splits or (), score)
+        self._measures = self._measures if score is None else ("error",)
         self._whole = Grower(cases, min_cases, confidence)
         self._folds = [
             (
@@ -101,10 +121,15 @@ class C45Fitness(Fitness):
         tree = self._whole.tree(np.flatnonzero(self._checked(mask, weights=False)))
         return [self.feature_names[column] for column in tree.tested]
 
-    def _measure(self, genes: Floats) -> Floats:
-        return np.array([self._score(np.flatnonzero(mask)) for mask in genes]).reshape(-1, 2)
+    def _own_measures(self, genes: Floats) -> Floats:
+        return np.array([self._error_and_nodes(np.flatnonzero(mask)) for mask in genes]).reshape(
+            -1, 2
+        )
 
-    def _score(self, columns: Indices) -> tuple[float, float]:
+    def _outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
+        return [grower.tree(columns).shares(values) for grower, values, _ in self._folds]
+
+    def _error_and_nodes(self, columns: Indices) -> tuple[float, float]:
         if not self._folds:
             tree = self._whole.tree(columns)
             return tree.estimated_error, tree.n_nodes

@@ -4,23 +4,27 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
-from deap_fs.fitness._base import Fitness, is_scored
+from deap_fs.fitness._base import is_scored
+from deap_fs.fitness._model import ModelFitness
 from deap_fs.models import (
     DEFAULT_ALPHA,
     Alpha,
+    Calibration,
     Design,
     Knots,
     RidgeScorer,
     check_alpha,
     check_knots,
 )
+from deap_fs.scoring import Score, find_score
 from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
 
-class LinearFitness(Fitness):
+@shared_docs
+class LinearFitness(ModelFitness):
     """The held-out squared error of ridge regression, linear or additive.
 
     The rows are summed once, into a Gram matrix for each side of each split. After that the time
@@ -38,7 +42,7 @@ class LinearFitness(Fitness):
         are learned from all rows, without `y`.
     y : array of shape (n_rows,)
         Classes or numbers. Each class becomes a target of zeros and ones.
-    knots : int or "auto", optional
+    knots : int or "auto", default=None
         By default the model is linear. With `knots`, each number gets a curve of up to this many
         pieces between its quantiles. The curve follows ranks, so skew and outliers do not matter.
         "auto" is 8 pieces, or 5 under 3,000 rows, or 2 under 800.
@@ -46,17 +50,10 @@ class LinearFitness(Fitness):
         The penalty, as in scikit-learn's `Ridge` on standardised columns. The default is in effect
         least squares. "auto" chooses it for each subset and split by generalised cross-validation
         on the training rows, which is slower, but better for large subsets of few rows.
-    cv : int, splitter or index pairs, optional
-        The number of folds, a scikit-learn splitter, or pairs of training and test rows. By
-        default one random split into halves.
-    groups : array of shape (n_rows,), optional
-        A label for each row. No group is ever on both sides of a split.
-    sample_weight : array of shape (n_rows,), optional
-        The weight of each row, both in the fit and in the error.
-    task : "classification" or "regression", optional
-        Overrules the guess from `y`.
-    random_state : int, optional
-        Seeds the split into halves.
+    {scoring_any}
+        If None, it is the squared error. Any other score needs a pass over the held-out rows for
+        each subset. For classes, the outputs are first turned into probabilities (Platt scaling).
+    {cv_halves} {groups} {sample_weight} {task} {random_state_split}
 
     Examples
     --------
@@ -81,6 +78,7 @@ class LinearFitness(Fitness):
         knots: Knots = None,
         *,
         alpha: Alpha = DEFAULT_ALPHA,
+        scoring: Any = None,
         cv: Any = None,
         groups: Any = None,
         sample_weight: Any = None,
@@ -89,9 +87,10 @@ class LinearFitness(Fitness):
     ) -> None:
         check_knots(knots)
         check_alpha(alpha)
-        cases = as_cases(X, y, groups, task)
+        cases = as_cases(X, y, groups, task, sample_weight)
         check_learnable(cases.target)
-        self._bind(cases, list_splits(cases, cv, random_state), knots, alpha, False, sample_weight)
+        score = None if scoring is None else find_score(scoring, cases.target)
+        self._bind(cases, list_splits(cases, cv, random_state), knots, alpha, False, score)
 
     def _bind(
         self,
@@ -100,12 +99,14 @@ class LinearFitness(Fitness):
         knots: Knots,
         alpha: Alpha,
         robust: bool,
-        sample_weight: Floats | None,
+        score: Score | None,
     ) -> None:
-        self.feature_names = cases.table.schema.names
         if not is_scored(np.ptp(cases.target.values) ** 2):
             raise InputError("The target is too large to square; rescale it.")
-        self._scorer = RidgeScorer(Design.of(cases, knots, robust, sample_weight), splits, alpha)
+        self._hold(cases, splits, score)
+        self._knots = knots
+        design = Design.of(cases, knots, robust, cases.target.weights)
+        self._scorer = RidgeScorer(design, splits, alpha)
 
     @classmethod
     def _on(
@@ -115,18 +116,18 @@ class LinearFitness(Fitness):
         knots: Knots = None,
         alpha: Alpha = DEFAULT_ALPHA,
         robust: bool = False,
-        sample_weight: Floats | None = None,
+        score: Score | None = None,
     ) -> Self:
         fitness = cls.__new__(cls)
-        fitness._bind(cases, splits, knots, alpha, robust, sample_weight)
+        fitness._bind(cases, splits, knots, alpha, robust, score)
         return fitness
 
-    def _measure(self, genes: Floats) -> Floats:
-        return self._measure_masks(genes != 0)
+    def _own_measures(self, genes: Floats) -> Floats:
+        return self._scorer.errors(genes != 0)[:, None]
 
-    def _measure_masks(self, masks: NDArray[np.bool_]) -> Floats:
-        return self._scorer.errors(masks)[:, None]
-
-    def _outputs(self, columns: Sequence[int] | Indices) -> list[Floats]:
-        """Give the raw outputs for each split's test rows, `[row, class]` or `[row, 1]`."""
-        return self._scorer.outputs(np.unique(np.asarray(columns, dtype=np.intp)))
+    def _outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
+        raw = self._scorer.outputs(np.sort(columns))
+        if not self._held_out.n_classes:
+            return raw
+        calibration = Calibration.fit(self._held_out, np.vstack(raw))
+        return [calibration.probabilities(part) for part in raw]

@@ -6,13 +6,16 @@ import numpy as np
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, Option, check_count
-from deap_fs.fitness._base import Fitness, is_scored
+from deap_fs.fitness._base import is_scored
+from deap_fs.fitness._model import ModelFitness
 from deap_fs.kernels import N_WIDTHS, SQUARED_ERROR
-from deap_fs.models import PairModel, Priors, check_sigma, search_sigma
-from deap_fs.scoring import find_score
+from deap_fs.models import PairModel, Priors, check_sigma, search_sigma, standardised_target
+from deap_fs.scoring import Score, find_score
 from deap_fs.tables import (
     Cases,
     Floats,
+    Indices,
+    LeaveOut,
     Splits,
     as_cases,
     check_learnable,
@@ -20,40 +23,49 @@ from deap_fs.tables import (
 )
 
 
-class PairFitness(Fitness):
+class PairFitness(ModelFitness):
     _takes_weights = True
 
     def _bind(
-        self, cases: Cases, splits: Splits, model: PairModel, scoring: str, sigma: float | str
+        self, cases: Cases, splits: Splits, model: PairModel, score: Score, sigma: float | str
     ) -> None:
-        self.feature_names = cases.table.schema.names
-        score = find_score(scoring, cases.target.task)
+        self._hold(cases, splits, score if score.pair_loss is None else None)
         loss = score.pair_loss or SQUARED_ERROR
         if not score.balance and not is_scored(np.ptp(cases.target.values) ** 2):
-            raise InputError(
-                "The target is too large to square; rescale it or set ",
-                Option("scoring"),
-                " to 'r2'.",
-            )
+            fault = "The target is too large to square; rescale it or set "
+            raise InputError(fault, Option("scoring"), " to 'r2'.")
         self._offset = -score.perfect
         self._scorer = model.scorer(cases, splits, score.balance)
+        if isinstance(splits, LeaveOut) and model.metric != "euclidean":
+            self._tests = [test for _, test in splits.listed()]
         if sigma == "once":
             sigma = search_sigma(self._scorer, cases.n_features, loss)
         self._sigma = None if isinstance(sigma, str) else float(sigma)
-        ladder = self._sigma is None and not model.n_neighbors
-        self._rule = self._scorer.rule(loss, self._sigma, N_WIDTHS if ladder else 1)
+        each_width = self._sigma is None and not model.n_neighbors
+        self._rule = self._scorer.rule(loss, self._sigma, N_WIDTHS if each_width else 1)
 
     @classmethod
     def _on(
-        cls, cases: Cases, splits: Splits, model: PairModel, scoring: str, sigma: float | str
+        cls, cases: Cases, splits: Splits, model: PairModel, score: Score, sigma: float | str
     ) -> Self:
         fitness = cls.__new__(cls)
-        fitness._bind(cases, splits, model, scoring, sigma)
+        fitness._bind(cases, splits, model, score, sigma)
         return fitness
 
-    def _measure(self, genes: Floats) -> Floats:
+    def _own_measures(self, genes: Floats) -> Floats:
         errors = self._scorer.errors(genes, self._rule)[:, :1]
         return errors + self._offset if self._offset else errors
+
+    def _outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
+        assert self._cases is not None
+        genes = np.zeros(self.n_features)
+        genes[columns] = 1 if weights is None else weights
+        rung = self._rung(genes) if self._rule.rungs > 1 else 0
+        outputs = self._scorer.outputs_by_split(
+            genes, self._scorer.rule(sigma=self._sigma, rung=rung)
+        )
+        _, centre, spread = standardised_target(self._cases.target)
+        return [part * spread + centre for part in outputs]
 
     def _measure_until(self, masks: Floats, error: float, penalties: list[float]) -> list[float]:
         """Score masks in order. Stop after one whose error plus penalty may be below `error`."""
@@ -82,11 +94,12 @@ class PNNFitness(PairFitness):
         The width of the Gaussian kernel. "once" chooses one width by a line search on all columns,
         as in the paper. "per-subset" takes the best of six widths for each candidate.
     {priors} {scale}
-    scoring : str, default="squared_error"
+    scoring : str or callable, default="squared_error"
         The error measure: "squared_error" (summed over classes and averaged over rows),
-        "misclassification" or "cross_entropy". With scikit-learn's "accuracy", "balanced_accuracy",
-        "neg_log_loss", "neg_mean_squared_error" or "r2", the error is minus that score.
-    {cv_halves} {groups} {task} {random_state_split}
+        "misclassification" or "cross_entropy". With any scikit-learn scorer, by name or as an
+        object, the error is minus that score. "accuracy", "balanced_accuracy", "neg_log_loss",
+        "neg_mean_squared_error" and "r2" are as fast as the three errors; others are slower.
+    {cv_halves} {groups} {task} {random_state_split} {sample_weight_error}
 
     Examples
     --------
@@ -105,17 +118,24 @@ class PNNFitness(PairFitness):
         sigma: float | str = "per-subset",
         priors: Priors = "empirical",
         scale: str | None = "standard",
-        scoring: str = "squared_error",
+        scoring: Any = "squared_error",
         cv: Any = None,
         groups: Any = None,
         task: str | None = None,
         random_state: Any = None,
+        sample_weight: Any = None,
     ) -> None:
         check_sigma(sigma, ("once", "per-subset"))
-        cases = as_cases(X, y, groups, task)
+        cases = as_cases(X, y, groups, task, sample_weight)
         check_learnable(cases.target)
         model = PairModel(scale=scale, priors=priors)
-        self._bind(cases, list_or_leave_out(cases, cv, random_state), model, scoring, sigma)
+        self._bind(
+            cases,
+            list_or_leave_out(cases, cv, random_state),
+            model,
+            find_score(scoring, cases.target),
+            sigma,
+        )
 
     @property
     def sigma_(self) -> float | None:
@@ -136,12 +156,11 @@ class NeighborsFitness(PairFitness):
     n_neighbors : int, default=1
         The number of neighbours that vote, or whose targets are averaged.
     {metric} {scale}
-    scoring : str, default=None
-        The error measure: "squared_error", "misclassification" or "cross_entropy". With
-        scikit-learn's "accuracy", "balanced_accuracy", "neg_log_loss", "neg_mean_squared_error" or
-        "r2", the error is minus that score. If None, it is "misclassification" for classes and
-        "squared_error" for a continuous target.
-    {cv_halves} {groups} {task} {random_state_split}
+    scoring : str or callable, default=None
+        The error measure: "squared_error", "misclassification" or "cross_entropy". With any
+        scikit-learn scorer, by name or as an object, the error is minus that score. If None, it is
+        "misclassification" for classes and "squared_error" for a continuous target.
+    {cv_halves} {groups} {task} {random_state_split} {sample_weight_error}
 
     Examples
     --------
@@ -161,15 +180,22 @@ class NeighborsFitness(PairFitness):
         n_neighbors: int = 1,
         metric: str = "euclidean",
         scale: str | None = "standard",
-        scoring: str | None = None,
+        scoring: Any = None,
         cv: Any = None,
         groups: Any = None,
         task: str | None = None,
         random_state: Any = None,
+        sample_weight: Any = None,
     ) -> None:
         check_count("n_neighbors", n_neighbors)
-        cases = as_cases(X, y, groups, task)
+        cases = as_cases(X, y, groups, task, sample_weight)
         check_learnable(cases.target)
         scoring = scoring or ("misclassification" if cases.target.n_classes else "squared_error")
         model = PairModel(int(n_neighbors), scale, metric)
-        self._bind(cases, list_or_leave_out(cases, cv, random_state), model, scoring, "per-subset")
+        self._bind(
+            cases,
+            list_or_leave_out(cases, cv, random_state),
+            model,
+            find_score(scoring, cases.target),
+            "per-subset",
+        )

@@ -29,6 +29,7 @@ from deap_fs.kernels._c45_layout import (
     Training,
 )
 from deap_fs.kernels._c45_prune import prune
+from deap_fs.kernels._calibration import fit_softmax
 from deap_fs.kernels._distances import sum_squares
 from deap_fs.kernels._lanes import LANES
 from deap_fs.kernels._pairs import (

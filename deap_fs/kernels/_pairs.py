@@ -98,7 +98,7 @@ def score(
 
     `genes` is `[chromosome, V]`; a gene scales its column. `distances` is `[S, X / 16, T, 16]` and
     belongs to the masks `held[S, V]`, or else it is one tile of scratch and `held` is `[0, V]`.
-    Unless empty, `outputs[chromosome, max(K, 1), X]` receives the probabilities or predictions.
+    Unless empty, `outputs[chromosome * S, max(K, 1), X]` receives each split's outputs.
     Unless `bars[chromosome]` is empty, it stops after the first error that is not above its bar.
     """
     n_splits, n_coordinates, height = pairs.train.shape
@@ -155,7 +155,7 @@ def score(
             else:
                 _exponentials(distances, tile, least, sharpness, n_train, values)
                 _kernel_sums(values, train_rows, bounds, rule, sums)
-            place = chromosome * outputs.shape[1] * width + first
+            place = (chromosome * n_splits + split) * outputs.shape[1] * width + first
             _add_losses(sums, class_weights, test_rows, first, rule, total, outputs, place)
         if split == n_splits - 1:
             best[chromosome, 0], best[chromosome, 1] = _best_rung(total)

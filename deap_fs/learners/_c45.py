@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from deap_fs._errors import InputError, Option, check_choice
+from deap_fs._errors import InputError, Option
 from deap_fs.fitness import C45Fitness, Fitness, check_classes
 from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, TablePredictor
 from deap_fs.models import check_settings, grow_tree
-from deap_fs.scoring import SCORES
+from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import Cases, Floats, Indices, Split
 
 
@@ -18,10 +18,13 @@ class TreeLearner(Learner):
     cases: Cases
     min_cases: int
     estimated: bool
+    score: Score | None = None
 
     def fitness(self, rows: Indices, columns: Indices, splits: list[Split]) -> Fitness:
         cases = self.cases.take(rows, columns)
-        return C45Fitness._on(cases, None if self.estimated else splits, self.min_cases)
+        return C45Fitness._on(
+            cases, None if self.estimated else splits, self.min_cases, score=self.score
+        )
 
     def predictor(
         self, rows: Indices, columns: Indices, weights: Floats | None = None
@@ -30,10 +33,11 @@ class TreeLearner(Learner):
         return TablePredictor(self.cases.table, columns, tree.probabilities)
 
     def guess_error(self, rows: Indices) -> float:
-        return SCORES["accuracy"].guess_error(self.cases.target.take(rows))
+        return (self.score or SCORES["accuracy"]).guess_error(self.cases.target.take(rows))
 
     def settings(self) -> dict[str, Any]:
         scoring = "estimated_error" if self.estimated else "misclassification"
+        scoring = self.score.name if self.score else scoring
         return {"fitness": "c45", "min_cases": self.min_cases, "scoring": scoring}
 
 
@@ -48,7 +52,8 @@ def tree_learner(
             " to classification.",
         )
     check_classes(cases)
-    check_choice("scoring", scoring or "accuracy", ("misclassification", "accuracy"), "For C4.5, ")
+    own = scoring in (None, "misclassification", "accuracy")
+    score = None if own else find_score(scoring, cases.target)
     min_cases = options.pop("min_cases", 2)
     check_settings(min_cases)
-    return TreeLearner(cases, int(min_cases), defaults.c45_estimates)
+    return TreeLearner(cases, int(min_cases), defaults.c45_estimates and score is None, score)

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
 
-from deap_fs.fitness import EstimatorFitness, Fitness, with_scorer
+from deap_fs.fitness import EstimatorFitness, Fitness, fit_clone, outputs_of, with_scorer
 from deap_fs.learners._describe import describe
 from deap_fs.learners._learner import Learner, Predictor, TablePredictor
 from deap_fs.tables import Cases, Encoder, Floats, Indices, Split, Table, Target, take
@@ -25,17 +24,18 @@ class EstimatorLearner(Learner):
     estimator: Any
     scoring: Any
     X: Any
-    compiled = False
+    compiled = built_in = False
 
     def fitness(self, rows: Indices, columns: Indices, splits: Sequence[Split]) -> Fitness:
-        X, y = take(self.X, rows, columns), self.cases.target.take(rows).labels
+        X, y = take(self.X, rows, columns), self.cases.target.take(rows)
         return EstimatorFitness._on(self.estimator, X, y, self.scoring, splits)
 
     def predictor(
         self, rows: Indices, columns: Indices, weights: Floats | None = None
     ) -> Predictor:
         X, target = take(self.X, columns=columns), self.cases.target
-        model = clone(self.estimator).fit(take(X, rows), target.take(rows).labels)
+        train = target.take(rows)
+        model = fit_clone(self.estimator, take(X, rows), train.labels, train.weights)
         return _EstimatorPredictor(model, X, target)
 
     def guess_error(self, rows: Indices) -> float:
@@ -63,18 +63,18 @@ class _EstimatorPredictor:
     target: Target
 
     def predict(self, rows: Indices) -> Floats:
-        return _outputs(self.model, take(self.X, rows), self.target)
+        return outputs_of(self.model, take(self.X, rows), self.target)
 
     def scrambled(self, rows: Indices, donors: Indices) -> Floats:
         X, donated = take(self.X, rows), take(self.X, rows[donors])
-        stack = [_outputs(self.model, X, self.target)]
+        stack = [outputs_of(self.model, X, self.target)]
         for column in range(X.shape[1]):
             changed = X.copy()
             if isinstance(X, pd.DataFrame):
                 changed.isetitem(column, donated.iloc[:, column].array)
             else:
                 changed[:, column] = donated[:, column]
-            stack.append(_outputs(self.model, changed, self.target))
+            stack.append(outputs_of(self.model, changed, self.target))
         return np.array(stack)
 
 
@@ -95,7 +95,7 @@ class WeightedEstimatorLearner(EstimatorLearner):
         model = clone(self.estimator).fit(points, train.target.labels)
 
         def outputs(table: Table) -> Floats:
-            return _outputs(model, encoder.transform(table) * factors, train.target)
+            return outputs_of(model, encoder.transform(table) * factors, train.target)
 
         return TablePredictor(self.cases.table, columns, outputs)
 
@@ -123,18 +123,3 @@ class _WeightedEstimatorFitness(Fitness):
     ) -> float:
         X, y = points * np.repeat(weights, widths), self._labels
         return self._scorer(clone(self._estimator).fit(X[train], y[train]), X[test], y[test])
-
-
-def _outputs(model: Any, X: Any, target: Target) -> Floats:
-    if target.classes is None:
-        return np.reshape(model.predict(X), (-1, 1)).astype(float)
-    if hasattr(model, "predict_proba"):
-        shares = model.predict_proba(X)
-    elif hasattr(model, "decision_function") and len(model.classes_) == 2:
-        # A score such as ROC AUC needs the order of the margins, which labels would lose.
-        shares = expit(np.reshape(model.decision_function(X), (-1, 1)) * [-1, 1])
-    else:
-        return (np.reshape(model.predict(X), (-1, 1)) == target.classes).astype(float)
-    outputs = np.zeros((X.shape[0], target.n_classes))
-    outputs[:, np.searchsorted(target.classes, model.classes_)] = shares
-    return outputs

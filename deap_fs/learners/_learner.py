@@ -24,11 +24,16 @@ class Predictor(Protocol):
 class Learner(Protocol):
     """Makes a fitness for given rows, and a fitted predictor for given rows and columns."""
 
-    compiled: ClassVar[bool] = True
-    """Whether it runs free of the GIL, so that threads help."""
+    built_in: ClassVar[bool] = True
+    """False for the user's estimator, which may fail on some subsets."""
 
     leaves_out: ClassVar[bool] = False
     """Whether its fitness takes a `LeaveOut` in place of listed splits."""
+
+    @property
+    def compiled(self) -> bool:
+        """Does it run free of the GIL, so that threads help?"""
+        return True
 
     def fitness(self, rows: Indices, columns: Indices, splits: Any) -> Fitness: ...
 
@@ -59,6 +64,8 @@ class ModelDefaults:
     n_neighbors: int | None = None  # None is 5, or a tenth of the rows if that is less.
     vote_scoring: str = "squared_error"  # It changes in finer steps than the majority does.
     c45_estimates: bool = False  # C4.5 is scored by its own estimate, on the training rows.
+    robust: bool = False  # The PNN and the neighbours clip wild values, and pool rare categories.
+    alpha: float | str = 1e-3  # The linear model's penalty.
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,25 @@
 """The table of the built-in learners."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from deap_fs._errors import InputError, Option, check_choice
+from deap_fs.learners._boosting import boosting_learner
 from deap_fs.learners._c45 import tree_learner
 from deap_fs.learners._learner import Learner, ModelDefaults
+from deap_fs.learners._linear import linear_learner
 from deap_fs.learners._pairs import neighbors_learner, pnn_learner
 from deap_fs.tables import Cases
 
-FITNESSES = {"pnn": pnn_learner, "knn": neighbors_learner, "c45": tree_learner}
+FITNESSES: dict[str, Callable[[Cases, ModelDefaults, Any, dict[str, Any]], Learner]] = {
+    "pnn": pnn_learner,
+    "knn": neighbors_learner,
+    "c45": tree_learner,
+    "linear": linear_learner,
+    "additive": partial(linear_learner, knots="auto"),
+    "boosting": boosting_learner,
+}
 
 
 def make_learner(

@@ -9,7 +9,7 @@ from deap_fs._errors import check_choice, check_count
 from deap_fs.fitness import PairFitness
 from deap_fs.learners._learner import Learner, ModelDefaults, Predictor
 from deap_fs.models import METRICS, PairModel, PairPredictor, check_sigma, class_weights
-from deap_fs.scoring import find_score
+from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import (
     SCALES,
     Cases,
@@ -31,14 +31,18 @@ MAX_SEARCH_ROWS = 800
 class PairLearner(Learner):
     cases: Cases
     model: PairModel
-    scoring: str
+    score: Score
     sigma: float | str = "per-subset"
     shares_sigma: bool = False
     leaves_out = True
 
+    @property
+    def compiled(self) -> bool:
+        return self.score.compiled
+
     def fitness(self, rows: Indices, columns: Indices, splits: Splits) -> PairFitness:
         cases = self.cases.take(rows, columns)
-        return PairFitness._on(cases, splits, self.model, self.scoring, self.sigma)
+        return PairFitness._on(cases, splits, self.model, self.score, self.sigma)
 
     def predictor(
         self, rows: Indices, columns: Indices, weights: Floats | None = None
@@ -48,7 +52,13 @@ class PairLearner(Learner):
         if not self.model.n_neighbors:
             sample = subsample(self.cases, rows, MAX_SEARCH_ROWS, np.random.default_rng(0))
             unit = units(self.cases.take(sample, columns[:1]))
-            fitness = self.fitness(
+            # One row has no variance, so R² cannot choose the width; its squared error does.
+            tuner = (
+                replace(self, score=SCORES["squared_error"])
+                if self.score.balance == "variance"
+                else self
+            )
+            fitness = tuner.fitness(
                 sample, columns, LeaveOut(unit if unit.any() else unit.argsort())
             )
             sigma, rung = fitness._sigma, fitness._rung(genes)
@@ -65,11 +75,10 @@ class PairLearner(Learner):
         return replace(self, sigma=float(f"{sigma:.4g}"))
 
     def guess_error(self, rows: Indices) -> float:
-        target = self.cases.target.take(rows)
-        return find_score(self.scoring, target.task).guess_error(target)
+        return self.score.guess_error(self.cases.target.take(rows))
 
     def settings(self) -> dict[str, Any]:
-        model, common = self.model, {"scoring": self.scoring, "scale": self.model.scale}
+        model, common = self.model, {"scoring": self.score.name, "scale": self.model.scale}
         if model.n_neighbors:
             return {
                 "fitness": "knn",
@@ -101,9 +110,9 @@ def pnn_learner(
     check_sigma(sigma, ("once", "per-subset"))
     priors = options.pop("priors", defaults.priors)
     class_weights(cases.target, priors)
-    model = PairModel(scale=_scale(defaults, options), priors=priors)
-    score = find_score(scoring or "squared_error", cases.target.task)
-    return PairLearner(cases, model, score.name, sigma, defaults.shares_sigma)
+    model = PairModel(scale=_scale(defaults, options), priors=priors, robust=defaults.robust)
+    score = find_score(scoring or "squared_error", cases.target)
+    return PairLearner(cases, model, score, sigma, defaults.shares_sigma)
 
 
 def neighbors_learner(
@@ -116,8 +125,8 @@ def neighbors_learner(
     metric = options.pop("metric", "euclidean")
     check_choice("metric", metric, METRICS)
     usual = defaults.vote_scoring if cases.target.n_classes else "squared_error"
-    model = PairModel(int(n_neighbors), _scale(defaults, options), metric)
-    return PairLearner(cases, model, find_score(scoring or usual, cases.target.task).name)
+    model = PairModel(int(n_neighbors), _scale(defaults, options), metric, robust=defaults.robust)
+    return PairLearner(cases, model, find_score(scoring or usual, cases.target))
 
 
 def _scale(defaults: ModelDefaults, options: dict[str, Any]) -> str | None:

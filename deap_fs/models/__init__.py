@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
 from deap_fs.models._basis import Knots, check_knots
-from deap_fs.models._boosting import BinnedCases, Boosting, Validation
+from deap_fs.models._boosting import BinnedCases, Boosting, Validation, fit_booster
 from deap_fs.models._c45_tree import CONFIDENCE, Grower, as_singles, check_settings, grow_tree
+from deap_fs.models._calibration import Calibration
 from deap_fs.models._case_answers import Answer, Match, answer
 from deap_fs.models._case_file import CASE_BASE_FILE, case_base_bytes, load_case_base
 from deap_fs.models._case_index import Index, Retrieval, index_columns
@@ -19,8 +20,10 @@ from deap_fs.models._pair_model import (
     check_sigma,
     class_weights,
     search_sigma,
+    standardised_target,
 )
-from deap_fs.models._ridge import DEFAULT_ALPHA, Alpha, RidgeScorer, check_alpha
+from deap_fs.models._ridge import DEFAULT_ALPHA, Alpha, RidgeScorer, check_alpha, fit_ridge
+from deap_fs.models._scan import Scan
 
 if TYPE_CHECKING:
     from deap_fs.models._c45 import C45Classifier

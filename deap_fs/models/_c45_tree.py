@@ -52,7 +52,11 @@ class Tree:
 
     def probabilities(self, table: Table) -> Floats:
         """Return `[row, class]`, in the order of the target's `classes`."""
-        return class_shares(self.nodes, as_singles(table))[:, self.positions]
+        return self.shares(as_singles(table))
+
+    def shares(self, values: Singles) -> Floats:
+        """`probabilities`, for the result of `as_singles`."""
+        return class_shares(self.nodes, values)[:, self.positions]
 
     def predict(self, table: Table) -> Indices:
         """Return positions in the target's `classes`. Ties go to the class declared first."""

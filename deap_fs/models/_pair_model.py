@@ -35,10 +35,11 @@ class PairModel:
     scale: str | None = "standard"
     metric: str = "euclidean"
     priors: Priors = "empirical"
+    robust: bool = False  # Clip wild values, and keep only a column's commonest categories.
 
     def scorer(self, cases: Cases, splits: Splits, balance: str | None = None) -> PairScorer:
         """Errors are means over the splits, in the target's units; see `_row_weights`."""
-        values, _, spread = _standardised(cases.target)
+        values, _, spread = standardised_target(cases.target)
         if isinstance(splits, LeaveOut) and self.metric != "euclidean":
             # Such a metric learns from the classes, so it must not see the held-out ones.
             _check_refits(cases, int(splits.units.max()) + 1)
@@ -83,7 +84,7 @@ class PairModel:
     def _space(self, train: Cases, layout: Table) -> Space:
         check_choice("scale", self.scale, SCALES)
         if self.metric == "euclidean":
-            return Encoder.fit(train.table, self.scale, layout)
+            return Encoder.fit(train.table, self.scale, layout, self.robust)
         return fit_space(train, self.metric, self.scale)
 
     def _scorer(self, folds: Sequence[Fold], starts: Indices, target: Target) -> PairScorer:
@@ -122,7 +123,7 @@ class PairPredictor:
         )
 
     def _outputs(self, train: Floats, test: Floats, starts: Indices, genes: Floats) -> Floats:
-        values, centre, spread = _standardised(self.target)
+        values, centre, spread = standardised_target(self.target)
         unknown = np.zeros(len(test))
         weights = class_weights(self.target, self.model.priors)
         fold = Fold(Side(train, values), Side(test, unknown), unknown, weights)
@@ -180,7 +181,7 @@ def _check_refits(cases: Cases, n_splits: int) -> None:
         )
 
 
-def _standardised(target: Target) -> tuple[Floats, float, float]:
+def standardised_target(target: Target) -> tuple[Floats, float, float]:
     """Kernel sums are in single precision, so a continuous target is centred and scaled."""
     if target.n_classes:
         return target.values.astype(float), 0.0, 1.0
@@ -194,16 +195,16 @@ def _row_weights(target: Target, split: Indices, balance: str | None) -> Floats:
     In each split, `balance="classes"` makes every class count alike, and `"variance"` divides by
     the variance of the target, as R² does.
     """
-    sizes = np.bincount(split)
-    weights = 1 / (sizes[split] * len(sizes))
+    own = np.ones(len(split)) if target.weights is None else np.maximum(target.weights, 1e-100)
+    sizes = np.bincount(split, own)
+    weights = own / (sizes[split] * len(sizes))
     if balance == "classes":
-        cells, cell, counts = np.unique(
-            split * target.n_classes + target.values, return_inverse=True, return_counts=True
-        )
-        return 1 / (counts[cell] * np.bincount(cells // target.n_classes)[split] * len(sizes))
+        cells, cell = np.unique(split * target.n_classes + target.values, return_inverse=True)
+        n_present = np.bincount(cells // target.n_classes)[split]
+        return own / (np.bincount(cell, own)[cell] * n_present * len(sizes))
     if balance == "variance":
-        deviation = target.values - (np.bincount(split, target.values) / sizes)[split]
-        variance = np.bincount(split, deviation**2) / sizes
+        deviation = target.values - (np.bincount(split, own * target.values) / sizes)[split]
+        variance = np.bincount(split, own * deviation**2) / sizes
         if (np.sqrt(variance) <= 1e-14 * np.abs(target.values).max()).any():
             raise InputError(
                 Option("scoring"), " 'r2' needs a target that varies in every test part."

@@ -73,17 +73,25 @@ class PairScorer:
 
         With `bars`, stop after the first chromosome whose error is at most its threshold there.
         """
-        try:
-            held, distances = self._local.scratch
-        except AttributeError:
-            held, distances = self._local.scratch = self._scratch(keep=True)
-        return score(genes, self._pairs, rule, held, distances, _NO_OUTPUTS, bars)
+        return score(genes, self._pairs, rule, *self._kept(), _NO_OUTPUTS, bars)
 
     def outputs(self, genes: Floats, rule: Rule) -> Floats:
         """Return `[chromosome, test row, class]` for the only fold; a prediction is one class."""
         outputs = np.empty((len(genes), max(rule.n_classes, 1), self._pairs.test.shape[2]))
         score(genes, self._pairs, rule, *self._scratch(keep=len(genes) > 1), outputs, _NO_BARS)
         return outputs[:, :, : self._pairs.sizes[0, 1]].transpose(0, 2, 1)
+
+    def outputs_by_split(self, genes: Floats, rule: Rule) -> list[Floats]:
+        """Give `[test row, class]` for each fold, for one chromosome."""
+        sizes = self._pairs.sizes[:, 1]
+        outputs = np.empty((len(sizes), max(rule.n_classes, 1), self._pairs.test.shape[2]))
+        score(genes[None], self._pairs, rule, *self._kept(), outputs, _NO_BARS)
+        return [part[:, :size].T for part, size in zip(outputs, sizes, strict=True)]
+
+    def _kept(self) -> tuple[Floats, Floats]:
+        if not hasattr(self._local, "scratch"):
+            self._local.scratch = self._scratch(keep=True)
+        return self._local.scratch
 
     def total_variance(self) -> float:
         return float(self._pairs.variance.sum(axis=1).mean()) * self._step**2

@@ -89,11 +89,17 @@ class Scan:
             records.append(fit.record())
         return [np.array(sorted(columns), dtype=np.intp) for columns, _, _ in records]
 
-    def order(self, max_size: int) -> Indices:
-        """Give the columns in the order in which plain forward selection adds them."""
+    def order(self, max_size: int, min_gain: float = -np.inf) -> Indices:
+        """Give the columns in the order in which plain forward selection adds them.
+
+        After the first, it stops at a gain below `min_gain` plus what the luckiest column might.
+        """
         fit = _Fit(self._gram, ())
         for _ in range(min(max_size, self.n_features)):
-            fit.add(int(np.argmax(fit.gains(self._noise(fit)))))
+            gains = fit.gains(noise := self._noise(fit))
+            if fit.columns and gains.max() < min_gain + noise * np.log(self.n_features):
+                break
+            fit.add(int(np.argmax(gains)))
         return np.array(fit.columns, dtype=np.intp)
 
     def ridge_ranking(self) -> Indices:

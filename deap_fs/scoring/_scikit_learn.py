@@ -1,37 +1,113 @@
 """A scikit-learn scorer as a score of outputs that are already there."""
 
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from deap_fs.scoring._score import Score
+from deap_fs._errors import InputError, Option, suggestion
+from deap_fs.scoring._score import Score, UnusableScorer
 from deap_fs.tables import Floats, Target
 
 
-def from_scorer(name: str) -> Score | None:
-    return Score(name, partial(_value, get_scorer(name))) if name in get_scorer_names() else None
+def from_scorer(scoring: Any, target: Target, built_in: Sequence[str]) -> Score:
+    """Try the scorer once on perfect outputs, to see that it works and what it asks of a model."""
+    option = Option("scoring")
+    if isinstance(scoring, str) and scoring not in get_scorer_names():
+        hint = suggestion(scoring, [*built_in, *get_scorer_names()])
+        raise InputError(
+            option,
+            f" must be the name of a scikit-learn scorer, such as {built_in[-1]!r}; got "
+            f"{scoring!r}.{hint}",
+        )
+    if not isinstance(scoring, str) and not callable(scoring):
+        raise InputError(option, f" must be one name or one callable; got {scoring!r}.")
+    scorer, name = get_scorer(scoring), _name(scoring)
+    model = _model(target, target.as_outputs())
+    try:
+        perfect = _call(scorer, model, target)
+    except Exception as error:
+        fault = (
+            f" {name!r} cannot be computed from predictions of this target ({target.task}): {error}"
+        )
+        raise UnusableScorer(option, fault.rstrip("."), ".") from error
+    decides = bool(target.n_classes) and not model.gave_probabilities
+    return Score(
+        name,
+        partial(_value, scorer),
+        (target.task,),
+        perfect,
+        needs_threshold=decides,
+        compiled=False,
+    )
+
+
+def _name(scoring: Any) -> str:
+    if isinstance(scoring, str):
+        return scoring
+    function = getattr(scoring, "_score_func", scoring)
+    name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+    settings = ", ".join(f"{k}={v!r}" for k, v in getattr(scoring, "_kwargs", {}).items())
+    negated = "neg_" if getattr(scoring, "_sign", 1) < 0 else ""
+    return f"{negated}{name}({settings})" if 0 < len(settings) <= 60 else f"{negated}{name}"
 
 
 def _value(scorer: Any, target: Target, outputs: Floats) -> float:
-    model = _Classified(target.classes) if target.n_classes else _Regressed()
-    return float(scorer(model, outputs, target.labels))
+    """NaN stands for outputs that the scorer refuses, as when a class is absent."""
+    try:
+        return _call(scorer, _model(target, outputs), target)
+    except ValueError:
+        return np.nan
+
+
+def _call(scorer: Any, model: Any, target: Target) -> float:
+    weights = {} if target.weights is None else {"sample_weight": target.weights}
+    # Trying thresholds leaves a class unpredicted now and then, of which scorers warn.
+    with warnings.catch_warnings(action="ignore"):
+        return float(scorer(model, _Rows(len(target.values)), target.labels, **weights))
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Stands for `X`. A scorer that reads its cells fails, and does not read something else."""
+
+    n_rows: int
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+
+def _model(target: Target, outputs: Floats) -> Any:
+    return _Classified(outputs, target.classes) if target.n_classes else _Regressed(outputs)
 
 
 class _Classified(ClassifierMixin, BaseEstimator):
-    """Lets a scikit-learn scorer read probabilities that are already there."""
+    gave_probabilities = False
 
-    def __init__(self, classes: Any) -> None:
+    def __init__(self, outputs: Floats, classes: Any) -> None:
+        self.outputs = outputs
         self.classes = self.classes_ = classes
 
-    def predict(self, outputs: Floats) -> Any:
-        return self.classes[outputs.argmax(axis=1)]
+    def predict(self, X: _Rows) -> Any:
+        return self.classes[self.outputs.argmax(axis=1)]
 
-    def predict_proba(self, outputs: Floats) -> Floats:
-        return outputs
+    def predict_proba(self, X: _Rows) -> Floats:
+        self.gave_probabilities = True
+        return self.outputs
+
+    def decision_function(self, X: _Rows) -> Floats:
+        logs = np.log(np.maximum(self.predict_proba(X), 1e-300))
+        return logs[:, 1] - logs[:, 0] if len(self.classes) == 2 else logs
 
 
 class _Regressed(RegressorMixin, BaseEstimator):
-    def predict(self, outputs: Floats) -> Floats:
-        return outputs[:, 0]
+    def __init__(self, outputs: Floats) -> None:
+        self.outputs = outputs
+
+    def predict(self, X: _Rows) -> Floats:
+        return self.outputs[:, 0]

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from deap_fs._errors import InputError
 from deap_fs.tables import TASKS, Floats, Target
+
+_MAX_GUESSED_CLASSES = 30
+_GUESSED_QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
+
+
+class UnusableScorer(InputError):
+    """A scorer that needs more than a model's outputs, or that does not suit the target."""
 
 
 @dataclass(frozen=True)
@@ -25,8 +33,12 @@ class Score:
     pair_loss, balance : optional
         How the kernel of the PNN and the neighbours computes it: the loss of one row, and whether
         rows are weighted by "classes" or by "variance".
-    in_estimate : bool
-        False for our own names of errors, for which an estimate gives accuracy or R².
+    stands_for : str, optional
+        For our own names of errors: the score of scikit-learn that ranks models in the same order.
+    needs_threshold : bool
+        It counts decisions, and the likeliest class need not be the best decision.
+    compiled : bool
+        False if it runs scikit-learn or the user's code, so that threads do not help.
     """
 
     name: str
@@ -35,12 +47,22 @@ class Score:
     perfect: float = 1.0
     pair_loss: int | None = None
     balance: str | None = None
-    in_estimate: bool = True
+    stands_for: str | None = None
+    needs_threshold: bool = False
+    compiled: bool = True
 
     def baseline(self, target: Target) -> float:
         """Give the score of the best constant guess for these rows."""
         truth = target.as_outputs()
-        return self.value(target, np.broadcast_to(truth.mean(axis=0), truth.shape))
+        guesses = [target.mean(truth)]
+        if self.needs_threshold and target.n_classes <= _MAX_GUESSED_CLASSES:
+            guesses += list(np.eye(target.n_classes))
+        elif not target.n_classes and self.pair_loss is None:
+            quantiles = np.quantile(
+                target.values, _GUESSED_QUANTILES, method="inverted_cdf", weights=target.weights
+            )
+            guesses += list(quantiles[:, None])
+        return max(self.value(target, np.broadcast_to(guess, truth.shape)) for guess in guesses)
 
     def guess_error(self, target: Target) -> float:
         """Give the distance from the best constant guess to a perfect score."""

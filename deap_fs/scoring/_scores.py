@@ -1,51 +1,100 @@
 """The table of built-in scores, and finding the score that a user asks for."""
 
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 from deap_fs._errors import check_choice
 from deap_fs.kernels import CROSS_ENTROPY, MISCLASSIFICATION, SQUARED_ERROR
 from deap_fs.scoring._formulas import (
     accuracy,
+    average_precision,
     balanced_accuracy,
+    f1,
+    neg_absolute_error,
     neg_log_loss,
     neg_misclassification,
+    neg_root_squared_error,
     neg_squared_error,
     r2,
+    roc_auc,
 )
 from deap_fs.scoring._score import Score
+from deap_fs.tables import TASKS, Target
 
 _CLASSES, _NUMBERS = ("classification",), ("regression",)
-_error = partial(Score, perfect=0.0, in_estimate=False)
 
 SCORES = {
     score.name: score
     for score in (
-        _error("squared_error", neg_squared_error, pair_loss=SQUARED_ERROR),
-        _error("misclassification", neg_misclassification, _CLASSES, pair_loss=MISCLASSIFICATION),
-        _error("cross_entropy", neg_log_loss, _CLASSES, pair_loss=CROSS_ENTROPY),
+        Score(
+            "squared_error",
+            neg_squared_error,
+            TASKS,
+            0.0,
+            SQUARED_ERROR,
+            None,
+            "neg_mean_squared_error",
+        ),
+        Score(
+            "misclassification",
+            neg_misclassification,
+            _CLASSES,
+            0.0,
+            MISCLASSIFICATION,
+            None,
+            "accuracy",
+        ),
+        Score("cross_entropy", neg_log_loss, _CLASSES, 0.0, CROSS_ENTROPY, None, "neg_log_loss"),
         Score("accuracy", accuracy, _CLASSES, 1.0, MISCLASSIFICATION),
-        Score("balanced_accuracy", balanced_accuracy, _CLASSES, 1.0, MISCLASSIFICATION, "classes"),
+        Score(
+            "balanced_accuracy",
+            balanced_accuracy,
+            _CLASSES,
+            1.0,
+            MISCLASSIFICATION,
+            "classes",
+            needs_threshold=True,
+        ),
+        Score("f1", f1, _CLASSES, needs_threshold=True),
+        Score("roc_auc", roc_auc, _CLASSES),
+        Score("average_precision", average_precision, _CLASSES),
         Score("neg_log_loss", neg_log_loss, _CLASSES, 0.0, CROSS_ENTROPY),
-        Score("neg_mean_squared_error", neg_squared_error, _NUMBERS, 0.0, SQUARED_ERROR),
         Score("r2", r2, _NUMBERS, 1.0, SQUARED_ERROR, "variance"),
+        Score("neg_mean_squared_error", neg_squared_error, _NUMBERS, 0.0, SQUARED_ERROR),
+        Score("neg_root_mean_squared_error", neg_root_squared_error, _NUMBERS, 0.0),
+        Score("neg_mean_absolute_error", neg_absolute_error, _NUMBERS, 0.0),
     )
 }
 
+USUAL_SCORES = {
+    "classification": (
+        "accuracy",
+        "balanced_accuracy",
+        "roc_auc",
+        "average_precision",
+        "neg_log_loss",
+    ),
+    "regression": ("r2", "neg_root_mean_squared_error", "neg_mean_absolute_error"),
+}
+"""Every estimate has these. The first is its metric unless the user names another."""
 
-def find_score(scoring: Any, task: str) -> Score:
-    suited = [name for name, score in SCORES.items() if task in score.tasks]
-    check_choice("scoring", scoring, suited, f"For {task}, ")
-    return SCORES[scoring]
 
-
-def estimate_score(scoring: Any, task: str) -> Score:
-    """Give the score of an estimate: `scoring` if it is a name in scikit-learn, else the usual."""
-    usual = SCORES["accuracy" if task == "classification" else "r2"]
-    if not isinstance(scoring, str):
-        return usual
-    if scoring in SCORES:
-        return SCORES[scoring] if SCORES[scoring].in_estimate else usual
+def find_score(scoring: Any, target: Target) -> Score:
+    """Give a built-in score by its name, or any scorer of scikit-learn by name or as an object."""
+    suited = [name for name, score in SCORES.items() if target.task in score.tasks]
+    if isinstance(scoring, str) and scoring in SCORES:
+        check_choice("scoring", scoring, suited, f"For {target.task}, ")
+        return SCORES[scoring]
     from deap_fs.scoring._scikit_learn import from_scorer
 
-    return from_scorer(scoring) or usual
+    return from_scorer(scoring, target, suited)
+
+
+def estimate_score(scoring: Any, target: Target) -> Score:
+    """Give the metric of an estimate: the user's score, under its name in scikit-learn."""
+    score = find_score(USUAL_SCORES[target.task][0] if scoring is None else scoring, target)
+    if score.stands_for is None:
+        return score
+    if target.task in SCORES[score.stands_for].tasks:
+        return SCORES[score.stands_for]
+    return replace(score, name=f"neg_{score.name}")

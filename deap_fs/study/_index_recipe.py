@@ -12,7 +12,7 @@ from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._problem import Problem
 from deap_fs.study._searches import Searcher, make_searcher
 from deap_fs.study._study import Recipe
-from deap_fs.tables import N_FOLDS, Cases, units
+from deap_fs.tables import Cases, units
 from deap_fs.tasks import Workload
 
 TUNINGS = ("indexed", "separate", "joint", "none")
@@ -38,7 +38,6 @@ class IndexRecipe(Recipe):
     n_voters: int
 
     unchecked = "The case base is unchecked."
-    max_folds = N_FOLDS
 
     def workload(self, problem: Problem, n_folds: int) -> Workload:
         return Workload(True, min(problem.cases.n_rows, MAX_TUNING_ROWS) ** 2 / 2, 0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from deap_fs.learners import ModelDefaults
+from deap_fs.tables import N_FOLDS
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,6 @@ class Preset:
     column_tests: tuple[str, ...]  # Names in `COLUMN_TESTS`.
     by_majority: bool  # Keep what half of the runs chose, and do not cut the ranking by error.
     weights: WeightPreset
+    guided: bool = False  # A judge chooses among proposals, and the ranking is only one of them.
+    max_model_rows: int | None = None  # For the judge and the estimate.
+    n_tall_folds: int = N_FOLDS  # The number of audit folds on a tall table.

@@ -28,6 +28,7 @@ from deap_fs.algorithms import (
     eaBitwiseDescent,
     eaExhaustive,
     eaForwardStepwise,
+    eaGuidedStepwise,
     eaNSGA2,
     eaSugal,
 )
@@ -45,6 +46,7 @@ SEARCHES: dict[str, Callable[..., Any]] = {
     "backward": eaBackwardStepwise,
     "floating-forward": partial(eaForwardStepwise, floating=True),
     "floating-backward": partial(eaBackwardStepwise, floating=True),
+    "guided": eaGuidedStepwise,
     "exhaustive": eaExhaustive,
     "ga": eaSugal,
     "nsga2": eaNSGA2,

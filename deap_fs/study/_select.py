@@ -11,6 +11,7 @@ from deap_fs.evidence import (
     combine_p_values,
     estimate,
     find_stand_ins,
+    majority,
     stability,
     verdicts_of,
 )
@@ -19,7 +20,7 @@ from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._problem import Problem
 from deap_fs.study._results import FrontPoint, Selection
 from deap_fs.study._searches import check_searchable
-from deap_fs.study._select_ranking import Cut, CutRanking, majority
+from deap_fs.study._select_ranking import Cut, CutRanking
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._select_tasks import (
     MAX_SCRAMBLED_ROWS,
@@ -27,11 +28,15 @@ from deap_fs.study._select_tasks import (
     PredictHeldOut,
     RankAlone,
     RunColumnTest,
+    ScanHalf,
     SearchHalves,
 )
 from deap_fs.study._study import Study, open_study
 from deap_fs.tables import N_FOLDS, Floats, Indices
 from deap_fs.tasks import Resources, Task, Workers
+
+_TURNS = 2
+"""In each fold, one run in this many is the additive model's, if it has a share."""
 
 
 def select(
@@ -79,7 +84,11 @@ def select(
 
 def _search(study: Study[SelectRecipe], workers: Workers, screened: list[Indices]) -> list[Run]:
     parts = [run % max(study.folds.n_folds, 1) for run in range(study.recipe.n_runs)]
-    tasks = [SearchHalves(run, part, screened[part]) for run, part in enumerate(parts)]
+    tasks: list[SearchHalves | ScanHalf] = []
+    for run, part in enumerate(parts):
+        turn = run // max(study.folds.n_folds, 1)
+        scans = study.recipe.additive is not None and turn % _TURNS == 1
+        tasks.append((ScanHalf if scans else SearchHalves)(run, part, screened[part]))
     # A single run gets the workers to itself.
     return workers.run(tasks) if len(tasks) > 1 else [tasks[0].run(study, workers)]
 
@@ -105,7 +114,7 @@ def _audit(
     tasks += [PredictHeldOut(fold, np.arange(cases.n_features)) for fold in range(n_folds)]
     results = workers.run(tasks)
     chosen = np.vstack([cut.outputs for cut in cuts if cut.outputs is not None])
-    score = estimate_score(study.recipe.learner.settings()["scoring"], cases.target.task)
+    score = estimate_score(study.recipe.learner.settings()["scoring"], cases.target)
     found = estimate(*study.folds.held_out(), chosen, np.vstack(results[len(tests) :]), score)
     return found, combine_p_values(results[: len(tests)])
 

@@ -1,12 +1,12 @@
 """From the runs to one subset: rank the columns by frequency, and cut the ranking."""
 
 import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from deap_fs.evaluation import Bits, Constraints
+from deap_fs.evidence import prefixes
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._select_tasks import PredictHeldOut
 from deap_fs.study._study import Study
@@ -67,31 +67,6 @@ class CutRanking(Task[Cut]):
         audited = self.number < study.folds.n_folds
         outputs = PredictHeldOut(self.number, chosen).run(study) if audited else None
         return Cut(chosen, cuts.sum(axis=1), errors[: len(cuts)], outputs)
-
-
-def majority(frequencies: Floats, strength: Floats, rules: Constraints) -> Bits:
-    """Give the columns that at least half of the runs chose, as far as the constraints allow."""
-    ranked = prefixes(frequencies, strength, rules)
-    return [next(ranked), *itertools.takewhile(lambda prefix: prefix[1] >= 0.5, ranked)][-1][0]
-
-
-def prefixes(
-    frequencies: Floats, strength: Floats, rules: Constraints
-) -> Iterator[tuple[Bits, float]]:
-    """Take columns by frequency, then by strength alone, passing over those that break a rule.
-
-    Yields each allowed subset on the way, with the frequency of its last addition.
-    """
-    mask, everything = rules.fixed, np.ones_like(rules.fixed)
-    if rules.allows(mask):
-        yield mask, 1.0
-    for block in sorted(rules.moves, key=lambda b: (-frequencies[b[0]], -strength[b].max())):
-        longer = mask.copy()
-        longer[block] = True
-        if rules.reachable(longer, everything):
-            mask = longer
-            if rules.allows(mask):
-                yield mask, float(frequencies[block[0]])
 
 
 def _cuts(frequencies: Floats, strength: Floats, rules: Constraints) -> Bits:

@@ -5,23 +5,34 @@ from typing import Any, Self
 
 from deap_fs._errors import check_range
 from deap_fs.learners import Learner
+from deap_fs.scoring import Score
 from deap_fs.study._preset import Preset
 from deap_fs.study._problem import Problem
 from deap_fs.study._searches import Searcher, check_runs
+from deap_fs.study._select_judges import Judging
 from deap_fs.study._study import Recipe
-from deap_fs.tables import N_FOLDS, Folds, Indices
+from deap_fs.tables import N_FOLDS, Cases, Folds, Indices
 from deap_fs.tasks import Workload
+
+TALL_ROWS = 1000
 
 
 @dataclass(frozen=True)
 class SelectRecipe(Recipe):
-    """None stands for the preset's own number of runs and penalty for a column."""
+    """None stands for the preset's own number of runs and penalty for a column.
+
+    `learner` and `searcher` do the runs. If there is an `additive` learner, it takes a share of
+    them. `scoring` is what the user named, for the estimate.
+    """
 
     learner: Learner
     searcher: Searcher
     preset: Preset
     runs: int | None = None
     penalty: float | None = None
+    scoring: Score | None = None
+    judging: Judging | None = None
+    additive: Learner | None = None
 
     unchecked = (
         "The search was only repeated on random halves, so every verdict is ambiguous and the "
@@ -40,8 +51,17 @@ class SelectRecipe(Recipe):
         return int(self.runs or (self.preset.n_descents if descends else self.preset.n_other_runs))
 
     @property
-    def max_folds(self) -> int:
-        return min(N_FOLDS, self.n_runs) if self.preset.audits else 0
+    def score(self) -> Score:
+        assert self.scoring is not None
+        return self.scoring
+
+    @property
+    def max_model_rows(self) -> int | None:
+        return self.preset.max_model_rows
+
+    def n_folds(self, cases: Cases) -> int:
+        n_folds = self.preset.n_tall_folds if cases.n_rows >= TALL_ROWS else N_FOLDS
+        return min(n_folds, self.n_runs) if self.preset.audits else 0
 
     def penalty_on(self, rows: Indices) -> float:
         """Give the penalty for each column, in a search on these rows."""

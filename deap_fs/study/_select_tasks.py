@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from deap_fs.evidence import COLUMN_TESTS, Observed, Run, scramble
+import numpy as np
+
+from deap_fs.evidence import COLUMN_TESTS, Observed, Run, majority, scramble
+from deap_fs.learners import Learner
+from deap_fs.models import Scan
 from deap_fs.study._searches import search_once
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._study import Study
@@ -12,6 +16,8 @@ from deap_fs.tasks import Task, Workers
 from deap_fs.tools import in_use
 
 MAX_SCRAMBLED_ROWS = 1000
+MAX_SCANNED_ROWS = 4000
+_MAX_SCANNED_COLUMNS = 30
 
 
 @dataclass(frozen=True)
@@ -39,13 +45,56 @@ class SearchHalves(Task[Run]):
         fitness = recipe.learner.fitness(rows, self.columns, splits[1:])
         rules, penalty = study.problem.constraints.take(self.columns), recipe.penalty_on(rows)
         best, _ = search_once(recipe.searcher, fitness, rules, penalty, as_seed(rng), workers)
-        chosen = self.columns[in_use(best)]
-        if self.part == folds.n_folds:
-            return Run(chosen)
-        draw = folds.rng("scramble", self.part)
-        held_out = subsample(folds.cases, folds.parts[self.part][1], MAX_SCRAMBLED_ROWS, draw)
-        predictor = recipe.learner.predictor(rows, chosen)
-        return Run(chosen, scramble(predictor, held_out, *folds.target_of(held_out), rng))
+        return _tested(study, recipe.learner, self.part, rows, self.columns[in_use(best)], rng)
+
+
+@dataclass(frozen=True)
+class ScanHalf(Task[Run]):
+    """One run of the additive model: forward steps on a random half of a part's training rows."""
+
+    name, returns = "run", Run
+    part: int
+    columns: Indices
+
+    def run(self, study: Study[SelectRecipe], workers: Workers | None = None) -> Run:
+        folds, learner, rng = (
+            study.folds,
+            study.recipe.additive,
+            study.folds.rng("run", self.number),
+        )
+        assert learner is not None
+        rows, splits = folds.resample(self.part, 2 * MAX_SCANNED_ROWS, 2, rng)
+        rows = rows[splits[0][0]]
+        cases, rules = (
+            folds.cases.take(rows, self.columns),
+            study.problem.constraints.take(self.columns),
+        )
+        scan = Scan(cases, "auto", True, cases.target.weights)
+        penalty = study.recipe.preset.penalty_share * learner.guess_error(rows)
+        order, votes = scan.order(_MAX_SCANNED_COLUMNS, penalty), np.zeros(len(self.columns))
+        votes[order] = np.linspace(1, 0.5, len(order))  # The constraints may drop the last ones.
+        chosen = self.columns[majority(votes, scan.additions(()), rules)]
+        return _tested(study, learner, self.part, rows, chosen, rng)
+
+
+def _tested(
+    study: Study[SelectRecipe],
+    learner: Learner,
+    part: int,
+    rows: Indices,
+    chosen: Indices,
+    rng: np.random.Generator,
+) -> Run:
+    """Scramble each chosen column among the part's held-out rows, if it has any."""
+    folds = study.folds
+    if part == folds.n_folds:
+        return Run(chosen)
+    held_out = subsample(
+        folds.cases, folds.parts[part][1], MAX_SCRAMBLED_ROWS, folds.rng("scramble", part)
+    )
+    return Run(
+        chosen, scramble(learner.predictor(rows, chosen), held_out, *folds.target_of(held_out), rng)
+    )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 from deap_fs.study._memory import check_memory
 from deap_fs.study._notes import rare_class_warnings, why_no_audit
 from deap_fs.study._problem import Problem
-from deap_fs.tables import Folds, units
+from deap_fs.tables import N_FOLDS, Cases, Folds, units
 from deap_fs.tasks import Resources, Workers, Workload, open_workers
 
 
@@ -18,9 +18,14 @@ class Recipe(Protocol):
     unchecked: ClassVar[str]
     """What the lack of an audit means for the answer."""
 
-    @property
-    def max_folds(self) -> int:
+    def n_folds(self, cases: Cases) -> int:
         """The number of audit folds, if the rows allow an audit."""
+        return N_FOLDS
+
+    @property
+    def max_model_rows(self) -> int | None:
+        """The most rows that a fold's model is fitted or scored on, if not the usual limits."""
+        return None
 
     def settings(self) -> dict[str, Any]:
         """Describe all that shapes the answer, in plain values."""
@@ -75,8 +80,9 @@ def open_study(
     problem: Problem, recipe: R, resources: Resources, random_state: Any
 ) -> Iterator[tuple[Study[R], Workers]]:
     """Check that the study can run, open its checkpoint and workers, and draw its folds."""
-    obstacle = why_no_audit(problem.cases, recipe.max_folds) if recipe.max_folds else None
-    n_folds = 0 if obstacle else recipe.max_folds
+    wanted = recipe.n_folds(problem.cases)
+    obstacle = why_no_audit(problem.cases, wanted) if wanted else None
+    n_folds = 0 if obstacle else wanted
     check_memory(problem.cases, resources.local_workers)
 
     def identity() -> dict[str, Any]:
@@ -84,7 +90,7 @@ def open_study(
 
     workload = recipe.workload(problem, n_folds)
     with open_workers(resources, workload, random_state, identity) as workers:
-        folds = Folds.draw(problem.cases, workers.seed, n_folds)
+        folds = Folds.draw(problem.cases, workers.seed, n_folds, recipe.max_model_rows)
         study = Study(problem, folds, recipe.prepared(folds), obstacle)
         workers.start(study)
         yield study, workers

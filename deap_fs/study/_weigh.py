@@ -87,7 +87,7 @@ def _audit(
     )
     held_out, score = (
         study.folds.held_out(),
-        estimate_score(study.recipe.scoring, cases.target.task),
+        estimate_score(study.recipe.scoring, cases.target),
     )
     estimates = [estimate(*held_out, outputs, plain, score) for outputs in weighted]
     return dict(zip(weights, estimates, strict=True)), clearly_better(*held_out, weighted[0], plain)

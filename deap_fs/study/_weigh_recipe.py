@@ -32,8 +32,7 @@ class WeighRecipe(Recipe):
 
     unchecked = "The weights are unchecked."
 
-    @property
-    def max_folds(self) -> int:
+    def n_folds(self, cases: Cases) -> int:
         return N_FOLDS if self.audit else 0
 
     def workload(self, problem: Problem, n_folds: int) -> Workload:

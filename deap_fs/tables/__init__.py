@@ -17,6 +17,7 @@ from deap_fs.tables._splits import (
     Split,
     Splits,
     as_seed,
+    inner_folds,
     list_or_leave_out,
     list_splits,
     random_folds,
@@ -24,6 +25,6 @@ from deap_fs.tables._splits import (
     subsample,
     units,
 )
-from deap_fs.tables._table import LARGEST_VALUE, Floats, Indices, Schema, Table, as_frame
+from deap_fs.tables._table import LARGEST_VALUE, Floats, Indices, Schema, Table, as_frame, as_table
 from deap_fs.tables._untouched import take, untouched
 from deap_fs.tables._usable import check_categories, useless_columns

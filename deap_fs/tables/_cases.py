@@ -44,6 +44,16 @@ class Target:
         """The target as the user gave it."""
         return self.values if self.classes is None else self.classes[self.values]
 
+    @property
+    def effective_rows(self) -> float:
+        """The number of rows, equally weighted and in even classes, that would tell as much."""
+        weights = np.ones(len(self.values)) if self.weights is None else self.weights
+        n_rows = weights.sum() ** 2 / (weights @ weights)
+        if self.n_classes:
+            shares = np.bincount(self.values, weights) / weights.sum()
+            n_rows *= min(1, 2 * (1 - shares @ shares))
+        return max(float(n_rows), 1.0)
+
     def as_outputs(self) -> Floats:
         """Give what a perfect model would: `[row, class]` probabilities, or `[row, 1]` numbers."""
         return np.eye(self.n_classes)[self.values] if self.n_classes else self.values[:, None]

@@ -25,16 +25,18 @@ class Folds:
     cases: Cases
     seed: int
     parts: list[Split]
+    max_training_rows: int = MAX_TRAINING_ROWS
 
     @classmethod
-    def draw(cls, cases: Cases, seed: int, n_folds: int) -> "Folds":
+    def draw(cls, cases: Cases, seed: int, n_folds: int, max_rows: int | None = None) -> "Folds":
+        """With `max_rows`, that limit holds for the training and the held-out rows alike."""
         rng = np.random.default_rng([seed, 0])
         parts = [
-            (train, subsample(cases, test, MAX_HELD_OUT_ROWS, rng))
+            (train, subsample(cases, test, max_rows or MAX_HELD_OUT_ROWS, rng))
             for train, test in (random_folds(cases, n_folds, rng) if n_folds else [])
         ]
         every = np.arange(cases.n_rows)
-        return cls(cases, seed, [*parts, (every, every[:0])])
+        return cls(cases, seed, [*parts, (every, every[:0])], max_rows or MAX_TRAINING_ROWS)
 
     @property
     def n_folds(self) -> int:
@@ -63,7 +65,7 @@ class Folds:
 
     def training_rows(self, part: int) -> Indices:
         rng = self.rng("train", part)
-        return subsample(self.cases, self.parts[part][0], MAX_TRAINING_ROWS, rng)
+        return subsample(self.cases, self.parts[part][0], self.max_training_rows, rng)
 
     def target_of(self, rows: Indices) -> tuple[Target, Indices]:
         """The target of these rows, and their units counted from 0."""

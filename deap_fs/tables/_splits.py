@@ -1,8 +1,9 @@
 """Dividing rows. Where there are groups, no group is ever on both sides of a split."""
 
+import math
 import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,14 @@ def random_folds(cases: Cases, n_folds: int, rng: np.random.Generator) -> list[S
     fold_of_unit[order] = np.arange(len(order)) % n_folds
     fold = fold_of_unit[unit]
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(n_folds)]
+
+
+def inner_folds(cases: Cases, rng: np.random.Generator, enough: int) -> list[Split]:
+    """Give as many of five folds as it takes to hold out `enough` rows' worth of information."""
+    if not units(cases).any():  # A single group cannot be held out, so its rows are divided.
+        cases = replace(cases, groups=None)
+    folds = random_folds(cases, min(N_FOLDS, units(cases).max() + 1), rng)
+    return folds[: math.ceil(enough * len(folds) / cases.target.effective_rows)]
 
 
 def random_halves(cases: Cases, rng: np.random.Generator) -> Split:

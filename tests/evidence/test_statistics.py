@@ -77,7 +77,7 @@ def predictions(hits):
 @given(st.integers(0, 200))
 def test_the_interval_of_an_accuracy_is_wilsons(k):
     target, outputs = predictions(np.arange(200) < k)
-    found = estimate(target, np.arange(200), outputs, outputs, estimate_score(None, target.task))
+    found = estimate(target, np.arange(200), outputs, outputs, estimate_score(None, target))
     wilson = stats.binomtest(k, 200).proportion_ci(method="wilson")
     assert (found.score, found.baseline) == (k / 200, 0.5)
     assert found.interval == pytest.approx(tuple(wilson), abs=1e-3)
@@ -87,7 +87,7 @@ def test_the_interval_of_an_accuracy_is_wilsons(k):
 def test_copies_of_a_row_within_a_group_do_not_narrow_the_interval(scoring):
     target, outputs = predictions(np.arange(30) < 21)
     rows = np.repeat(np.arange(30), 10)
-    alone = estimate(target, np.arange(30), outputs, outputs, estimate_score(scoring, target.task))
+    alone = estimate(target, np.arange(30), outputs, outputs, estimate_score(scoring, target))
     copied = estimate(
         target.take(rows),
         rows,

@@ -1,0 +1,90 @@
+"""Cheap models that propose subsets, for a dear fitness to judge."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from deap_fs.fitness._boosting import BoostingFitness
+from deap_fs.models import Boosting, Knots, Scan
+from deap_fs.tables import Cases, Floats, Indices, inner_folds
+
+MAX_GUIDED_COLUMNS = 1000
+"""Of a wider table, the cheap models see the columns that score best alone."""
+
+_MAX_RANKING_ROWS = 3000
+"""The booster that ranks the columns stops early on about this many held-out rows."""
+
+
+class Guide:
+    """Orders the columns of some cases in several ways. Columns are positions in those cases.
+
+    `strength` scores each column alone. Where a method takes `knots`, None is a linear model.
+    """
+
+    def __init__(self, cases: Cases, strength: Floats, n_columns: int = MAX_GUIDED_COLUMNS) -> None:
+        self.alone = np.argsort(-strength, kind="stable")
+        self._seen = np.sort(self.alone[:n_columns])
+        self._cases = cases.take(columns=self._seen)
+        self._scans: dict[Knots, Scan] = {}
+
+    @cached_property
+    def by_boosting(self) -> Indices:
+        """Rank by recursive elimination on the gains of boosted trees."""
+        folds = inner_folds(self._cases, np.random.default_rng(0), _MAX_RANKING_ROWS)
+        booster = BoostingFitness._on(self._cases, folds[:3], Boosting())
+        ranking = np.searchsorted(self._seen, self.alone[: len(self._seen)])
+        n_left = len(ranking)
+        while n_left > 1:
+            left = ranking[:n_left]
+            ranking[:n_left] = left[np.argsort(-booster._gains(left), kind="stable")]
+            n_left -= max(1, n_left // (2 if n_left > 100 else 4))
+        return self._completed(ranking)
+
+    def by_ridge(self, knots: Knots) -> Indices:
+        """Rank by recursive elimination on a ridge model."""
+        return self._completed(self._scan(knots).ridge_ranking())
+
+    def best_subsets(self, knots: Knots, max_size: int) -> list[Indices]:
+        """Give the subset of each size that fits the training rows best."""
+        return [self._seen[subset] for subset in self._scan(knots).forward(max_size)]
+
+    def additions(self, knots: Knots, columns: Indices) -> Indices:
+        """Order the other columns by how much they would add to these."""
+        gains = self._scan(knots).additions(np.flatnonzero(np.isin(self._seen, columns)))
+        return self._seen[np.argsort(-gains, kind="stable")]
+
+    def removals(self, knots: Knots, columns: Indices) -> Indices:
+        """Order these columns by how little they would be missed."""
+        inside = np.flatnonzero(np.isin(self._seen, columns))
+        if not len(inside):
+            return inside
+        return self._seen[inside[np.argsort(self._scan(knots).removals(inside), kind="stable")]]
+
+    def _scan(self, knots: Knots) -> Scan:
+        if knots not in self._scans:
+            self._scans[knots] = Scan(self._cases, knots, True, self._cases.target.weights)
+        return self._scans[knots]
+
+    def _completed(self, ranking: Indices) -> Indices:
+        return np.concatenate([self._seen[ranking], self.alone[len(self._seen) :]])
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """What a guided search tries. Earlier rankings are trusted more.
+
+    `additions` and `removals` order the columns to add to a subset, or to drop from it.
+    """
+
+    rankings: Sequence[Indices]
+    subsets: Sequence[Indices] = ()
+    additions: Callable[[Indices], Indices] | None = None
+    removals: Callable[[Indices], Indices] | None = None
+
+    @classmethod
+    def of(cls, guide: Guide, knots: Knots, rankings: Sequence[Indices], max_size: int) -> Self:
+        additions, removals = partial(guide.additions, knots), partial(guide.removals, knots)
+        return cls(rankings, guide.best_subsets(knots, max_size), additions, removals)

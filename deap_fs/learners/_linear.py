@@ -1,0 +1,72 @@
+"""The learner of ridge regression, linear or additive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deap_fs.fitness import LinearFitness
+from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, TablePredictor
+from deap_fs.models import Alpha, Calibration, Knots, check_alpha, check_knots, fit_ridge
+from deap_fs.scoring import SCORES, Score, find_score
+from deap_fs.tables import Cases, Floats, Indices, Split, inner_folds
+
+_MAX_CALIBRATION_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class LinearLearner(Learner):
+    cases: Cases
+    knots: Knots
+    alpha: Alpha
+    score: Score | None = None
+
+    @property
+    def compiled(self) -> bool:
+        return self.score is None or self.score.compiled
+
+    def fitness(self, rows: Indices, columns: Indices, splits: Sequence[Split]) -> LinearFitness:
+        cases = self.cases.take(rows, columns)
+        return LinearFitness._on(cases, splits, self.knots, self.alpha, True, self.score)
+
+    def predictor(
+        self, rows: Indices, columns: Indices, weights: Floats | None = None
+    ) -> Predictor:
+        cases = self.cases.take(rows, columns)
+        model = fit_ridge(cases, self.knots, self.alpha, True, cases.target.weights)
+        if not cases.target.n_classes:
+            return TablePredictor(self.cases.table, columns, model.predict)
+        # Outputs for the training rows are too good, so the probabilities come from inner folds.
+        folds = inner_folds(cases, np.random.default_rng(0), _MAX_CALIBRATION_ROWS)
+        inner = LinearFitness._on(cases, folds, self.knots, self.alpha, True)
+        raw = np.vstack(inner._scorer.outputs(np.arange(len(columns))))
+        calibration = Calibration.fit(inner._held_out, raw)
+        return TablePredictor(
+            self.cases.table, columns, lambda table: calibration.probabilities(model.predict(table))
+        )
+
+    def guess_error(self, rows: Indices) -> float:
+        return (self.score or SCORES["squared_error"]).guess_error(self.cases.target.take(rows))
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "fitness": "linear" if self.knots is None else "additive",
+            "scoring": self.score.name if self.score else "squared_error",
+            "alpha": self.alpha,
+            "knots": self.knots,
+        }
+
+
+def linear_learner(
+    cases: Cases,
+    defaults: ModelDefaults,
+    scoring: Any,
+    options: dict[str, Any],
+    knots: Knots = None,
+) -> Learner:
+    knots, alpha = options.pop("knots", knots), options.pop("alpha", defaults.alpha)
+    check_knots(knots)
+    check_alpha(alpha)
+    own = scoring in (None, "squared_error")
+    return LinearLearner(cases, knots, alpha, None if own else find_score(scoring, cases.target))

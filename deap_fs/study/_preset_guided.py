@@ -1,0 +1,15 @@
+"""Cheap models propose subsets from all the rows, and a model like the user's judges them."""
+
+from dataclasses import replace
+
+from deap_fs.learners import ModelDefaults
+from deap_fs.study._preset_audited import AUDITED
+
+GUIDED = replace(
+    AUDITED,
+    name="guided",
+    models=ModelDefaults(robust=True),
+    guided=True,
+    max_model_rows=100_000,
+    n_tall_folds=3,
+)
