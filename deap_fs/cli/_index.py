@@ -19,7 +19,7 @@ def run(asked: Invocation) -> None:
     given = load(asked, "classification")
     if asked.task is None:
         _check_classes(given)
-    problem = make_problem(given.cases, {})
+    problem = make_problem(given.cases, {}, doubts=given.doubts)
     recipe = make_index_recipe(
         problem.cases,
         tune=asked.tune,

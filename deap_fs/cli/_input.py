@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,28 +14,36 @@ from deap_fs._text import counted
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import print_note
 from deap_fs.files import Reading, ReadOptions, find_column, read_file
+from deap_fs.report import listed
 from deap_fs.tables import Cases, as_cases
 
+_ROLES = {"group": "Group", "weights": "Weight", "time": "Time"}
 _EXAMPLES = {"breast-cancer": "diagnosis", "wine": "cultivar", "diabetes": "progression"}
 
 
 @dataclass(frozen=True)
 class Input:
-    """`frame` holds the rows that have a target, indexed by their number in the table from 1."""
+    """`frame` holds the rows that have a target, indexed by their number in the table from 1.
+
+    `special` names the columns of the group, the weight and the time.
+    """
 
     source: str
     frame: pd.DataFrame
     target: str
-    group: str | None
+    special: list[str]
     cases: Cases
     dropped: int
     heading: str
     started: float
+    doubts: list[str]
 
     def feature(self, wanted: str, role: str) -> str:
         name = find_column(self.frame.columns, wanted, role, self.source)
         if name not in self.cases.table.schema.names:
-            raise InputError(f"{role} {name!r} is the target, the group or ignored.")
+            raise InputError(
+                f"{role} {name!r} is the target, the group, the weight, the time or ignored."
+            )
         return name
 
 
@@ -47,15 +56,15 @@ def load(asked: Invocation, task: str | None) -> Input:
     frame, names = reading.frame, list(reading.frame.columns)
     frame.index = pd.RangeIndex(1, len(frame) + 1)
 
-    group = None if asked.group is None else find_column(names, asked.group, "Group", source)
+    roles = {role: find_column(names, word, role, source) for word, role in _special(asked)}
     ignored = {find_column(names, one, "Ignored column", source) for one in asked.ignore or ()}
-    target = (
-        names[-1] if asked.target is None else find_column(names, asked.target, "Target", source)
-    )
-    if target == group or target in ignored:
-        role = "the group" if target == group else "ignored"
-        raise InputError(f"Column {target!r} is both the target and {role}; set --target.")
-    features = [name for name in names if name not in ignored and name not in (target, group)]
+    targets = [find_column(names, word, "Target", source) for word in asked.target or ()]
+    target = targets[-1] if targets else names[-1]
+    for role, name in [*roles.items(), *(("Ignored", name) for name in ignored)]:
+        if name == target:
+            role = "ignored" if role == "Ignored" else f"the {role.lower()}"
+            raise InputError(f"Column {target!r} is both the target and {role}; set --target.")
+    features = [name for name in names if name not in {target, *ignored, *roles.values()}]
     if not features:
         raise InputError(f"No usable column: {source} has none besides the target {target!r}.")
 
@@ -64,15 +73,59 @@ def load(asked: Invocation, task: str | None) -> Input:
         raise InputError(f"The target {target!r} has no value in any row of {source}.")
     if frame[target].dtype.kind == "M":
         raise InputError(f"The target {target!r} holds dates; set --target to another column.")
-    if group is not None and (lost := np.flatnonzero(known & frame[group].isna())).size:
-        place = f"row {lost[0] + 1}" if reading.lines is None else f"line {reading.lines[lost[0]]}"
-        raise InputError(f"The group {group!r} is missing in {place} of {source}.")
+    for role, name in roles.items():
+        _check_cells(reading, known, role, name, source)
     frame = frame if known.all() else frame[known]
-    groups = None if group is None else frame[group]
-    cases = as_cases(frame[features], frame[target], groups, task)
+    groups, weights, times = (
+        frame[roles[role]] if role in roles else None for role in _ROLES.values()
+    )
+    cases = as_cases(frame[features], frame[target], groups, task, weights, times)
     dropped = int((~known).sum())
-    heading = _heading(cases, target, asked.target is None, dropped)
-    return Input(source, frame, target, group, cases, dropped, heading, started)
+    heading = _heading(cases, target, not targets, dropped)
+    return Input(
+        source,
+        frame,
+        target,
+        list(roles.values()),
+        cases,
+        dropped,
+        heading,
+        started,
+        _target_doubts(targets),
+    )
+
+
+def _special(asked: Invocation) -> list[tuple[str, str]]:
+    """List the columns that describe the rows and are no features, each with its role."""
+    return [
+        (word, role) for option, role in _ROLES.items() if (word := asked.get(option)) is not None
+    ]
+
+
+def _check_cells(reading: Reading, known: Any, role: str, name: str, source: str) -> None:
+    cells = reading.frame[name]
+    bad = cells.isna()
+    if role == "Weight":
+        bad = ~(pd.to_numeric(cells.astype(object), errors="coerce") >= 0)
+    for row in np.flatnonzero(known & bad)[:1]:
+        place = f"row {row + 1}" if reading.lines is None else f"line {reading.lines[row]}"
+        if pd.isna(cells.iloc[row]):
+            raise InputError(f"The {role.lower()} {name!r} is missing in {place} of {source}.")
+        raise InputError(
+            f"The weight {name!r} is {cells.iloc[row]} in {place} of {source}; each weight must "
+            "be a number of at least 0."
+        )
+
+
+def _target_doubts(targets: list[str]) -> list[str]:
+    others = [name for name in dict.fromkeys(targets) if name != targets[-1]]
+    if not others:
+        return []
+    return [
+        "--target was given more than once, but a study has one target. The last, "
+        f"{targets[-1]!r}, was used, and {listed(list(map(repr, others)))} stayed among the "
+        "columns. Run once for each target, and --ignore the others."
+    ]
 
 
 def source_name(file: str) -> str:

@@ -8,10 +8,12 @@ _NO_EFFECT_ON_THE_ANSWER = ("jobs", "scheduler", "out", "json")
 # The Python parameters whose flag has another name.
 _FLAG_NAMES = {
     "fixed_features": "fixed",
+    "groups": "group",
     "n_neighbors": "neighbors",
     "n_runs": "runs",
     "ngen": "generations",
     "population_size": "population",
+    "sample_weight": "weights",
 }
 
 
@@ -26,6 +28,10 @@ class Invocation:
             return self._context.params[name]
         except KeyError:
             raise AttributeError(name) from None
+
+    def get(self, name: str) -> Any:
+        """Give an option's value, or None if this command does not have it."""
+        return self._context.params.get(name)
 
     def flags(self) -> dict[str, str]:
         """Map the name of each Python parameter to this command's flag for it."""

@@ -25,11 +25,22 @@ Example = Annotated[
     str | None, _option("In place of a file: breast-cancer, wine or diabetes.", None, "NAME")
 ]
 Target = Annotated[
-    str | None,
+    list[str] | None,
     _option("What to predict: a name, or a position from 1. By default the last.", None, "COLUMN"),
 ]
 Group = Annotated[
     str | None, _option("Rows that agree in this column are never split apart.", None, "COLUMN")
+]
+Time = Annotated[
+    str | None,
+    _option("The rows' dates or times. Every split then trains on the past.", None, "COLUMN"),
+]
+Weights = Annotated[str | None, _option("How much each row counts.", None, "COLUMN")]
+Adjust = Annotated[
+    list[str] | None,
+    _option(
+        "A covariate: kept in every model, and taken out of every test. Repeatable.", None, "COLUMN"
+    ),
 ]
 Ignore = Annotated[list[str] | None, _option("Leave a column out. Repeatable.", None, "COLUMN")]
 Task = Annotated[
@@ -54,16 +65,42 @@ Sheet = Annotated[str | None, _option("The sheet of a workbook.", _FILE, "NAME")
 Preset = Annotated[
     str, _option("audited (the default), or paper for the published recipe.", _SEARCH, "NAME")
 ]
-Search = Annotated[
-    str,
+SelectPreset = Annotated[
+    str | None,
+    _option("guided (the default); audited, which judges by the PNN; or paper.", _SEARCH, "NAME"),
+]
+Judge = Annotated[
+    str | None,
     _option(
-        "bitwise (the default), forward, backward, floating-forward, floating-backward, "
-        "exhaustive, ga or nsga2.",
+        "The model that you will fit: pnn, linear or boosting. By default the best.",
         _SEARCH,
         "NAME",
     ),
 ]
-Fitness = Annotated[str, _option("pnn (the default), knn or c45.", _SEARCH, "NAME")]
+Tolerance = Annotated[
+    float | None,
+    _option(
+        "The share of the best gain that a smaller subset may lose. By default 0.01.", _SEARCH, "X"
+    ),
+]
+Search = Annotated[
+    str | None,
+    _option(
+        "Of each run: bitwise (the default), forward, backward, floating-forward, "
+        "floating-backward, "
+        "guided, exhaustive, ga or nsga2.",
+        _SEARCH,
+        "NAME",
+    ),
+]
+Fitness = Annotated[
+    str | None,
+    _option(
+        "The model of the runs, and the judge: pnn, knn, c45, linear, additive or boosting.",
+        _SEARCH,
+        "NAME",
+    ),
+]
 WeightFitness = Annotated[
     str | None, _option("pnn or knn. By default pnn; in the paper's recipe, knn.", _SEARCH, "NAME")
 ]
@@ -78,7 +115,7 @@ Method = Annotated[
 ]
 Runs = Annotated[int | None, _option("How many times to repeat the search.", _SEARCH, "N")]
 Scoring = Annotated[
-    str | None, _option("The error to minimise, such as balanced_accuracy.", _SEARCH, "NAME")
+    str | None, _option("Any scikit-learn score, such as roc_auc or f1.", _SEARCH, "NAME")
 ]
 Neighbors = Annotated[int | None, _option("How many neighbours vote.", _SEARCH, "K")]
 Metric = Annotated[

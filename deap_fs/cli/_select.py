@@ -31,7 +31,7 @@ def run(asked: Invocation) -> None:
     def files() -> dict[str, bytes]:
         from deap_fs.report import render_page
 
-        kept = [*document["selected"], *[given.group] * (given.group is not None), given.target]
+        kept = [*document["selected"], *given.special, given.target]
         page = render_page(result, given.source, given.target, asked.command(), given.dropped)
         return {_TABLE: as_csv(given.frame[kept]), _PAGE: page.encode()}
 

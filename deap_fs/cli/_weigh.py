@@ -15,7 +15,7 @@ _GA_OPTIONS = ("fitness", "runs", "population", "generations", "max_evaluations"
 
 def run(asked: Invocation) -> None:
     given = load(asked, asked.task)
-    problem = make_problem(given.cases, {})
+    problem = make_problem(given.cases, {}, doubts=given.doubts)
     every = [name for name in METHODS if name != "wvdm" or problem.cases.target.n_classes]
     recipe = make_weigh_recipe(
         problem.cases,

@@ -4,6 +4,7 @@ from deap_fs.evaluation._constraints import (
     Bits,
     Constraints,
     check_possible,
+    column_positions,
     columns_used,
     make_constraints,
 )

@@ -146,7 +146,9 @@ def make_constraints(
             raise InputError("max_cost needs costs, one for each column.")
     position = {name: column for column, name in enumerate(names)}
     block = _blocks(position, n, () if linked_features is None else linked_features)
-    fixed = _columns("fixed_features", () if fixed_features is None else fixed_features, position)
+    fixed = column_positions(
+        "fixed_features", () if fixed_features is None else fixed_features, position
+    )
     constraints = Constraints(
         block=block,
         fixed=np.isin(block, block[fixed]),
@@ -183,7 +185,7 @@ def _is_list(value: Any) -> bool:
     return np.iterable(value) and not isinstance(value, str)
 
 
-def _columns(parameter: str, columns: Any, position: Mapping[str, int]) -> list[int]:
+def column_positions(parameter: str, columns: Any, position: Mapping[str, int]) -> list[int]:
     found = []
     for column in columns if _is_list(columns) else [columns]:
         if isinstance(column, str):
@@ -209,7 +211,7 @@ def _blocks(position: Mapping[str, int], n: int, linked: Iterable[Any]) -> Indic
     for group in linked if _is_list(linked) else [linked]:
         if not _is_list(group):
             raise InputError("linked_features takes lists of columns, such as [['a', 'b']].")
-        columns = _columns("linked_features", group, position)
+        columns = column_positions("linked_features", group, position)
         block[np.isin(block, block[columns])] = block[columns].min(initial=n)
     return np.unique(block, return_inverse=True)[1]
 
@@ -220,7 +222,9 @@ def _costs(costs: Any, position: Mapping[str, int]) -> Floats:
         # Keys that are the table's own labels are names, even where those are numbers.
         if set(map(str, named)) == position.keys():
             named = {str(label): cost for label, cost in named.items()}
-        by_column = dict(zip(_columns("costs", named, position), named.values(), strict=True))
+        by_column = dict(
+            zip(column_positions("costs", named, position), named.values(), strict=True)
+        )
         for name, column in position.items():
             if column not in by_column:
                 raise InputError(f"costs has no entry for {name!r}; give it one, if only 0.")

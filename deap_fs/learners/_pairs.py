@@ -18,6 +18,7 @@ from deap_fs.tables import (
     LeaveOut,
     Splits,
     Table,
+    inner_folds,
     random_halves,
     subsample,
     units,
@@ -58,9 +59,11 @@ class PairLearner(Learner):
                 if self.score.balance == "variance"
                 else self
             )
-            fitness = tuner.fitness(
-                sample, columns, LeaveOut(unit if unit.any() else unit.argsort())
-            )
+            splits: Splits = LeaveOut(unit if unit.any() else unit.argsort())
+            if self.cases.time is not None:
+                part = self.cases.take(sample, columns[:1])
+                splits = inner_folds(part, np.random.default_rng(0), MAX_SEARCH_ROWS)
+            fitness = tuner.fitness(sample, columns, splits)
             sigma, rung = fitness._sigma, fitness._rung(genes)
         fitted = self.model.predictor(self.cases.take(rows, columns), genes, sigma, rung)
         return _PairPredictor(self.cases.table, columns, fitted)

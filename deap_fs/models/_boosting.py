@@ -21,7 +21,7 @@ from deap_fs.kernels import (
     new_scratch,
 )
 from deap_fs.models._binning import MAX_BINS, Binning, fit_binning
-from deap_fs.tables import Cases, Floats, Indices, Table, random_folds, units
+from deap_fs.tables import Cases, Floats, Indices, Table, inner_folds
 
 MAX_DEPTH = 8
 """A row's leaf is held in a byte."""
@@ -35,7 +35,6 @@ ABSENT_CLASS_ROWS = 0.5
 MAX_STANDARD_SCORE = 1e15
 """A test row's standardised target is cut off here, so that its square fits single precision."""
 
-N_STOPPING_FOLDS = 5
 ENOUGH_STOPPING_ROWS = 2000
 """`fit_booster` tries further folds until it has held out this many rows."""
 
@@ -285,16 +284,12 @@ def fit_booster(
 ) -> Booster:
     """Fit all the rows and columns, for the mean number of rounds that inner folds stop at."""
     binned, columns = BinnedCases(cases, sample_weight, settings), np.arange(cases.n_features)
-    # A single group cannot be held out, so its rows are divided instead.
-    divided = cases if units(cases).any() else Cases(cases.table, cases.target)
-    n_folds = min(N_STOPPING_FOLDS, int(units(divided).max()) + 1)
-    folds = random_folds(divided, n_folds, np.random.default_rng(0)) if n_folds > 1 else []
-    stops, n_held_out = [], 0
-    for train, test in folds:
-        stops.append(binned.validate(columns, train, test).n_rounds)
-        n_held_out += len(test)
-        if n_held_out >= ENOUGH_STOPPING_ROWS:
-            break
+    folds = (
+        inner_folds(cases, np.random.default_rng(0), ENOUGH_STOPPING_ROWS)
+        if cases.n_rows > 1
+        else []
+    )
+    stops = [binned.validate(columns, train, test).n_rounds for train, test in folds]
     return binned.fit(columns, np.arange(cases.n_rows), math.ceil(np.mean(stops or 0)))
 
 

@@ -126,7 +126,7 @@ def _notes(problem: Problem, recipe: IndexRecipe, audited: bool) -> list[str]:
         )
     if leaves_groups_out(cases):
         notes.append("Tuning left out one group at a time.")
-    elif cases.groups is not None:
+    elif cases.groups is not None and cases.time is None:
         notes.append(
             f"Leaving out one group at a time would be slow here, so tuning used {N_FOLDS} "
             "folds of whole groups."

@@ -90,4 +90,4 @@ def leaves_groups_out(cases: Cases) -> bool:
     n_groups = units(cases).max() + 1
     cells = n_groups * min(cases.n_rows, MAX_TUNING_ROWS) * min(cases.n_features, MAX_TUNED_COLUMNS)
     few = n_groups <= MAX_GROUPS_LEFT_OUT and cells <= _MAX_CELLS_LEFT_OUT
-    return cases.groups is not None and bool(few)
+    return cases.groups is not None and cases.time is None and bool(few)

@@ -58,7 +58,7 @@ class ScreenByRelieff(Task[Screened]):
 
 @dataclass(frozen=True)
 class TuneIndex(Task[Indices]):
-    """Select the index's columns: by C4.5's own estimate or, with groups, on unseen groups."""
+    """Select the index's columns: by C4.5's own estimate or, with groups or times, on folds."""
 
     name = "index"
     columns: Indices
@@ -66,9 +66,8 @@ class TuneIndex(Task[Indices]):
     def run(self, study: Study[IndexRecipe]) -> Indices:
         rng, n = study.folds.rng("index", self.number), len(self.columns)
         cases, splits, settings = _sample(study, self.number, self.columns, rng)
-        fitness = C45Fitness._on(
-            cases, None if cases.groups is None else splits, settings.min_cases
-        )
+        independent = cases.groups is None and cases.time is None
+        fitness = C45Fitness._on(cases, None if independent else splits, settings.min_cases)
         genes = evolve(study.recipe.searcher, fitness, lambda: Mask(map(int, _dense(n, rng))), rng)
         return np.flatnonzero(genes)
 

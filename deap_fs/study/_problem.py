@@ -1,20 +1,21 @@
 """What a study is asked: the usable columns of some cases, and the rules for a subset."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from deap_fs._errors import InputError, Option
-from deap_fs.evaluation import Constraints, check_possible, make_constraints
+from deap_fs.evaluation import Constraints, check_possible, column_positions, make_constraints
 from deap_fs.evidence import MAX_TESTED_ROWS
 from deap_fs.filters import association
 from deap_fs.tables import (
     Cases,
     Floats,
     Indices,
+    Split,
     check_categories,
     check_learnable,
     subsample,
@@ -34,6 +35,8 @@ class Problem:
     """`cases` holds the usable columns alone; `columns` gives their positions among `names`.
 
     Groups of one row each are no groups at all, so they are only in `given_groups`.
+    `covariates` are in every model and are taken out of every test. `splits` are the user's own.
+    `doubts` are warnings about the input.
     """
 
     cases: Cases
@@ -42,6 +45,9 @@ class Problem:
     skipped: dict[str, str]
     constraints: Constraints
     given_groups: Indices | None = None
+    covariates: tuple[int, ...] = ()
+    splits: Sequence[Split] = ()
+    doubts: Sequence[str] = ()
 
     @property
     def n_screened(self) -> int | None:
@@ -94,10 +100,24 @@ class Problem:
             "max_features": rules.max_features,
             "max_cost": None if rules.max_cost == np.inf else rules.max_cost,
             "fixed, linked and costs": digest(rules.fixed, rules.block.astype(float), rules.costs),
+            "sample weights": None
+            if cases.target.weights is None
+            else digest(cases.target.weights),
+            "times": None if cases.time is None else digest(cases.time.astype(float)),
+            "covariates": [schema.names[column] for column in self.covariates] or None,
+            "splits": digest(*(np.append(side, -1.0) for split in self.splits for side in split))
+            if self.splits
+            else None,
         }
 
 
-def make_problem(cases: Cases, rules: Mapping[str, Any], skip: bool = True) -> Problem:
+def make_problem(
+    cases: Cases,
+    rules: Mapping[str, Any],
+    skip: bool = True,
+    adjust: Any = None,
+    doubts: Sequence[str] = (),
+) -> Problem:
     """Leave out the useless columns that no constraint needs, and check that the rest will do."""
     if cases.n_rows < MIN_STUDY_ROWS:
         raise InputError(
@@ -110,7 +130,9 @@ def make_problem(cases: Cases, rules: Mapping[str, Any], skip: bool = True) -> P
     if units(cases).max() == 0:
         raise InputError("All rows are in one group, so none can be held out; two are needed.")
     names = cases.table.schema.names
-    constraints = make_constraints(names, **rules)
+    covariates = find_columns("adjust", adjust, names)
+    fixed = find_columns("fixed_features", rules.get("fixed_features"), names)
+    constraints = make_constraints(names, **{**rules, "fixed_features": fixed + covariates})
     reasons = useless_columns(cases.table) if skip else {}
     useless = np.isin(np.arange(len(names)), list(reasons))
     kept = constraints.whole_blocks(constraints.fixed | ~useless)
@@ -130,7 +152,8 @@ def make_problem(cases: Cases, rules: Mapping[str, Any], skip: bool = True) -> P
     if groups is not None and units(cases).max() + 1 == cases.n_rows:
         cases = replace(cases, groups=None)
     skipped = {names[column]: why for column, why in reasons.items()}
-    return Problem(cases, names, columns, skipped, constraints, groups)
+    adjusted = tuple(np.searchsorted(columns, sorted(set(covariates))).tolist())
+    return Problem(cases, names, columns, skipped, constraints, groups, adjusted, (), doubts)
 
 
 def _check_classes(cases: Cases) -> None:
@@ -159,3 +182,9 @@ def digest(*parts: Any) -> str:
     for part in parts:
         state.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
     return state.hexdigest()[:24]
+
+
+def find_columns(option: str, columns: Any, names: Sequence[str]) -> list[int]:
+    """Give the positions of the columns that an option names."""
+    position = {name: column for column, name in enumerate(names)}
+    return [] if columns is None else column_positions(option, columns, position)

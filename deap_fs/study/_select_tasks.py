@@ -42,7 +42,7 @@ class SearchHalves(Task[Run]):
     def run(self, study: Study[SelectRecipe], workers: Workers | None = None) -> Run:
         folds, recipe, rng = study.folds, study.recipe, study.folds.rng("run", self.number)
         rows, splits = folds.resample(self.part, recipe.preset.max_rows, 2, rng)
-        fitness = recipe.learner.fitness(rows, self.columns, splits[1:])
+        fitness = recipe.learner.fitness(rows, self.columns, splits[-1:])
         rules, penalty = study.problem.constraints.take(self.columns), recipe.penalty_on(rows)
         best, _ = search_once(recipe.searcher, fitness, rules, penalty, as_seed(rng), workers)
         return _tested(study, recipe.learner, self.part, rows, self.columns[in_use(best)], rng)

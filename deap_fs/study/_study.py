@@ -70,7 +70,7 @@ class Study(Generic[R]):
                 "folds": self.folds.n_folds,
                 "seed": self.folds.seed,
             },
-            "warnings": warnings + rare_class_warnings(cases),
+            "warnings": [*self.problem.doubts, *warnings, *rare_class_warnings(cases)],
             "notes": notes,
         }
 
@@ -81,7 +81,8 @@ def open_study(
 ) -> Iterator[tuple[Study[R], Workers]]:
     """Check that the study can run, open its checkpoint and workers, and draw its folds."""
     wanted = recipe.n_folds(problem.cases)
-    obstacle = why_no_audit(problem.cases, wanted) if wanted else None
+    wanted = len(problem.splits) if problem.splits and wanted else wanted
+    obstacle = why_no_audit(problem.cases, recipe.n_folds(problem.cases)) if wanted else None
     n_folds = 0 if obstacle else wanted
     check_memory(problem.cases, resources.local_workers)
 
@@ -90,7 +91,12 @@ def open_study(
 
     workload = recipe.workload(problem, n_folds)
     with open_workers(resources, workload, random_state, identity) as workers:
-        folds = Folds.draw(problem.cases, workers.seed, n_folds, recipe.max_model_rows)
+        folds = Folds.draw(
+            problem.cases,
+            workers.seed,
+            (n_folds and problem.splits) or n_folds,
+            recipe.max_model_rows,
+        )
         study = Study(problem, folds, recipe.prepared(folds), obstacle)
         workers.start(study)
         yield study, workers

@@ -45,7 +45,7 @@ class Descend(Task[Floats]):
             study.folds.rng("descend", self.number),
         )
         rows, splits = study.folds.resample(self.part, preset.weights.max_rows, 2, rng)
-        fitness = learner.fitness(rows, self.columns, splits[1:])
+        fitness = learner.fitness(rows, self.columns, splits[-1:])
         searcher, rules = make_searcher("bitwise", preset), Constraints.none(len(self.columns))
         penalty = preset.penalty_share * learner.guess_error(rows)
         return in_use(search_once(searcher, fitness, rules, penalty, as_seed(rng))[0]).astype(float)
@@ -63,7 +63,7 @@ class Evolve(Task[Floats]):
     def run(self, study: Study[WeighRecipe]) -> Floats:
         recipe, rng = study.recipe, study.folds.rng("evolve", self.number)
         rows, splits = study.folds.resample(self.part, recipe.preset.weights.max_rows, 2, rng)
-        fitness = recipe.learner.fitness(rows, self.columns, splits[1:])
+        fitness = recipe.learner.fitness(rows, self.columns, splits[-1:])
         genes = evolve(recipe.searcher, fitness, lambda: Weights(near(self.frequencies, rng)), rng)
         weights = np.zeros(study.problem.cases.n_features)
         weights[self.columns] = np.abs(genes)
@@ -80,7 +80,8 @@ class EvolveAsPublished(Task[Floats]):
     def run(self, study: Study[WeighRecipe], workers: Workers | None = None) -> Floats:
         recipe, rng = study.recipe, study.folds.rng("evolve", self.number)
         rows, splits = study.folds.resample(self.part, recipe.preset.weights.max_rows, N_FOLDS, rng)
-        cv = LeaveOut(study.folds.target_of(rows)[1]) if recipe.learner.leaves_out else splits
+        leaves_out = recipe.learner.leaves_out and study.problem.cases.time is None
+        cv = LeaveOut(study.folds.target_of(rows)[1]) if leaves_out else splits
         fitness = recipe.learner.fitness(rows, np.arange(study.problem.cases.n_features), cv)
         toolbox = plain_toolbox(fitness, rng, workers and workers.pool)
         with workers.saving_cache(toolbox._evaluator) if workers else contextlib.nullcontext():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from deap_fs._errors import InputError, check_choice
 from deap_fs.tables._row_weights import as_row_weights
 from deap_fs.tables._table import LARGEST_VALUE, Floats, Indices, Table, as_table
+from deap_fs.tables._time import as_times
 
 TASKS = ("classification", "regression")
 
@@ -97,11 +98,25 @@ class Cases:
 
 
 def as_cases(
-    X: Any, y: Any, groups: Any = None, task: str | None = None, sample_weight: Any = None
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    task: str | None = None,
+    sample_weight: Any = None,
+    time: Any = None,
 ) -> Cases:
     """Check and type what a user passed. `task` overrules the guess from `y`."""
-    cases = Cases(as_table(X), as_target(y, task), None if groups is None else _as_groups(groups))
-    for name, column in (("y", cases.target.values), ("groups", cases.groups)):
+    cases = Cases(
+        as_table(X),
+        as_target(y, task),
+        None if groups is None else _as_groups(groups),
+        None if time is None else as_times(time),
+    )
+    for name, column in (
+        ("y", cases.target.values),
+        ("groups", cases.groups),
+        ("time", cases.time),
+    ):
         if column is not None and len(column) != cases.n_rows:
             raise InputError(
                 f"Found inconsistent numbers of samples: X has {cases.n_rows} rows, "

@@ -1,8 +1,10 @@
 """The outer folds of a study, and which rows each of its steps may see."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from deap_fs.tables._cases import Cases, Target
 from deap_fs.tables._splits import Split, random_folds, subsample, units
@@ -28,12 +30,19 @@ class Folds:
     max_training_rows: int = MAX_TRAINING_ROWS
 
     @classmethod
-    def draw(cls, cases: Cases, seed: int, n_folds: int, max_rows: int | None = None) -> "Folds":
-        """With `max_rows`, that limit holds for the training and the held-out rows alike."""
+    def draw(
+        cls, cases: Cases, seed: int, splits: int | Sequence[Split], max_rows: int | None = None
+    ) -> "Folds":
+        """`splits` is a number of folds, or the user's own splits.
+
+        With `max_rows`, that limit holds for the training and the held-out rows alike.
+        """
         rng = np.random.default_rng([seed, 0])
+        if isinstance(splits, int):
+            splits = random_folds(cases, splits, rng) if splits else []
         parts = [
             (train, subsample(cases, test, max_rows or MAX_HELD_OUT_ROWS, rng))
-            for train, test in (random_folds(cases, n_folds, rng) if n_folds else [])
+            for train, test in splits
         ]
         every = np.arange(cases.n_rows)
         return cls(cases, seed, [*parts, (every, every[:0])], max_rows or MAX_TRAINING_ROWS)
@@ -61,6 +70,8 @@ class Folds:
             other = train[self.cases.groups[train] != self.cases.groups[rows[0]]]
             rows = np.union1d(rows, other[:1])
         cases = self.cases.take(rows, _NO_COLUMNS)
+        if cases.time is not None and not np.ptp(cases.time):  # A single time has no past.
+            cases = replace(cases, time=None)
         return rows, random_folds(cases, min(n_folds, units(cases).max() + 1), rng)
 
     def training_rows(self, part: int) -> Indices:
@@ -69,9 +80,15 @@ class Folds:
 
     def target_of(self, rows: Indices) -> tuple[Target, Indices]:
         """The target of these rows, and their units counted from 0."""
-        cases = self.cases.take(rows, _NO_COLUMNS)
-        return cases.target, units(cases)
+        groups = self.cases.groups
+        return self.cases.target.take(rows), pd.factorize(rows if groups is None else groups[rows])[
+            0
+        ]
+
+    @property
+    def held_out_rows(self) -> Indices:
+        """Every fold's held-out rows, fold after fold."""
+        return np.concatenate([test for _, test in self.parts])
 
     def held_out(self) -> tuple[Target, Indices]:
-        """The target and units of every fold's held-out rows, fold after fold."""
-        return self.target_of(np.concatenate([test for _, test in self.parts]))
+        return self.target_of(self.held_out_rows)

@@ -1,6 +1,5 @@
 """Dividing rows. Where there are groups, no group is ever on both sides of a split."""
 
-import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ import pandas as pd
 from deap_fs._errors import InputError, check_count
 from deap_fs.tables._cases import Cases
 from deap_fs.tables._table import Indices
+from deap_fs.tables._time import forward_folds
 
 Split = tuple[Indices, Indices]
 """The training rows and the test rows."""
@@ -35,8 +35,13 @@ def units(cases: Cases) -> Indices:
 
 
 def random_folds(cases: Cases, n_folds: int, rng: np.random.Generator) -> list[Split]:
-    """Deal the units to folds at random, each class in turn, so that the folds are alike."""
+    """Deal the units to folds at random, each class in turn, so that the folds are alike.
+
+    Rows in time order get folds that train on the past. There may then be fewer than `n_folds`.
+    """
     unit = units(cases)
+    if cases.time is not None:
+        return forward_folds(cases.time, None if cases.groups is None else unit, n_folds, rng)
     if unit.max() + 1 < n_folds:
         kind = "rows" if cases.groups is None else "groups"
         raise InputError(f"Too few {kind}: {unit.max() + 1}, where at least {n_folds} are needed.")
@@ -51,13 +56,18 @@ def inner_folds(cases: Cases, rng: np.random.Generator, enough: int) -> list[Spl
     """Give as many of five folds as it takes to hold out `enough` rows' worth of information."""
     if not units(cases).any():  # A single group cannot be held out, so its rows are divided.
         cases = replace(cases, groups=None)
+    if cases.time is not None and not np.ptp(cases.time):  # Nor has a single time a past.
+        cases = replace(cases, time=None)
     folds = random_folds(cases, min(N_FOLDS, units(cases).max() + 1), rng)
-    return folds[: math.ceil(enough * len(folds) / cases.target.effective_rows)]
+    held_out = (
+        np.cumsum([len(test) for _, test in folds]) / cases.n_rows * cases.target.effective_rows
+    )
+    return folds[: np.searchsorted(held_out, enough) + 1]
 
 
 def random_halves(cases: Cases, rng: np.random.Generator) -> Split:
     """One random split into halves."""
-    return random_folds(cases, 2, rng)[1]
+    return random_folds(cases, 2, rng)[-1]
 
 
 def subsample(cases: Cases, rows: Indices, most: int, rng: np.random.Generator) -> Indices:

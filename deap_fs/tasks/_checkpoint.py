@@ -31,7 +31,8 @@ from deap_fs.files import make_folder, unwritable
 FORMAT = 1
 CHECKPOINT_FILE = "checkpoint.log"
 LOCK_NAME = ".checkpoint.lock"
-_DIGESTS = ("data", "fixed, linked and costs")  # Their values would tell a user nothing.
+_DIGESTS = ("data", "fixed, linked and costs", "sample weights", "times", "splits")
+"""Their values would tell a user nothing."""
 _SYNC_SECONDS = 1.0
 
 
@@ -154,6 +155,16 @@ class Checkpoint:
             f"Cannot write {self._path} ({error.strerror or error}); finished work is kept, "
             "so make room on the disk and run again to go on."
         )
+
+
+def recorded_settings(folder: Any) -> dict[str, Any]:
+    """Give the settings of the run whose checkpoint is in this folder, if there is one."""
+    if isinstance(folder, str | os.PathLike):
+        with contextlib.suppress(OSError):
+            for body in _sound_lines(Path(folder, CHECKPOINT_FILE)):
+                if body.startswith(b"{"):
+                    return json.loads(body).get("identity", {})
+    return {}
 
 
 def _sound_lines(path: Path) -> Iterator[bytes]:
