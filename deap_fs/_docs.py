@@ -38,6 +38,9 @@ TEXTS = {
     "scoring_any": """scoring : str or callable, default=None
         Any scikit-learn scorer, by name or as an object. The error is the negated score. A score
         that counts decisions, such as "f1", is taken at the best of a few thresholds.""",
+    "time": """time : array-like of shape (n_rows,), default=None
+        The date or time of each row, or a number that gives their order. Every split then trains
+        on the past and tests on what follows, and the tests allow for trends and autocorrelation.""",
     "task": """task : {"classification", "regression"}, default=None
         The kind of target. If None, it is inferred from the values of `y`.""",
     # Models and fitnesses
@@ -102,7 +105,7 @@ TEXTS = {
     "search_params": """search_params : dict, default=None
         Keyword arguments for the search algorithm (see `deap_fs.algorithms`), such as
         `{"ngen": 50}`. It may also hold `population_size`.""",
-    "fitness_name": """fitness : {"pnn", "knn", "c45"}, default="pnn"
+    "fitness_name": """fitness : {"pnn", "knn", "c45", "linear", "additive", "boosting"}, default="pnn"
         The built-in model that scores subsets when there is no `estimator`: a probabilistic
         neural network, k nearest neighbours or a C4.5 decision tree.""",
     "fitness_params": """fitness_params : dict, default=None

@@ -110,12 +110,16 @@ def path_sizes(largest: int) -> list[int]:
 
 @dataclass
 class GuidedWalk:
-    """`best` maps each size to the best allowed subset known."""
+    """`best` maps each size to the best allowed subset known.
+
+    Without `every_size`, only every fourth size is tried once the gains have stopped.
+    """
 
     toolbox: base.Toolbox
     constraints: Constraints
     proposals: Proposals
     threshold: float
+    every_size: bool = True
     best: dict[int, Any] = field(default_factory=dict)
 
     def search(self, template: Any) -> Search:
@@ -126,6 +130,8 @@ class GuidedWalk:
             if size < max(rules.min_features, current.sum(), 1) or size in self.best:
                 continue
             searching = stalled < _PATIENCE and size <= EVERY_SIZE_UP_TO
+            if not (searching or self.every_size or size % 4 == 0 or size == rules.max_features):
+                continue
             yield from self._judge(self._going_up(current, size, rankings, searching))
             if self.best:
                 reached = self.best[max(self.best)]

@@ -8,22 +8,42 @@ from deap_fs._errors import InputError
 from deap_fs.cli._input import Input, load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, running
-from deap_fs.learners import make_learner
 from deap_fs.report import as_csv, print_selection, selection_document
-from deap_fs.study import SelectRecipe, find_preset, make_problem, make_searcher, select
+from deap_fs.study import (
+    SelectSettings,
+    find_preset,
+    make_problem,
+    make_select_recipe,
+    select,
+)
 
 _TABLE, _PAGE = "reduced.csv", "report.html"
+_SETTINGS = (
+    "search",
+    "max_evaluations",
+    "max_seconds",
+    "fitness",
+    "scoring",
+    "judge",
+    "tolerance",
+    "penalty",
+)
 
 
 def run(asked: Invocation) -> None:
-    preset = find_preset(asked.preset)
-    params = asked.given(population_size="population", ngen="generations", threshold="threshold")
-    searcher = make_searcher(asked.search, preset, params, asked.max_evaluations, asked.max_seconds)
+    preset = find_preset(asked.preset, asked.out)
     given = load(asked, asked.task)
-    problem = make_problem(given.cases, _rules(asked, given))
-    options = asked.given(n_neighbors="neighbors", metric="metric", min_cases="min_cases")
-    learner = make_learner(problem.cases, asked.fitness, preset.models, asked.scoring, options)
-    recipe = SelectRecipe(learner, searcher, preset, asked.runs, asked.penalty)
+    adjust = [given.feature(one, "Covariate") for one in asked.adjust or ()]
+    problem = make_problem(given.cases, _rules(asked, given), adjust=adjust, doubts=given.doubts)
+    settings = SelectSettings(
+        search_params=asked.given(
+            population_size="population", ngen="generations", threshold="threshold"
+        ),
+        fitness_params=asked.given(n_neighbors="neighbors", metric="metric", min_cases="min_cases"),
+        n_runs=asked.runs,
+        **{name: asked.get(name) for name in _SETTINGS},
+    )
+    recipe = make_select_recipe(problem, preset, settings)
     with running(asked, writes=(_TABLE, _PAGE)) as resources:
         result = select(problem, recipe, resources, asked.seed)
     document = selection_document(result, given.target, given.dropped)

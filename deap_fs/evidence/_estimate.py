@@ -1,58 +1,118 @@
 """Scores of held-out predictions, with an interval that counts groups, not rows."""
 
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
-from deap_fs._errors import InputError
-from deap_fs.scoring import Score
-from deap_fs.tables import Floats, Indices, Target
+from deap_fs._errors import InputError, Option
+from deap_fs.scoring import SCORES, USUAL_SCORES, Score, with_factors
+from deap_fs.tables import Floats, Folds, Indices, Target
 
 _BOOTSTRAPS = 200
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Scores on held-out rows; higher is better. The interval is `score`'s, at 95%."""
+    """Scores on held-out rows; higher is better. The interval is `score`'s, at 95%.
+
+    `covariates` is the score of those alone. `scores` holds the like for each usual metric.
+    """
 
     metric: str
     score: float
     interval: tuple[float, float]
     all_features: float
     baseline: float
+    covariates: float | None = None
+    scores: "dict[str, Estimate] | None" = None
 
     @property
     def beats_guessing(self) -> bool:
         return self.interval[0] > self.baseline
 
+    @property
+    def hides_skill(self) -> bool:
+        """Is accuracy no better than guessing, though the rows are ranked better than by chance?"""
+        ranking = (self.scores or {}).get("roc_auc")
+        return (
+            self.metric == "accuracy"
+            and not self.beats_guessing
+            and bool(ranking and ranking.beats_guessing)
+        )
+
     def as_dict(self, name: str) -> dict[str, Any]:
+        scores = {metric: one._numbers(name) for metric, one in (self.scores or {}).items()}
+        return {"metric": self.metric, **self._numbers(name), "scores": scores}
+
+    def _numbers(self, name: str) -> dict[str, Any]:
         return {
-            "metric": self.metric,
             name: self.score,
             "interval": list(self.interval),
             "all_features": self.all_features,
             "baseline": self.baseline,
+            **({} if self.covariates is None else {"covariates": self.covariates}),
         }
 
 
-def estimate(
-    target: Target, unit: Indices, chosen: Floats, plain: Floats, score: Score
-) -> Estimate:
-    """Score the answer's outputs `chosen` beside `plain`, those of all columns at equal weight.
+@dataclass(frozen=True)
+class Outputs:
+    """A model's outputs for the held-out rows, and their form for each score with a threshold."""
 
-    `unit` numbers the independent units, which are the groups or else the rows.
-    """
-    value = score.value(target, chosen)
+    plain: Floats
+    decided: Mapping[str, Floats] = field(default_factory=dict)
+
+    def for_score(self, score: Score) -> Floats:
+        return self.decided.get(score.name, self.plain)
+
+
+def pool_outputs(by_fold: Sequence[Any], factors: Sequence[Mapping[str, Floats]]) -> Outputs:
+    """Stack the folds' outputs. Each fold decides with the factors from its own training rows."""
+    pairs = list(zip(by_fold, factors, strict=True))
+    decided = {
+        name: np.vstack([with_factors(outputs, own.get(name)) for outputs, own in pairs])
+        for name in set().union(*factors)
+    }
+    return Outputs(np.vstack(by_fold), decided)
+
+
+def estimate(
+    folds: Folds, metric: Score, chosen: Outputs, every: Outputs, covariates: Outputs | None = None
+) -> Estimate:
+    """Score the answer's outputs beside those of all columns, in `metric` and the usual scores."""
+    target, unit = folds.held_out()
+    time = None if folds.cases.time is None else folds.cases.time[folds.held_out_rows]
+    found = {}
+    for score in (metric, *(SCORES[name] for name in USUAL_SCORES[target.task])):
+        outputs = chosen.for_score(score)
+        if score.name not in found and np.isfinite(value := score.value(target, outputs)):
+            low, high = score_interval(score, target, outputs, unit, time)
+            found[score.name] = Estimate(
+                score.name,
+                value,
+                (min(low, value), max(high, value)),
+                score.value(target, every.for_score(score)),
+                score.baseline(target),
+                covariates and score.value(target, covariates.for_score(score)),
+            )
+    if metric.name not in found:
+        raise InputError(
+            Option("scoring"),
+            f" {metric.name!r} has no value on the held-out rows; drop or merge the rare classes, "
+            "or choose another.",
+        )
+    return replace(found[metric.name], scores=found)
+
+
+def score_interval(
+    score: Score, target: Target, outputs: Floats, unit: Indices, time: Any
+) -> tuple[float, float]:
     if score.name == "accuracy":
-        low, high = _wilson(chosen.argmax(axis=1) == target.values, unit)
-    else:
-        low, high = _bootstrap(lambda rows: score.value(target.take(rows), chosen[rows]), unit)
-    interval = (min(low, value), max(high, value))
-    return Estimate(score.name, value, interval, score.value(target, plain), score.baseline(target))
+        return _wilson(outputs.argmax(axis=1) == target.values, unit)
+    return _bootstrap(lambda rows: score.value(target.take(rows), outputs[rows]), unit)
 
 
 def clearly_better(target: Target, unit: Indices, chosen: Floats, plain: Floats) -> bool:
@@ -63,6 +123,7 @@ def clearly_better(target: Target, unit: Indices, chosen: Floats, plain: Floats)
         )
     else:
         gain = (plain[:, 0] - target.values) ** 2 - (chosen[:, 0] - target.values) ** 2
+    gain = gain if target.weights is None else gain * target.weights
     return bool(gain.mean() > stdtrit(unit.max(), 0.95) * np.sqrt(_variance_of_mean(gain, unit)))
 
 

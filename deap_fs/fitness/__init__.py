@@ -7,7 +7,7 @@ from deap_fs.fitness._base import WORST, Fitness, is_scored
 from deap_fs.fitness._boosting import BoostingFitness
 from deap_fs.fitness._c45 import C45Fitness, check_classes
 from deap_fs.fitness._function import FunctionFitness
-from deap_fs.fitness._guide import Guide, Proposals
+from deap_fs.fitness._guide import Guide, Proposals, fused
 from deap_fs.fitness._linear import LinearFitness
 from deap_fs.fitness._pairs import NeighborsFitness, PairFitness, PNNFitness
 from deap_fs.fitness._retrieval import MAX_GROUPS_LEFT_OUT, SCORINGS, RetrievalFitness
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         fit_clone,
         outputs_of,
         task_of,
+        weight_parameter,
         with_scorer,
     )
 else:

@@ -17,6 +17,8 @@ MAX_GUIDED_COLUMNS = 1000
 _MAX_RANKING_ROWS = 3000
 """The booster that ranks the columns stops early on about this many held-out rows."""
 
+_RANK_OFFSET = 5
+
 
 class Guide:
     """Orders the columns of some cases in several ways. Columns are positions in those cases.
@@ -24,9 +26,9 @@ class Guide:
     `strength` scores each column alone. Where a method takes `knots`, None is a linear model.
     """
 
-    def __init__(self, cases: Cases, strength: Floats, n_columns: int = MAX_GUIDED_COLUMNS) -> None:
+    def __init__(self, cases: Cases, strength: Floats, n_columns: int | None = None) -> None:
         self.alone = np.argsort(-strength, kind="stable")
-        self._seen = np.sort(self.alone[:n_columns])
+        self._seen = np.sort(self.alone[: n_columns or MAX_GUIDED_COLUMNS])
         self._cases = cases.take(columns=self._seen)
         self._scans: dict[Knots, Scan] = {}
 
@@ -70,6 +72,12 @@ class Guide:
 
     def _completed(self, ranking: Indices) -> Indices:
         return np.concatenate([self._seen[ranking], self.alone[len(self._seen) :]])
+
+
+def fused(rankings: Sequence[Indices]) -> Indices:
+    """Rank by the sum of reciprocal ranks, which is steadier than any one ranking."""
+    places = np.argsort(rankings, axis=1)
+    return np.argsort(-(1 / (_RANK_OFFSET + places)).sum(axis=0), kind="stable")
 
 
 @dataclass(frozen=True)

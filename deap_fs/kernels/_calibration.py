@@ -6,6 +6,9 @@ from deap_fs.kernels._arrays import Floats, Indices
 from deap_fs.kernels._compile import kernel
 
 _MAX_STEPS = 30
+_MAX_INTERCEPTS = 30
+"""With more classes, the intercepts stay at the classes' shares, since each costs K per row."""
+
 _PRIOR = 0.005
 """A weak pull of the slope to 0, which keeps it finite where the classes separate."""
 
@@ -22,9 +25,9 @@ def fit_softmax(raw: Floats, labels: Indices, weights: Floats) -> Floats:
         found[labels[row]] += weights[row]
     for label in range(n):
         found[label] = np.log(found[label] + 1e-3)
-    start = found.copy()
+    start, free = found.copy(), n if n <= _MAX_INTERCEPTS else 0
     for _ in range(_MAX_STEPS):
-        gradient, hessian = np.zeros(n + 1), np.zeros((n + 1, n + 1))
+        gradient, hessian = np.zeros(free + 1), np.zeros((free + 1, free + 1))
         for row in range(n_rows):
             top, total, mean, weight = -np.inf, 0.0, 0.0, weights[row]
             for k in range(n):
@@ -36,25 +39,25 @@ def fit_softmax(raw: Floats, labels: Indices, weights: Floats) -> Floats:
             for k in range(n):
                 shares[k] /= total
                 mean += shares[k] * raw[row, k]
-            gradient[labels[row]] += weight
-            gradient[n] += weight * (raw[row, labels[row]] - mean)
+            gradient[free] += weight * (raw[row, labels[row]] - mean)
             for k in range(n):
-                part, gap = weight * shares[k], raw[row, k] - mean
-                gradient[k] -= part
+                hessian[free, free] += weight * shares[k] * (raw[row, k] - mean) ** 2
+            for k in range(free):
+                part = weight * shares[k]
+                gradient[k] += weight * (labels[row] == k) - part
                 hessian[k, k] += part
-                hessian[n, k] += part * gap
-                hessian[n, n] += part * gap * gap
+                hessian[free, k] += part * (raw[row, k] - mean)
                 for other in range(k + 1):
                     hessian[k, other] -= part * shares[other]
-        gradient[n] -= _PRIOR * found[n]
-        hessian[n, n] += _PRIOR
+        gradient[free] -= _PRIOR * found[n]
+        hessian[free, free] += _PRIOR
         _solve(hessian, gradient)
-        largest = abs(gradient[n]) / (2 + abs(found[n]))
-        for k in range(n):
+        largest = 0.0
+        for k in range(free + 1):
             largest = max(largest, abs(gradient[k]) / (2 + abs(found[n])))
-        for k in range(n + 1):
-            found[k] += gradient[k] / max(1.0, largest)
-        if largest < 1e-6:
+        for k in range(free + 1):
+            found[k if k < free else n] += gradient[k] / max(1.0, largest)
+        if largest < 1e-4:
             break
     # Folds of pure noise give outputs that run against the truth, which is no skill.
     return found if found[n] > 0 else start

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
 
@@ -92,7 +91,7 @@ class WeightedEstimatorLearner(EstimatorLearner):
         encoder = Encoder.fit(train.table, "standard")
         factors = 1.0 if weights is None else np.repeat(weights, np.diff(encoder.starts))
         points = encoder.transform(train.table) * factors
-        model = clone(self.estimator).fit(points, train.target.labels)
+        model = fit_clone(self.estimator, points, train.target.labels, train.target.weights)
 
         def outputs(table: Table) -> Floats:
             return outputs_of(model, encoder.transform(table) * factors, train.target)
@@ -106,7 +105,7 @@ class _WeightedEstimatorFitness(Fitness):
     def __init__(self, learner: EstimatorLearner, cases: Cases, splits: Sequence[Split]) -> None:
         self.feature_names = cases.table.schema.names
         self._estimator, self._scorer = with_scorer(learner.estimator, learner.scoring)
-        self._labels = cases.target.labels
+        self._target = cases.target
         encoders = [Encoder.fit(cases.table.take(train), "standard") for train, _ in splits]
         self._folds = [
             (encoder.transform(cases.table), np.diff(encoder.starts), train, test)
@@ -121,5 +120,11 @@ class _WeightedEstimatorFitness(Fitness):
     def _score(
         self, weights: Floats, points: Floats, widths: Indices, train: Indices, test: Indices
     ) -> float:
-        X, y = points * np.repeat(weights, widths), self._labels
-        return self._scorer(clone(self._estimator).fit(X[train], y[train]), X[test], y[test])
+        X, known, new = (
+            points * np.repeat(weights, widths),
+            self._target.take(train),
+            self._target.take(test),
+        )
+        model = fit_clone(self._estimator, X[train], known.labels, known.weights)
+        given = {} if new.weights is None else {"sample_weight": new.weights}
+        return self._scorer(model, X[test], new.labels, **given)

@@ -8,6 +8,7 @@ import numpy as np
 
 from deap_fs.fitness import WORST, Fitness
 from deap_fs.learners._learner import Learner
+from deap_fs.models import Knots
 from deap_fs.scoring import Score, best_value, neg_squared_error
 from deap_fs.tables import Cases, Floats, Indices, Split
 
@@ -36,10 +37,21 @@ class Judge(Fitness):
         self._reported, self._known = reported, dict[bytes, tuple[float, float]]()
         self.failure: Exception | None = None
 
+    @property
+    def knots(self) -> Knots:
+        """Those of the cheap model that is most like this one."""
+        return self._fitness._knots
+
     @cached_property
     def guess(self) -> float:
         """The error of the best constant guess."""
         return -self.score.baseline(self.target)
+
+    @property
+    def cause(self) -> str:
+        if self.failure is None:
+            return f"The score {self.score.name!r} has no value on the held-out rows."
+        return f"The estimator fails with {type(self.failure).__name__}: {self.failure}"
 
     def outputs(self, columns: Indices) -> Floats:
         return np.vstack(self._fitness._outputs(np.sort(columns)))
@@ -75,3 +87,14 @@ class Judge(Fitness):
         if self.target.n_classes:
             value += _TIE_BREAK * neg_squared_error(self.target, outputs)
         return (WORST if np.isnan(value) else -value), shown
+
+
+class SecondOpinion(Fitness):
+    """A judge's error, blended with that of another model on the same rows."""
+
+    def __init__(self, judge: Judge, other: Judge, share: float) -> None:
+        self.feature_names, self._judges, self._share = judge.feature_names, (judge, other), share
+
+    def _measure(self, genes: Floats) -> Floats:
+        own, other = (judge._measure(genes) for judge in self._judges)
+        return own + self._share * (other - own)

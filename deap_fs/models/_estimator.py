@@ -11,13 +11,21 @@ from deap_fs.tables import Cases, Table, as_cases, as_frame
 
 
 class TableEstimator(BaseEstimator):
-    def _read_cases(self, X: Any, y: Any, groups: Any = None, task: str | None = None) -> Cases:
+    def _read_cases(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        task: str | None = None,
+        sample_weight: Any = None,
+        time: Any = None,
+    ) -> Cases:
         """Check the input of `fit`, and remember its columns."""
         if is_classifier(self):
             task = "classification"
         elif is_regressor(self):
             task = "regression"
-        cases = as_cases(X, y, groups, task)
+        cases = as_cases(X, y, groups, task, sample_weight, time)
         if is_classifier(self):
             check_classification_targets(cases.target.labels)
         validate_data(self, X, skip_check_array=True)

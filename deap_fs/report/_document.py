@@ -27,6 +27,8 @@ def selection_document(result: Selection, target: str, dropped: int) -> dict[str
         "estimate": result.estimate and result.estimate.as_dict("selected"),
         "stand_ins": [asdict(pair) for pair in result.stand_ins],
         "front": [{"size": len(point.features), **asdict(point)} for point in result.front],
+        "path": [{"size": len(point.features), **asdict(point)} for point in result.path],
+        "class_factors": result.class_factors,
     }
 
 

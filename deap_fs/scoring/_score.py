@@ -33,8 +33,8 @@ class Score:
     pair_loss, balance : optional
         How the kernel of the PNN and the neighbours computes it: the loss of one row, and whether
         rows are weighted by "classes" or by "variance".
-    stands_for : str, optional
-        For our own names of errors: the score of scikit-learn that ranks models in the same order.
+    in_estimate : bool
+        False for our own names of errors, which guide a search but are no score to report.
     needs_threshold : bool
         It counts decisions, and the likeliest class need not be the best decision.
     compiled : bool
@@ -47,7 +47,7 @@ class Score:
     perfect: float = 1.0
     pair_loss: int | None = None
     balance: str | None = None
-    stands_for: str | None = None
+    in_estimate: bool = True
     needs_threshold: bool = False
     compiled: bool = True
 

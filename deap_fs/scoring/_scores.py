@@ -1,6 +1,5 @@
 """The table of built-in scores, and finding the score that a user asks for."""
 
-from dataclasses import replace
 from typing import Any
 
 from deap_fs._errors import check_choice
@@ -26,25 +25,16 @@ _CLASSES, _NUMBERS = ("classification",), ("regression",)
 SCORES = {
     score.name: score
     for score in (
-        Score(
-            "squared_error",
-            neg_squared_error,
-            TASKS,
-            0.0,
-            SQUARED_ERROR,
-            None,
-            "neg_mean_squared_error",
-        ),
+        Score("squared_error", neg_squared_error, TASKS, 0.0, SQUARED_ERROR, in_estimate=False),
         Score(
             "misclassification",
             neg_misclassification,
             _CLASSES,
             0.0,
             MISCLASSIFICATION,
-            None,
-            "accuracy",
+            in_estimate=False,
         ),
-        Score("cross_entropy", neg_log_loss, _CLASSES, 0.0, CROSS_ENTROPY, None, "neg_log_loss"),
+        Score("cross_entropy", neg_log_loss, _CLASSES, 0.0, CROSS_ENTROPY, in_estimate=False),
         Score("accuracy", accuracy, _CLASSES, 1.0, MISCLASSIFICATION),
         Score(
             "balanced_accuracy",
@@ -91,10 +81,7 @@ def find_score(scoring: Any, target: Target) -> Score:
 
 
 def estimate_score(scoring: Any, target: Target) -> Score:
-    """Give the metric of an estimate: the user's score, under its name in scikit-learn."""
-    score = find_score(USUAL_SCORES[target.task][0] if scoring is None else scoring, target)
-    if score.stands_for is None:
+    """Give the metric of an estimate: the user's score, or else accuracy or R²."""
+    if scoring is not None and (score := find_score(scoring, target)).in_estimate:
         return score
-    if target.task in SCORES[score.stands_for].tasks:
-        return SCORES[score.stands_for]
-    return replace(score, name=f"neg_{score.name}")
+    return SCORES[USUAL_SCORES[target.task][0]]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._docs import shared_docs
-from deap_fs.selectors._searching import SearchingSelector, resources_of, warn_of
-from deap_fs.study import SelectRecipe, find_preset, select
+from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for, warn_of
+from deap_fs.study import find_preset, make_select_recipe, select
 
 
 @shared_docs
@@ -22,19 +22,41 @@ class ResampledSelector(SearchingSelector):
     Parameters
     ----------
     {estimator}
-    preset : {"audited", "paper"}, default="audited"
-        The procedure to follow. "audited" adds p-values and a held-out score. "paper" follows the
-        first paper, which has neither.
+    preset : {"guided", "audited", "paper"}, default=None
+        The procedure. In "guided", cheap models propose subsets from all the rows, and a model like
+        yours judges them. "audited" judges by the runs' own fitness on samples of 800 rows. "paper"
+        follows the first paper, and has no audit. If None, it is "guided", unless `checkpoint`
+        holds a run with another preset.
     n_runs : int, default=None
-        The number of searches. If None, it is 40 for "bitwise" and 20 for other searches; with
-        `preset="paper"`, 20 and 5.
-    {search} {search_params} {fitness_name} {fitness_params} {n_neighbors_knn} {scoring}
-        If None, it is the estimator's own `score`, or "squared_error" for "pnn" and "knn".
+        The number of searches behind `frequencies_`. If None, it is 40 for "bitwise" and 20 for
+        other searches; with `preset="paper"`, 20 and 5.
+    search : str or callable, default=None
+        The search of each run: any that `WrapperSelector` takes. If None, it is "bitwise", and with
+        `preset="guided"` the runs use fast built-in models even if there is an `estimator`.
+    {search_params}
+    fitness : {"pnn", "knn", "c45", "linear", "additive", "boosting"}, default=None
+        The built-in model of the runs, and the judge unless `judge` names another. If None, it is
+        "pnn", which shares the runs with "additive" if the preset is "guided".
+    {fitness_params} {n_neighbors_knn} {scoring}
+        It drives the search, the estimate and the baseline. If None, the search lowers the squared
+        error, and the estimate is accuracy or R².
     penalty : float, default=None
         The amount added to the error for each selected column. If None, it is 0.4% of the error of
         a constant prediction; with `preset="paper"`, 0.
     {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost}
     {max_evaluations} {max_seconds} {task} {n_jobs} {pool} {checkpoint} {random_state}
+    judge : {"pnn", "linear", "boosting"}, default=None
+        The kind of model that you will fit, which then judges the subsets. Any other name of a
+        `fitness` works too. If None, the judge is `estimator`, or else `fitness`, or else the best
+        of these three on inner folds.
+    tolerance : float, default=None
+        The result is the smallest subset that loses at most this share of the best subset's gain
+        over a constant prediction. If None, it is 0.01.
+    cv : int, cross-validation splitter or iterable of (train, test), default=None
+        The splits of the audit. If None, there are 5 random folds, or 3 from 1,000 rows with
+        `preset="guided"`. `notes_` says what cannot be tested on your own splits.
+    adjust : sequence of str or int, default=None
+        Covariates, such as age or batch. They are in every model, and are taken out of every test.
 
     Attributes
     ----------
@@ -49,8 +71,16 @@ class ResampledSelector(SearchingSelector):
     estimate_ : dict or None
         Scores on held-out rows. `metric` names the measure, `selected` is the score of the
         selection and `interval` its confidence interval. For comparison, `all_features` is the
-        score with every column, and `baseline` that of a constant prediction. None without an
-        audit.
+        score with every column, and `baseline` that of a constant prediction. `scores` has
+        the same numbers for each of the usual metrics. None without an audit.
+    judge_ : str or None
+        The model that judged the subsets, or "estimator". None unless the preset is "guided".
+    path_ : DataFrame
+        The best `features` of each `size`, with their `score` in the metric of `estimate_`. This is
+        the search's own score, which flatters them. Empty unless the preset is "guided".
+    class_factors_ : dict or None
+        For a score that needs a threshold: multiply each class's probability by its factor, and
+        predict the class with the largest product.
     stability_ : float or None
         How well the runs agree (Nogueira's index): 1 if all chose the same subset, and near 0 for
         random subsets. None for a single run.
@@ -69,15 +99,21 @@ class ResampledSelector(SearchingSelector):
     'useful'
     """
 
+    # A selector that an earlier release pickled lacks these.
+    judge: str | None = None
+    tolerance: float | None = None
+    cv: Any = None
+    adjust: Any = None
+
     def __init__(
         self,
         estimator: Any = None,
         *,
-        preset: str = "audited",
+        preset: str | None = None,
         n_runs: int | None = None,
-        search: Any = "bitwise",
+        search: Any = None,
         search_params: dict[str, Any] | None = None,
-        fitness: str = "pnn",
+        fitness: str | None = None,
         fitness_params: dict[str, Any] | None = None,
         n_neighbors: int | None = None,
         scoring: Any = None,
@@ -95,6 +131,10 @@ class ResampledSelector(SearchingSelector):
         pool: Any = None,
         checkpoint: Any = None,
         random_state: Any = None,
+        judge: str | None = None,
+        tolerance: float | None = None,
+        cv: Any = None,
+        adjust: Any = None,
     ) -> None:
         self.estimator = estimator
         self.preset = preset
@@ -119,21 +159,31 @@ class ResampledSelector(SearchingSelector):
         self.pool = pool
         self.checkpoint = checkpoint
         self.random_state = random_state
+        self.judge = judge
+        self.tolerance = tolerance
+        self.cv = cv
+        self.adjust = adjust
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
+    ) -> Self:
         """Run the searches, select the columns and check the result.
 
         Parameters
         ----------
-        {X} {y} {groups}
+        {X} {y} {groups} {sample_weight} {time}
 
         Returns
         -------
         {returns_self}
         """
-        preset = find_preset(self.preset)
-        problem, learner, searcher = self._prepare(X, y, groups, preset)
-        recipe = SelectRecipe(learner, searcher, preset, self.n_runs, self.penalty)
+        preset, task = (
+            find_preset(self.preset, self.checkpoint),
+            task_for(self.estimator, self.task),
+        )
+        cases = self._read_cases(X, y, groups, task, sample_weight, time)
+        problem, asked = self._prepare(X, cases, adjust=self.adjust)
+        recipe = make_select_recipe(problem, preset, asked)
         self._result = found = select(problem, recipe, resources_of(self), self.random_state)
         self.support_ = problem.over_all_columns(found.selected, False)
         self.frequencies_ = problem.over_all_columns(found.frequencies, 0)
@@ -152,6 +202,12 @@ class ResampledSelector(SearchingSelector):
             index=pd.Index(problem.names, name="feature"),
         )
         self.estimate_ = found.estimate and found.estimate.as_dict("selected")
+        self.judge_ = found.method.get("judge")
+        self.path_ = pd.DataFrame(
+            [(len(point.features), list(point.features), point.score) for point in found.path],
+            columns=["size", "features", "score"],
+        )
+        self.class_factors_ = found.class_factors
         self.stability_ = found.stability
         self.stand_ins_ = pd.DataFrame(
             map(asdict, found.stand_ins), columns=["features", "correlation", "together", "either"]

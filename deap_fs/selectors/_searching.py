@@ -2,15 +2,21 @@
 
 import copy
 import warnings
+from dataclasses import fields
 from typing import Any, ClassVar, Self
 
 from deap_fs._errors import InputError, check_settings_dict
-from deap_fs.fitness import task_of
-from deap_fs.learners import EstimatorLearner, Learner, make_learner
+from deap_fs.fitness import task_of, weight_parameter, with_scorer
+from deap_fs.learners import EstimatorLearner
 from deap_fs.models import TableEstimator
 from deap_fs.selectors._base import TableSelector
-from deap_fs.study import Preset, Problem, Result, Searcher, make_problem, make_searcher
-from deap_fs.tables import untouched
+from deap_fs.study import (
+    Problem,
+    Result,
+    SelectSettings,
+    make_problem,
+)
+from deap_fs.tables import Cases, untouched
 from deap_fs.tasks import Resources
 
 _RULES = ("min_features", "max_features", "fixed_features", "linked_features", "costs", "max_cost")
@@ -18,7 +24,9 @@ _RULES = ("min_features", "max_features", "fixed_features", "linked_features", "
 
 class Searching(TableEstimator):
     # Request groups by default, so that they are never silently ignored.
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    __metadata_request__fit: ClassVar[dict[str, bool]] = dict.fromkeys(
+        ("groups", "sample_weight", "time"), True
+    )
 
     def __getstate__(self) -> dict[str, Any]:
         """A pool cannot leave its process, and a fitted estimator has no need of one."""
@@ -31,30 +39,29 @@ class Searching(TableEstimator):
 
 
 class SearchingSelector(TableSelector, Searching):
-    def _prepare(
-        self, X: Any, y: Any, groups: Any, preset: Preset
-    ) -> tuple[Problem, Learner, Searcher]:
+    def _prepare(self, X: Any, cases: Cases, **more: Any) -> tuple[Problem, SelectSettings]:
+        """`more` are arguments of `make_problem`."""
         given = self.get_params(deep=False)
         check_settings_dict("fitness_params", given["fitness_params"])
         estimator, options = given["estimator"], dict(given["fitness_params"] or {})
         if given["n_neighbors"] is not None:
             options["n_neighbors"] = given["n_neighbors"]
-        budget = given["max_evaluations"], given["max_seconds"]
-        searcher = make_searcher(given["search"], preset, given["search_params"], *budget)
-        cases = self._read_cases(X, y, groups, task_for(estimator, given["task"]))
         # What looks like an identifier to us may be text that the user's pipeline can read.
-        problem = make_problem(
-            cases, {name: given[name] for name in _RULES}, skip=estimator is None
-        )
-        if estimator is None:
-            learner = make_learner(
-                problem.cases, given["fitness"], preset.models, given["scoring"], options
+        rules = {name: given[name] for name in _RULES}
+        problem = make_problem(cases, rules, skip=estimator is None, **more)
+        settings = {one.name: given.get(one.name) for one in fields(SelectSettings)}
+        if estimator is not None:
+            if options or given["fitness"] not in (None, "pnn"):
+                raise InputError(
+                    "fitness, fitness_params and n_neighbors do not go with an estimator."
+                )
+            with_scorer(estimator, given["scoring"])
+            if cases.target.weights is not None:
+                weight_parameter(estimator)
+            settings["estimator"] = EstimatorLearner(
+                problem.cases, estimator, given["scoring"], untouched(X)
             )
-            return problem, learner, searcher
-        if options or given["fitness"] != "pnn":
-            raise InputError("fitness, fitness_params and n_neighbors do not go with an estimator.")
-        learner = EstimatorLearner(problem.cases, estimator, given["scoring"], untouched(X))
-        return problem, learner, searcher
+        return problem, SelectSettings(**{**settings, "fitness_params": options})
 
 
 def task_for(estimator: Any, task: str | None) -> str | None:

@@ -113,12 +113,14 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         self.checkpoint = checkpoint
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
+    ) -> Self:
         """Learn the weights.
 
         Parameters
         ----------
-        {X} {y} {groups}
+        {X} {y} {groups} {sample_weight} {time}
 
         Returns
         -------
@@ -128,7 +130,9 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         check_settings_dict("search_params", self.search_params)
         if self.estimator is not None and self.fitness is not None:
             raise InputError("fitness does not go with an estimator; leave one of them out.")
-        cases = self._read_cases(X, y, groups, task_for(self.estimator, self.task))
+        cases = self._read_cases(
+            X, y, groups, task_for(self.estimator, self.task), sample_weight, time
+        )
         problem = make_problem(cases, {})
         recipe = make_weigh_recipe(
             problem.cases,

@@ -1,14 +1,15 @@
 """One search as a scikit-learn selector."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from deap_fs._docs import shared_docs
-from deap_fs.selectors._searching import SearchingSelector, resources_of
-from deap_fs.study import AUDITED, SelectRecipe, search_all_rows
+from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for
+from deap_fs.study import AUDITED, make_select_recipe, search_all_rows
 from deap_fs.tools import in_use
 
 
@@ -105,19 +106,22 @@ class WrapperSelector(SearchingSelector):
         self.checkpoint = checkpoint
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
+    ) -> Self:
         """Search for the best subset of columns.
 
         Parameters
         ----------
-        {X} {y} {groups}
+        {X} {y} {groups} {sample_weight} {time}
 
         Returns
         -------
         {returns_self}
         """
-        problem, learner, searcher = self._prepare(X, y, groups, AUDITED)
-        recipe = SelectRecipe(learner, searcher, AUDITED, runs=1, penalty=self.penalty)
+        task = task_for(self.estimator, self.task)
+        problem, asked = self._prepare(X, self._read_cases(X, y, groups, task, sample_weight, time))
+        recipe = make_select_recipe(problem, AUDITED, replace(asked, n_runs=1))
         single = search_all_rows(problem, recipe, self.cv, resources_of(self), self.random_state)
         if len(single.rows) < problem.cases.n_rows:
             warnings.warn(

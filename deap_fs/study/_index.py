@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.evidence import Estimate, clearly_better, estimate
+from deap_fs.evidence import Estimate, Outputs, clearly_better, estimate
 from deap_fs.models import CaseStore
 from deap_fs.scoring import SCORES
 from deap_fs.study._index_recipe import (
@@ -47,7 +47,7 @@ def build_case_base(
     found, warnings = None, []
     if votes:
         ours, plain = map(np.vstack, zip(*votes, strict=True))
-        found = estimate(*study.folds.held_out(), ours, plain, SCORES["accuracy"])
+        found = estimate(study.folds, SCORES["accuracy"], Outputs(ours), Outputs(plain))
         warnings = _warnings(found, clearly_better(*study.folds.held_out(), plain, ours))
     return Indexing(
         **study.common_fields(warnings, _notes(problem, recipe, found is not None)),

@@ -6,7 +6,7 @@ import numpy as np
 import psutil
 
 from deap_fs._errors import InputError
-from deap_fs.tables import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, Cases
+from deap_fs.tables import MAX_HELD_OUT_ROWS, MAX_ROBUST_CATEGORIES, MAX_TRAINING_ROWS, Cases
 
 _COPIES = 6
 """Encoding some rows and laying them out for the kernel holds about this many copies at once."""
@@ -14,10 +14,13 @@ _COPIES = 6
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def check_memory(cases: Cases, n_workers: int) -> None:
+def check_memory(cases: Cases, n_workers: int, max_model_rows: int | None = None) -> None:
+    """With `max_model_rows`, the models pool rare categories and copy that many rows twice."""
     rows = min(cases.n_rows, MAX_TRAINING_ROWS + MAX_HELD_OUT_ROWS)
-    coordinates = np.clip(cases.table.schema.n_categories, 1, rows).sum()
-    needed, free = 8 * _COPIES * rows * int(coordinates) * n_workers, free_memory()
+    widest = rows if max_model_rows is None else MAX_ROBUST_CATEGORIES
+    cells = _COPIES * rows * int(np.clip(cases.table.schema.n_categories, 1, widest).sum())
+    cells = max(cells, 2 * min(cases.n_rows, max_model_rows or 0) * cases.n_features)
+    needed, free = 8 * cells * n_workers, free_memory()
     if needed > free:
         fewer = "fewer jobs, " if n_workers > 1 else ""
         raise InputError(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from deap_fs.learners import ModelDefaults
 from deap_fs.study._preset_audited import AUDITED
+from deap_fs.tables import N_TALL_FOLDS
 
 GUIDED = replace(
     AUDITED,
@@ -11,5 +12,5 @@ GUIDED = replace(
     models=ModelDefaults(robust=True),
     guided=True,
     max_model_rows=100_000,
-    n_tall_folds=3,
+    n_tall_folds=N_TALL_FOLDS,
 )

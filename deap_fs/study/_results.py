@@ -1,5 +1,6 @@
 """What a study finds. Arrays run over the usable columns, in the table's order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +16,14 @@ from deap_fs.tables import Floats, Indices
 class FrontPoint:
     error: float
     features: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PathPoint:
+    """The best subset of one size, and its score on the inner folds, which flatters it."""
+
+    features: tuple[str, ...]
+    score: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +58,8 @@ class Selection(Result):
     stability: float | None
     stand_ins: list[StandIn]
     front: list[FrontPoint] = field(default_factory=list)
+    path: Sequence[PathPoint] = ()
+    class_factors: dict[str, float] | None = None
 
     @property
     def frequencies(self) -> Floats:

@@ -5,26 +5,28 @@ from typing import Any
 import numpy as np
 
 from deap_fs.evidence import (
-    MAX_TESTED_ROWS,
     Estimate,
+    Outputs,
     Run,
     combine_p_values,
     estimate,
     find_stand_ins,
     majority,
+    pool_outputs,
     stability,
     verdicts_of,
 )
-from deap_fs.scoring import estimate_score
-from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._problem import Problem
-from deap_fs.study._results import FrontPoint, Selection
+from deap_fs.study._results import FrontPoint, PathPoint, Selection
 from deap_fs.study._searches import check_searchable
-from deap_fs.study._select_ranking import Cut, CutRanking
+from deap_fs.study._select_cut import Cut
+from deap_fs.study._select_guided import CutPath
+from deap_fs.study._select_notes import class_factors, select_notes, select_warnings
+from deap_fs.study._select_ranking import CutRanking
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._select_tasks import (
-    MAX_SCRAMBLED_ROWS,
     DrawFront,
+    PredictFromCovariates,
     PredictHeldOut,
     RankAlone,
     RunColumnTest,
@@ -32,8 +34,8 @@ from deap_fs.study._select_tasks import (
     SearchHalves,
 )
 from deap_fs.study._study import Study, open_study
-from deap_fs.tables import N_FOLDS, Floats, Indices
-from deap_fs.tasks import Resources, Task, Workers
+from deap_fs.tables import Floats, Indices
+from deap_fs.tasks import Resources, Workers
 
 _TURNS = 2
 """In each fold, one run in this many is the additive model's, if it has a share."""
@@ -57,7 +59,8 @@ def select(
 
         # 3. Choose a subset: each fold from its own runs, and the answer from all of them.
         answers = [*(masks[fold::n_folds] for fold in range(n_folds)), masks]
-        cuts = workers.run(CutRanking(part, answers[part], strengths[part]) for part in parts)
+        task = CutPath if preset.guided else CutRanking
+        cuts = workers.run(task(part, answers[part], strengths[part]) for part in parts)
         selected = np.isin(every, cuts[-1].chosen)
         if preset.by_majority:
             selected = majority(frequencies, strengths[-1], problem.constraints)
@@ -67,8 +70,15 @@ def select(
         found, p_values = _audit(study, workers, runs, cuts) if n_folds else (None, None)
 
     verdicts = ("ambiguous",) * len(every) if study.obstacle else verdicts_of(frequencies, p_values)
+    fields = study.common_fields(
+        select_warnings(study, found, verdicts), select_notes(study, found, verdicts, cuts[-1])
+    )
+    if cuts[-1].judge is not None:
+        fields["method"]["judge"] = cuts[-1].judge
     return Selection(
-        **study.common_fields(_warnings(found, verdicts), _notes(study, found, verdicts)),
+        **fields,
+        path=_path(problem, cuts[-1]),
+        class_factors=class_factors(study, cuts[-1]),
         estimate=found,
         masks=masks,
         p_values=p_values,
@@ -83,7 +93,10 @@ def select(
 
 
 def _search(study: Study[SelectRecipe], workers: Workers, screened: list[Indices]) -> list[Run]:
-    parts = [run % max(study.folds.n_folds, 1) for run in range(study.recipe.n_runs)]
+    parts = [
+        run % max(study.folds.n_folds, 1)
+        for run in range(max(study.recipe.n_runs, study.folds.n_folds))
+    ]
     tasks: list[SearchHalves | ScanHalf] = []
     for run, part in enumerate(parts):
         turn = run // max(study.folds.n_folds, 1)
@@ -101,50 +114,38 @@ def _front(study: Study[SelectRecipe], workers: Workers, columns: Indices) -> li
     return [FrontPoint(error, tuple(names[chosen])) for error, chosen in points]
 
 
+def _path(problem: Problem, cut: Cut) -> list[PathPoint]:
+    if cut.path is None or cut.scores is None:
+        return []
+    names = np.array(problem.cases.table.schema.names, dtype=object)
+    return [
+        PathPoint(tuple(names[columns]), score)
+        for columns, score in zip(cut.path, cut.scores.tolist(), strict=True)
+    ]
+
+
 def _audit(
     study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: list[Cut]
 ) -> tuple[Estimate, Floats]:
-    n_folds, cases, tests = (
-        study.folds.n_folds,
-        study.problem.cases,
-        study.recipe.preset.column_tests,
+    problem, folds = study.problem, range(study.folds.n_folds)
+    by_fold = [runs[fold :: len(folds)] for fold in folds]
+    p_values = workers.run(
+        RunColumnTest(0, test, by_fold) for test in study.recipe.preset.column_tests
     )
-    by_fold = [runs[fold::n_folds] for fold in range(n_folds)]
-    tasks: list[Task[Floats]] = [RunColumnTest(0, test, by_fold) for test in tests]
-    tasks += [PredictHeldOut(fold, np.arange(cases.n_features)) for fold in range(n_folds)]
-    results = workers.run(tasks)
-    chosen = np.vstack([cut.outputs for cut in cuts if cut.outputs is not None])
-    score = estimate_score(study.recipe.learner.settings()["scoring"], cases.target)
-    found = estimate(*study.folds.held_out(), chosen, np.vstack(results[len(tests) :]), score)
-    return found, combine_p_values(results[: len(tests)])
 
+    def pooled(key: str, columns: Indices) -> Outputs:
+        parts = [{"selected": cut.outputs, **(cut.rivals or {})}.get(key) for cut in cuts[:-1]]
+        if parts[0] is None:
+            task = PredictHeldOut if key == "all_features" else PredictFromCovariates
+            parts = list(workers.run(task(fold, columns) for fold in folds))
+        return pool_outputs(parts, [(cut.factors or {}).get(key, {}) for cut in cuts[:-1]])
 
-def _warnings(found: Estimate | None, verdicts: tuple[str, ...]) -> list[str]:
-    warnings = []
-    if found and not found.beats_guessing:
-        warnings.append(
-            f"On held-out rows the selected subset does no better than guessing: its "
-            f"{found.metric} of {found.score:.3f} is not clearly above the constant guess's "
-            f"{found.baseline:.3f}. Do not rely on it."
-        )
-    if found and "useful" not in verdicts:
-        warnings.append("No column has enough evidence to be called useful.")
-    return warnings
-
-
-def _notes(
-    study: Study[SelectRecipe], found: Estimate | None, verdicts: tuple[str, ...]
-) -> list[str]:
-    problem, preset = study.problem, study.recipe.preset
-    notes = size_notes(problem, found is not None, preset.max_rows)
-    if found and problem.cases.n_rows > N_FOLDS * MAX_SCRAMBLED_ROWS:
-        notes.append(f"The p-values come from subsamples of at most {MAX_TESTED_ROWS:,} rows.")
-    if preset.screens:
-        notes += screening_note(problem)
-    informative = found.beats_guessing if found else not study.obstacle
-    if informative and 2 * verdicts.count("ambiguous") > len(verdicts) > 2:
-        notes.append(
-            "Most columns are ambiguous, which often means that they are correlated. Consider "
-            "extracting principal components first."
-        )
-    return notes
+    every, covariates = np.arange(problem.cases.n_features), np.array(problem.covariates)
+    found = estimate(
+        study.folds,
+        study.recipe.score,
+        pooled("selected", every),
+        pooled("all_features", every),
+        pooled("covariates", covariates) if len(covariates) else None,
+    )
+    return found, combine_p_values(p_values)

@@ -1,23 +1,39 @@
 """From the runs to one subset: cheap models propose, a judge chooses, and the path is cut."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from deap_fs._errors import InputError
 from deap_fs._toolboxes import make_toolbox
 from deap_fs.algorithms import EVERY_SIZE_UP_TO, Budget, Driver, GuidedWalk
-from deap_fs.evaluation import Bits, Objectives
-from deap_fs.fitness import Guide, Proposals
-from deap_fs.study._select_judges import best_judge, open_judges
-from deap_fs.study._select_ranking import Cut
+from deap_fs.evaluation import Bits, Constraints, Objectives
+from deap_fs.fitness import Fitness, Guide, Proposals, fused, is_scored
+from deap_fs.learners import Judge
+from deap_fs.scoring import SCORES, USUAL_SCORES, Score, choose_factors
+from deap_fs.study._select_cut import Cut
+from deap_fs.study._select_judges import Panel
 from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.study._select_size import chance_gain, smallest_good
+from deap_fs.study._select_size import (
+    FEW_ROWS,
+    chance_gain,
+    larger_sizes,
+    size_that_holds,
+    smallest_good,
+)
 from deap_fs.study._study import Study
 from deap_fs.tables import Floats, Indices
 from deap_fs.tasks import Task
 
 _TRIAL_SIZES = (4, 12)
-_SMOOTH_RANKS = 5
+"""The candidates for judge are tried on this many of the best columns of each ranking."""
+
+_MARGIN = 0.5
+"""A proposal must beat a more trusted one by this share of what chance alone might gain."""
+
+_MAX_RUN_PROPOSALS = 8
+_ESTIMATOR_STEP = 1.4
+"""In an audit fold, the user's estimator tries sizes that grow by this factor."""
 
 
 @dataclass(frozen=True)
@@ -32,38 +48,110 @@ class CutPath(Task[Cut]):
     strength: Floats
 
     def run(self, study: Study[SelectRecipe]) -> Cut:
-        recipe, cases, rng = study.recipe, study.problem.cases, study.folds.rng("path", self.number)
-        assert recipe.judging is not None
-        rows, every = study.folds.training_rows(self.number), np.arange(cases.n_features)
-        judges = open_judges(recipe.judging, cases, rows, recipe.score, rng)
-        guide = Guide(cases.take(rows), self.strength, study.problem.n_screened or cases.n_features)
-        by_runs = np.lexsort((-self.strength, -self.masks.mean(axis=0)))
-        rankings = [guide.by_boosting, by_runs, guide.alone, guide.by_ridge(None)]
-        rankings.insert(0, _fused(rankings))
-        of_runs = [np.flatnonzero(mask) for mask in self.masks]
-        trials = [ranking[:size] for ranking in rankings[:3] for size in _TRIAL_SIZES]
-        name = best_judge(judges, [*trials, guide.best_subsets(None, 12)[-1], every])
-        judge = judges[name]
-        knots = judge._fitness._knots
-        proposals = Proposals.of(guide, knots, rankings[:3], EVERY_SIZE_UP_TO)
-        threshold = THR * chance_gain(judge, min(map(judge.error, trials)))
-        rules = study.problem.constraints
-        toolbox = make_toolbox(judge, False, rules, Objectives(), None, 0)
-        walk, population = GuidedWalk(toolbox, rules, proposals, threshold), toolbox.population(n=1)
-        Driver(toolbox, None, None, False, Budget(None, None)).run(
-            walk.search(population[0]), population
+        problem, judging, rng = (
+            study.problem,
+            study.recipe.judging,
+            study.folds.rng("path", self.number),
         )
-        path = [np.flatnonzero(one) for one in population]
-        DEBUG.update(locals())
-        chosen = path[smallest_good(judge, path, recipe.judging.tolerance, recipe.penalty)]
-        return Cut(chosen, np.array(list(map(len, path))), np.array(list(map(judge.error, path))))
+        assert judging is not None
+        rows, last = study.folds.training_rows(self.number), self.number == study.folds.n_folds
+
+        # Cheap models rank the columns.
+        guide = Guide(problem.cases.take(rows), self.strength, problem.n_screened)
+        by_runs = np.lexsort((-self.strength, -self.masks.mean(axis=0)))
+        rankings = [guide.by_boosting, by_runs]
+        rankings.insert(0, fused([*rankings, guide.alone, guide.by_ridge(None)]))
+        # Few runs find columns that work only together, so each run's answer is a proposal too.
+        of_runs = [np.flatnonzero(mask) for mask in np.unique(self.masks, axis=0)]
+        of_runs = sorted(of_runs, key=len)[:_MAX_RUN_PROPOSALS]
+
+        # The best model on a few of the proposals is the judge.
+        panel = Panel(judging, problem.cases, rows, study.recipe.score, rng)
+        trials = [ranking[:size] for ranking in rankings for size in _TRIAL_SIZES]
+        every = np.arange(problem.cases.n_features)
+        name, judge = panel.best([*trials, guide.best_subsets(None, _TRIAL_SIZES[-1])[-1], every])
+        searcher = panel.searcher(judge, trials[1])
+
+        # It finds the best subset of each size.
+        proposals = Proposals.of(guide, searcher.knots, rankings, EVERY_SIZE_UP_TO)
+        proposals = replace(proposals, subsets=[*proposals.subsets, *of_runs])
+        margin = _MARGIN * chance_gain(searcher, min(map(searcher.error, trials[:2])))
+        path = _walk(panel.fitness(searcher), problem.constraints, proposals, margin, last)
+        if judge is not searcher and not last:
+            path = _thinned(path)
+        path = [subset for subset in path if is_scored(judge.error(subset))]
+        if not path:
+            raise InputError(f"No subset could be scored. {judge.cause}") from judge.failure
+
+        chosen = path[smallest_good(judge, path, judging.tolerance, study.recipe.penalty)]
+        sizes = larger_sizes(self.strength, path, len(chosen))
+        few = problem.cases.target.take(rows).effective_rows < FEW_ROWS
+        if few and len(sizes) > 1 and study.recipe.penalty is None and searcher.learner.built_in:
+            size = size_that_holds(
+                problem,
+                rows,
+                panel.opinions(searcher),
+                searcher.knots,
+                sizes,
+                judging.tolerance,
+                rng,
+            )
+            chosen = next(subset for subset in path if len(subset) == size)
+
+        tried = {"selected": (judge, chosen)}
+        if not last:
+            tried["all_features"] = panel.best([every])[1], every
+            if problem.covariates:
+                tried["covariates"] = judge, np.array(problem.covariates)
+        held_out = study.folds.parts[self.number][1]
+        outputs = (
+            {}
+            if last
+            else {
+                key: model.learner.predictor(rows, columns).predict(held_out)
+                for key, (model, columns) in tried.items()
+            }
+        )
+        return Cut(
+            chosen,
+            np.array(list(map(len, path))),
+            np.array(list(map(judge.error, path))),
+            outputs.pop("selected", None),
+            outputs,
+            {key: _factors(*pair, study.recipe.score) for key, pair in tried.items()},
+            name,
+            path,
+            np.array(list(map(judge.reported, path))),
+        )
 
 
-THR = 0.5
-DEBUG = {}
+def _walk(
+    fitness: Fitness, rules: Constraints, proposals: Proposals, margin: float, every_size: bool
+) -> list[Indices]:
+    toolbox = make_toolbox(fitness, False, rules, Objectives(), None, 0)
+    walk, population = (
+        GuidedWalk(toolbox, rules, proposals, margin, every_size),
+        toolbox.population(n=1),
+    )
+    Driver(toolbox, None, None, False, Budget(None, None)).run(
+        walk.search(population[0]), population
+    )
+    return [np.flatnonzero(subset) for subset in population]
 
 
-def _fused(rankings: list[Indices]) -> Indices:
-    """Rank by the sum of reciprocal ranks, which is steadier than any one ranking."""
-    places = np.argsort(rankings, axis=1)
-    return np.argsort(-(1 / (_SMOOTH_RANKS + places)).sum(axis=0), kind="stable")
+def _thinned(path: list[Indices]) -> list[Indices]:
+    kept = path[:1]
+    for subset in path[1:]:
+        if len(subset) >= _ESTIMATOR_STEP * len(kept[-1]) or subset is path[-1]:
+            kept.append(subset)
+    return kept
+
+
+def _factors(judge: Judge, columns: Indices, metric: Score) -> dict[str, Floats]:
+    """Choose the threshold of each score that needs one, on the training rows' inner folds."""
+    usual = [SCORES[name] for name in USUAL_SCORES[judge.target.task]]
+    scores = {score.name: score for score in (*usual, metric) if score.needs_threshold}
+    if not scores or not is_scored(judge.error(columns)):
+        return {}
+    outputs = judge.outputs(columns)
+    return {name: choose_factors(score, judge.target, outputs) for name, score in scores.items()}

@@ -7,26 +7,17 @@ import numpy as np
 
 from deap_fs.evaluation import Bits, Constraints
 from deap_fs.evidence import prefixes
+from deap_fs.study._select_cut import Cut
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._select_tasks import PredictHeldOut
 from deap_fs.study._study import Study
-from deap_fs.tables import N_FOLDS, Floats, Indices
+from deap_fs.tables import N_FOLDS, Floats
 from deap_fs.tasks import Task
 
 _MAX_CUTS = 60
 # One run's subset replaces the ranking only if its error is lower by this many standard errors;
 # a smaller gain is usually overfitting.
 _CLEAR_LEAD = 2.0
-
-
-@dataclass(frozen=True)
-class Cut:
-    """The chosen columns, the error at each size tried, and the outputs for the held-out rows."""
-
-    chosen: Indices
-    sizes: Indices
-    errors: Floats
-    outputs: Floats | None = None
 
 
 @dataclass(frozen=True)

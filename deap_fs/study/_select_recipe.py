@@ -1,20 +1,19 @@
 """The settings of `select`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from deap_fs._errors import check_range
-from deap_fs.learners import Learner
+from deap_fs.learners import Learner, PairLearner
 from deap_fs.scoring import Score
 from deap_fs.study._preset import Preset
 from deap_fs.study._problem import Problem
 from deap_fs.study._searches import Searcher, check_runs
-from deap_fs.study._select_judges import Judging
+from deap_fs.study._select_judges import MAX_PAIR_JUDGE_ROWS, Judging
 from deap_fs.study._study import Recipe
-from deap_fs.tables import N_FOLDS, Cases, Folds, Indices
+from deap_fs.tables import N_FOLDS, TALL_ROWS, Cases, Folds, Indices
 from deap_fs.tasks import Workload
-
-TALL_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class SelectRecipe(Recipe):
     """None stands for the preset's own number of runs and penalty for a column.
 
     `learner` and `searcher` do the runs. If there is an `additive` learner, it takes a share of
-    them. `scoring` is what the user named, for the estimate.
+    them. `score` is the metric of the estimate. `warnings` are about the settings.
     """
 
     learner: Learner
@@ -30,9 +29,9 @@ class SelectRecipe(Recipe):
     preset: Preset
     runs: int | None = None
     penalty: float | None = None
-    scoring: Score | None = None
     judging: Judging | None = None
     additive: Learner | None = None
+    warnings: Sequence[str] = ()
 
     unchecked = (
         "The search was only repeated on random halves, so every verdict is ambiguous and the "
@@ -57,6 +56,10 @@ class SelectRecipe(Recipe):
 
     @property
     def max_model_rows(self) -> int | None:
+        if self.judging and all(
+            isinstance(one, PairLearner) for one in self.judging.models.values()
+        ):
+            return MAX_PAIR_JUDGE_ROWS
         return self.preset.max_model_rows
 
     def n_folds(self, cases: Cases) -> int:
@@ -71,7 +74,9 @@ class SelectRecipe(Recipe):
 
     def settings(self) -> dict[str, Any]:
         own = {"preset": self.preset.name, "runs": self.n_runs, "penalty": self.penalty}
-        return {**self.searcher.settings(), **self.learner.settings(), **own}
+        judging = self.judging.settings() if self.judging else {}
+        shared = {"additive_runs": True} if self.additive else {}
+        return {**self.searcher.settings(), **self.learner.settings(), **own, **shared, **judging}
 
     def identity(self, n_folds: int) -> dict[str, Any]:
         return self.settings()
@@ -79,7 +84,9 @@ class SelectRecipe(Recipe):
     def workload(self, problem: Problem, n_folds: int) -> Workload:
         width = (self.preset.screens and problem.n_screened) or problem.cases.n_features
         return Workload(
-            self.learner.compiled and isinstance(self.searcher.search, str),
+            (self.judging is None or self.judging.compiled)
+            and self.learner.compiled
+            and isinstance(self.searcher.search, str),
             pairs=min(problem.cases.n_rows * (0.8 if n_folds else 1), self.preset.max_rows) ** 2
             / 4,
             evaluations=self.searcher.evaluations(width) * self.n_runs if self.n_runs > 1 else 0,

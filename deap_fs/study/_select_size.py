@@ -2,17 +2,31 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from deap_fs.learners import Judge
-from deap_fs.tables import Indices
+from deap_fs.fitness import Guide, fused
+from deap_fs.learners import Judge, Learner
+from deap_fs.models import Knots
+from deap_fs.scoring import SCORES, squared_errors
+from deap_fs.study._problem import Problem
+from deap_fs.tables import Floats, Indices, inner_folds
 
 _COLUMN_PENALTY = 0.5
 """A column must gain this share of what the luckiest useless column would."""
 
 _MAX_ERROR_LEFT = 10
 """Near a perfect score, `tolerance` is a share of this many times the error that is left."""
+
+
+FEW_ROWS = 800
+"""With fewer effective rows, the size is checked on rows that the search did not see."""
+
+_RELATED_FDR = 0.2
+_SIZE_STEP = 1.3
+_MAX_CHECKED_SIZE = 128
+_STANDARD_ERRORS = 1.0
 
 
 def chance_gain(judge: Judge, error: float) -> float:
@@ -42,3 +56,66 @@ def smallest_good(
         penalty = _COLUMN_PENALTY * chance_gain(judge, errors.min())
     best = errors[np.argmin(errors + penalty * sizes)]
     return int(np.argmax(errors <= best + allowance(judge, best, tolerance)))
+
+
+def larger_sizes(strength: Floats, path: Sequence[Indices], least: int) -> list[int]:
+    """List the sizes from `least` that columns related to the target could fill."""
+    p_values = np.sort(np.exp(-strength))
+    passed = p_values <= _RELATED_FDR * np.arange(1, len(p_values) + 1) / len(p_values)
+    n_related = np.flatnonzero(passed).max(initial=-1) + 1
+    sizes = [least]
+    for size in map(len, path):
+        if sizes[-1] * _SIZE_STEP <= size <= min(n_related, _MAX_CHECKED_SIZE):
+            sizes.append(size)
+    return sizes
+
+
+def size_that_holds(
+    problem: Problem,
+    rows: Indices,
+    models: Sequence[tuple[Learner, float]],
+    knots: Knots,
+    sizes: Sequence[int],
+    tolerance: float,
+    rng: np.random.Generator,
+) -> int:
+    """Give the smallest size that is clearly within `tolerance` of every larger one.
+
+    On few rows the search overfits its folds, so its small subsets look better than they are. Here
+    each inner fold finds subsets of its own, and tries them on rows that played no part in that.
+    `models` pairs each model that tries them with its share of the error.
+    """
+    cases, errors = problem.cases, []
+    folds = inner_folds(cases.take(rows, np.arange(0)), rng, len(rows))
+    for train, test in folds:
+        guide = Guide(
+            cases.take(rows[train]), problem.strength(rows[train], rng), problem.n_screened
+        )
+        core, rest = (
+            guide.best_subsets(knots, sizes[0])[-1],
+            fused([guide.alone, guide.by_ridge(None)]),
+        )
+        order = np.concatenate([core, rest[~np.isin(rest, core)]])[: sizes[-1]]
+        target, blended = cases.target.take(rows[test]), np.zeros((len(sizes), len(test)))
+        for learner, share in models:
+            fitness: Any = learner.fitness(rows, order, [(train, test)])
+            blended += [
+                share * squared_errors(target, fitness._outputs(np.arange(size))[0])
+                for size in sizes
+            ]
+        errors.append(blended)
+    target = cases.target.take(rows[np.concatenate([test for _, test in folds])])
+    by_row = np.hstack(errors) * (
+        1 if target.weights is None else target.weights / target.weights.mean()
+    )
+    allowed = tolerance * max(
+        0, SCORES["squared_error"].guess_error(target) - by_row.mean(axis=1).min()
+    )
+    for place, size in enumerate(sizes):
+        losses = by_row[place] - by_row[place:]
+        if (
+            losses.mean(axis=1) + _STANDARD_ERRORS * losses.std(axis=1) / np.sqrt(losses.shape[1])
+            <= allowed
+        ).all():
+            return size
+    return sizes[-1]

@@ -110,6 +110,10 @@ class PredictHeldOut(Task[Floats]):
         return predictor.predict(study.folds.parts[self.number][1])
 
 
+class PredictFromCovariates(PredictHeldOut):
+    name = "covariates"
+
+
 @dataclass(frozen=True)
 class RunColumnTest(Task[Floats]):
     """Give the p-values of one of the `COLUMN_TESTS`."""

@@ -84,7 +84,7 @@ def open_study(
     wanted = len(problem.splits) if problem.splits and wanted else wanted
     obstacle = why_no_audit(problem.cases, recipe.n_folds(problem.cases)) if wanted else None
     n_folds = 0 if obstacle else wanted
-    check_memory(problem.cases, resources.local_workers)
+    check_memory(problem.cases, resources.local_workers, recipe.max_model_rows)
 
     def identity() -> dict[str, Any]:
         return {**problem.identity(), **recipe.identity(n_folds)}

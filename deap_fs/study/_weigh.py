@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.evidence import Estimate, clearly_better, estimate
-from deap_fs.scoring import estimate_score
+from deap_fs.evidence import Estimate, Outputs, clearly_better, estimate
 from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._problem import Problem
 from deap_fs.study._results import Weighting
@@ -87,9 +86,11 @@ def _audit(
     )
     held_out, score = (
         study.folds.held_out(),
-        estimate_score(study.recipe.scoring, cases.target),
+        study.recipe.score,
     )
-    estimates = [estimate(*held_out, outputs, plain, score) for outputs in weighted]
+    estimates = [
+        estimate(study.folds, score, Outputs(outputs), Outputs(plain)) for outputs in weighted
+    ]
     return dict(zip(weights, estimates, strict=True)), clearly_better(*held_out, weighted[0], plain)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from deap_fs._errors import InputError, Option, check_choice
 from deap_fs.learners import Learner, make_learner
+from deap_fs.scoring import Score, UnusableScorer, estimate_score
 from deap_fs.study._preset import Preset
 from deap_fs.study._presets import find_preset
 from deap_fs.study._problem import Problem
@@ -28,7 +29,7 @@ class WeighRecipe(Recipe):
     preset: Preset
     n_runs: int
     audit: bool
-    scoring: Any
+    score: Score
 
     unchecked = "The weights are unchecked."
 
@@ -107,4 +108,8 @@ def make_weigh_recipe(
     methods = tuple(dict.fromkeys(methods))
     audit = chosen.audits or len(methods) > 1 if audit is None else audit
     n_runs = int(runs or chosen.weights.n_runs)
-    return WeighRecipe(learner, judge, searcher, methods, chosen, n_runs, audit, scoring)
+    try:
+        score = estimate_score(scoring, cases.target)
+    except UnusableScorer:  # It needs the fitted estimator. The estimate names its own metric.
+        score = estimate_score(None, cases.target)
+    return WeighRecipe(learner, judge, searcher, methods, chosen, n_runs, audit, score)

@@ -9,10 +9,12 @@ from deap_fs.tables._cases import (
     as_target,
     check_learnable,
 )
-from deap_fs.tables._encoding import SCALES, Encoder
+from deap_fs.tables._encoding import MAX_ROBUST_CATEGORIES, SCALES, Encoder
 from deap_fs.tables._folds import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, Folds
 from deap_fs.tables._splits import (
     N_FOLDS,
+    N_TALL_FOLDS,
+    TALL_ROWS,
     LeaveOut,
     Split,
     Splits,

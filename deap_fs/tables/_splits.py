@@ -16,7 +16,8 @@ from deap_fs.tables._time import forward_folds
 Split = tuple[Indices, Indices]
 """The training rows and the test rows."""
 
-N_FOLDS = 5
+N_FOLDS, N_TALL_FOLDS, TALL_ROWS = 5, 3, 1000
+"""A tall table can spare more of its rows for testing, so fewer folds do."""
 
 
 def as_seed(random_state: Any) -> int:
@@ -53,12 +54,13 @@ def random_folds(cases: Cases, n_folds: int, rng: np.random.Generator) -> list[S
 
 
 def inner_folds(cases: Cases, rng: np.random.Generator, enough: int) -> list[Split]:
-    """Give as many of five folds as it takes to hold out `enough` rows' worth of information."""
+    """Give as many folds as it takes to hold out `enough` rows' worth of information."""
+    n_folds = N_TALL_FOLDS if cases.n_rows >= TALL_ROWS else N_FOLDS
     if not units(cases).any():  # A single group cannot be held out, so its rows are divided.
         cases = replace(cases, groups=None)
     if cases.time is not None and not np.ptp(cases.time):  # Nor has a single time a past.
         cases = replace(cases, time=None)
-    folds = random_folds(cases, min(N_FOLDS, units(cases).max() + 1), rng)
+    folds = random_folds(cases, min(n_folds, units(cases).max() + 1), rng)
     held_out = (
         np.cumsum([len(test) for _, test in folds]) / cases.n_rows * cases.target.effective_rows
     )

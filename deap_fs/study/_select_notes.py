@@ -1,0 +1,91 @@
+"""The warnings and the notes of `select`."""
+
+import numpy as np
+
+from deap_fs.evidence import MAX_TESTED_ROWS, Estimate
+from deap_fs.study._notes import screening_note, size_notes
+from deap_fs.study._select_cut import Cut
+from deap_fs.study._select_recipe import SelectRecipe
+from deap_fs.study._select_tasks import MAX_SCANNED_ROWS, MAX_SCRAMBLED_ROWS
+from deap_fs.study._study import Study
+from deap_fs.tables import N_FOLDS, TALL_ROWS
+
+
+def select_warnings(
+    study: Study[SelectRecipe], found: Estimate | None, verdicts: tuple[str, ...]
+) -> list[str]:
+    warnings = list(study.recipe.warnings)
+    if found and found.scores and found.hides_skill:
+        warnings.append(
+            f"On held-out rows the accuracy of {found.score:.3f} is not clearly better than "
+            f"guessing the commonest class ({found.baseline:.3f}), though the ROC AUC is "
+            f"{found.scores['roc_auc'].score:.3f}. If the rarer classes matter, choose a score "
+            "that counts them, such as balanced_accuracy."
+        )
+    elif found and not found.beats_guessing:
+        warnings.append(
+            "On held-out rows the selected subset is not clearly better than guessing: its "
+            f"{found.metric} is {found.score:.3f}, and the constant guess's is "
+            f"{found.baseline:.3f}. Do not rely on it."
+        )
+    if found and "useful" not in verdicts:
+        warnings.append("No column has enough evidence to be called useful.")
+    return warnings
+
+
+def select_notes(
+    study: Study[SelectRecipe], found: Estimate | None, verdicts: tuple[str, ...], cut: Cut
+) -> list[str]:
+    problem, preset = study.problem, study.recipe.preset
+    if preset.guided:
+        return _guided_notes(study, cut)
+    notes = size_notes(problem, found is not None, preset.max_rows)
+    if found and problem.cases.n_rows > N_FOLDS * MAX_SCRAMBLED_ROWS:
+        notes.append(f"The p-values come from subsamples of at most {MAX_TESTED_ROWS:,} rows.")
+    if preset.screens:
+        notes += screening_note(problem)
+    informative = found.beats_guessing if found else not study.obstacle
+    if informative and 2 * verdicts.count("ambiguous") > len(verdicts) > 2:
+        notes.append(
+            "Most columns are ambiguous, which often means that they are correlated. Consider "
+            "extracting principal components first."
+        )
+    return notes
+
+
+def class_factors(study: Study[SelectRecipe], cut: Cut) -> dict[str, float] | None:
+    """For a score that counts decisions: what to multiply each class's probability by."""
+    factors = (cut.factors or {}).get("selected", {}).get(study.recipe.score.name)
+    if factors is None:
+        return None
+    labels = np.asarray(study.problem.cases.target.classes).tolist()
+    return dict(zip(map(str, labels), (factors / factors.sum()).tolist(), strict=True))
+
+
+def _guided_notes(study: Study[SelectRecipe], cut: Cut) -> list[str]:
+    problem, recipe, notes = study.problem, study.recipe, []
+    n_rows, limit = problem.cases.n_rows, study.folds.max_training_rows
+    if n_rows > limit:
+        notes.append(
+            f"The judge and the estimate used random samples of at most {limit:,} of the "
+            f"{n_rows:,} rows."
+        )
+    if n_rows > TALL_ROWS:
+        notes.append(
+            f"The frequencies come from runs on samples of {recipe.preset.max_rows:,} to "
+            f"{MAX_SCANNED_ROWS:,} rows, and the scramble test from at most "
+            f"{MAX_SCRAMBLED_ROWS:,} rows a fold."
+        )
+    if factors := class_factors(study, cut):
+        first, second, *others = factors
+        how = (
+            "multiply each class's probability by its factor (`class_factors` in the result), "
+            "and predict the largest"
+            if others
+            else f"predict {second!r} where its probability is above {factors[first]:.3g}"
+        )
+        notes.append(
+            f"The threshold for {recipe.score.name} was chosen on training rows. To reach that "
+            f"score, {how}."
+        )
+    return notes + screening_note(problem)

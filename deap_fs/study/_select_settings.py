@@ -1,0 +1,119 @@
+"""From the user's settings, in Python or in the shell, to the recipe of `select`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from deap_fs._errors import InputError, Option, check_choice, check_range
+from deap_fs.learners import FITNESSES, Learner, make_learner
+from deap_fs.scoring import UnusableScorer, estimate_score, find_score
+from deap_fs.study._preset import Preset
+from deap_fs.study._preset_audited import AUDITED
+from deap_fs.study._problem import Problem
+from deap_fs.study._searches import make_searcher
+from deap_fs.study._select_judges import DEFAULT_TOLERANCE, JUDGES, MAX_PAIR_JUDGE_ROWS, Judging
+from deap_fs.study._select_recipe import SelectRecipe
+from deap_fs.tables import Cases, useless_columns
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectSettings:
+    """What the user asked for. None leaves a choice to the preset.
+
+    `estimator` is the learner around the user's own, and `fitness_params` are those of `fitness`.
+    """
+
+    estimator: Learner | None = None
+    search: Any = None
+    search_params: Mapping[str, Any] | None = None
+    max_evaluations: int | None = None
+    max_seconds: float | None = None
+    fitness: str | None = None
+    fitness_params: Mapping[str, Any] = field(default_factory=dict)
+    scoring: Any = None
+    judge: str | None = None
+    tolerance: float | None = None
+    n_runs: int | None = None
+    penalty: float | None = None
+
+
+def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) -> SelectRecipe:
+    cases, warnings = problem.cases, []
+    for option in () if preset.guided else ("judge", "tolerance"):
+        if getattr(asked, option) is not None:
+            raise InputError(Option(option), f" has no effect with the preset {preset.name!r}.")
+    try:
+        score = estimate_score(asked.scoring, cases.target)
+    except UnusableScorer as error:
+        if asked.estimator is None:
+            raise
+        # Such a scorer works on a fitted estimator, which only a plain wrapper search can offer.
+        score, preset = estimate_score(None, cases.target), AUDITED if preset.guided else preset
+        warnings.append(
+            f"The estimate is in {score.name}, and the preset is {preset.name!r}, because {error}"
+        )
+    search = "bitwise" if asked.search is None else asked.search
+    searcher = make_searcher(
+        search, preset, asked.search_params, asked.max_evaluations, asked.max_seconds
+    )
+    runs = asked.n_runs
+    recipe = partial(
+        SelectRecipe,
+        searcher=searcher,
+        preset=preset,
+        score=score,
+        runs=runs,
+        penalty=asked.penalty,
+        warnings=warnings,
+    )
+
+    def built_in(scoring: Any) -> Learner:
+        return make_learner(
+            cases, asked.fitness or "pnn", preset.models, scoring, asked.fitness_params
+        )
+
+    if not preset.guided:
+        return recipe(asked.estimator or built_in(asked.scoring))
+    # Unless a search is named, the runs only propose: they keep to compiled models and losses.
+    proposes = asked.search is None and not (asked.estimator and _has_free_text(cases))
+    learner = built_in(None) if proposes else asked.estimator or built_in(asked.scoring)
+    shares = proposes and asked.fitness is None
+    return recipe(
+        learner,
+        judging=_judging(cases, preset, asked, estimator_searches=not proposes),
+        additive=make_learner(cases, "additive", preset.models, None, {}) if shares else None,
+    )
+
+
+def _judging(
+    cases: Cases, preset: Preset, asked: SelectSettings, estimator_searches: bool
+) -> Judging:
+    tolerance = DEFAULT_TOLERANCE if asked.tolerance is None else asked.tolerance
+    check_range("tolerance", tolerance, 0, 1)
+    if asked.judge is not None:
+        check_choice("judge", asked.judge, FITNESSES)
+        if asked.estimator is not None:
+            raise InputError("judge does not go with an estimator, which is the judge itself.")
+    names = [name for name in JUDGES if name != "pnn" or cases.n_rows <= MAX_PAIR_JUDGE_ROWS]
+    if asked.estimator is None and (named := asked.judge or asked.fitness):
+        names = [named]
+    defaults = replace(preset.models, alpha="auto")
+    models = {
+        name: make_learner(
+            cases,
+            name,
+            defaults,
+            None,
+            asked.fitness_params if name == (asked.fitness or "pnn") else {},
+        )
+        for name in names
+    }
+    score = find_score("squared_error" if asked.scoring is None else asked.scoring, cases.target)
+    return Judging(models, asked.estimator, score, float(tolerance), estimator_searches)
+
+
+def _has_free_text(cases: Cases) -> bool:
+    """Is there a column that the built-in models take for an identifier? A pipeline may read it."""
+    n_categories = cases.table.schema.n_categories
+    return any(n_categories[column] > 2 for column in useless_columns(cases.table))
