@@ -1,7 +1,8 @@
-"""Weka's ARFF files, dense or sparse."""
+"""Weka's ARFF files, dense or sparse, and KEEL's dialect of them."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from deap_fs._errors import InputError
 from deap_fs._text import shown
@@ -12,7 +13,8 @@ from deap_fs.files._frame import typed_table
 from deap_fs.files._grid import JOINT, Grid, Record
 from deap_fs.files._limits import check_shape
 from deap_fs.files._numbers import MISSING, PADDING
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Job, Reading, find_column
+from deap_fs.files._roles import target_last
 from deap_fs.files._shape import ragged
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -20,6 +22,8 @@ _CODE = re.compile(rf"""(?:{_QUOTED}|[^%'"\s,{{][^%\s,]*+|[\s,{{])*+""")
 _CELL = re.compile(rf"""\s*+((?:\d++\s++)?(?:{_QUOTED})\s*+|[^,]*+)(?:,|\Z)""")
 _WORD = re.compile(rf"{_QUOTED}|\S+")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*+(.+)", re.I)
+_KEEL_ROLE = re.compile(r"@(input|output)s?\s+(.+)", re.I)
+_KEEL_MISSING = "<null>"
 _NUMERIC = re.compile(r"(?:numeric|real|integer)\s*(?:[\[(].*)?", re.I)
 _WEIGHT = re.compile(r",\s*+\{[^{},]*+\}\Z")
 _SPECIAL = re.compile("['\"%{]")
@@ -40,6 +44,7 @@ def is_arff(text: Text) -> bool:
 def read_arff(text: Text, job: Job) -> Reading:
     lines = _without_comments(text, job)
     names, kinds = [], []
+    roles: dict[str, list[str]] = {}
     for number, line in lines:
         if line.lower() == "@data":
             break
@@ -47,6 +52,9 @@ def read_arff(text: Text, job: Job) -> Reading:
             names.append(_unquoted(attribute[1]).removeprefix(LITERAL))
             kinds.append(_kind(attribute[2], number, job))
             check_shape(1, len(names), job.source)
+        elif role := _KEEL_ROLE.fullmatch(line):
+            listed = filter(None, map(_unquoted, _split(role[2])))
+            roles.setdefault(role[1].lower(), []).extend(listed)
         elif not line.lower().startswith("@relation"):
             raise job.fault(
                 number,
@@ -57,9 +65,29 @@ def read_arff(text: Text, job: Job) -> Reading:
     if not names:
         raise InputError(f"{job.source} has no @attribute line; declare its columns before @data.")
     check_shape(text.n_lines - number, len(names), job.source)
-    job.form.append("ARFF")
+    job.form.append("KEEL" if roles else "ARFF")
+    if not any(_KEEL_MISSING in (kind.categories or ()) for kind in kinds):
+        job.options = replace(job.options, na=[*job.options.na, _KEEL_MISSING])
+    kept = _keel_columns(names, roles, job)
     grid = Grid(_records(lines, names, kinds, job), len(names), job)
-    return typed_table(grid, range(len(names)), names, kinds, job)
+    return typed_table(grid, kept, names, kinds, job)
+
+
+def _keel_columns(names: list[str], roles: dict[str, list[str]], job: Job) -> list[int]:
+    """Return the inputs and then the outputs. Without any roles, that is every column."""
+    places = {name: place for place, name in enumerate(names)}
+
+    def having(role: str) -> list[int]:
+        return [
+            places[name if name in places else find_column(names, name, f"@{role}s", job.source)]
+            for name in roles.get(role, ())
+        ]
+
+    inputs, outputs = having("input"), having("output")
+    if inputs and not outputs:
+        outputs = sorted(set(range(len(names))).difference(inputs))[-1:]
+    unused = set(range(len(names))).difference(inputs, outputs) if inputs else set()
+    return target_last(names, outputs, unused, job)
 
 
 def _without_comments(text: Text, job: Job) -> Iterator[Record]:

@@ -25,10 +25,10 @@ def open_bytes(path: str, source: str) -> Iterator[IO[bytes]]:
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input; pipe a table in or name a file.")
         binary = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
-        yield _unpacked(_spooled(binary, source))
+        yield unpacked(_spooled(binary, source))
     else:
         with open(path, "rb") as file:
-            yield _unpacked(file if file.seekable() else _spooled(file, source))
+            yield unpacked(file if file.seekable() else _spooled(file, source))
 
 
 def _spooled(pipe: IO[bytes], source: str) -> IO[bytes]:
@@ -38,7 +38,7 @@ def _spooled(pipe: IO[bytes], source: str) -> IO[bytes]:
     return spool
 
 
-def _unpacked(stream: IO[bytes]) -> IO[bytes]:
+def unpacked(stream: IO[bytes]) -> IO[bytes]:
     if first_bytes(stream).startswith(b"\x1f\x8b"):
         return cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
     return stream
@@ -46,9 +46,21 @@ def _unpacked(stream: IO[bytes]) -> IO[bytes]:
 
 def first_bytes(stream: IO[bytes]) -> bytes:
     stream.seek(0)
-    start = stream.read(16)
+    start = stream.read(512)
     stream.seek(0)
     return start
+
+
+def random_access(stream: IO[bytes], source: str) -> IO[bytes]:
+    """Check the size of a binary file. If it is packed, unpack it, since its reader jumps about."""
+    if isinstance(stream, io.BufferedReader | io.BytesIO):
+        check_size(stream.seek(0, io.SEEK_END), source)
+        stream.seek(0)
+        return stream
+    while stream.read(_CHUNK):
+        check_size(stream.tell(), source)
+    stream.seek(0)
+    return io.BytesIO(stream.read())
 
 
 def _checked_chunks(stream: IO[bytes], source: str) -> Iterator[bytes]:
@@ -115,7 +127,7 @@ def _encoding(stream: IO[bytes], source: str) -> str:
     names = [match.encoding for match in from_bytes(data, cp_isolation=tried, threshold=100)]
     if not names:
         raise InputError(
-            f"{source} is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet; "
+            f"{source} is not text in UTF-8, UTF-16 or Windows-1252, nor a known format; "
             "save it as CSV, or name its encoding with --encoding."
         )
     # It also ranks by likeness to prose, but a table is never valid UTF-8 by chance.

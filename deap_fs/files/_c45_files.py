@@ -12,6 +12,7 @@ from deap_fs.files._frame import typed_table
 from deap_fs.files._grid import JOINT, Grid, Record
 from deap_fs.files._limits import check_shape
 from deap_fs.files._reading import Job, Reading
+from deap_fs.files._roles import target_last
 from deap_fs.files._shape import ragged
 
 # An escaped character is masked while the line is split.
@@ -27,7 +28,7 @@ class Names:
     source: str
     names: list[str]
     kinds: list[Kind | None]
-    target: str
+    target: int
 
     def fit(self, text: Text) -> bool:
         """Whether one of the first rows has a cell for each name."""
@@ -59,9 +60,9 @@ def read_names(text: Text, job: Job) -> Names:
         raise _not_c45(number + 1, "", "'name: values'", job)
     if len(classes) == 1 and classes[0] in names:
         # C5.0 names the target in place of the classes.
-        return Names(job.source, names, kinds, classes[0])
+        return Names(job.source, names, kinds, names.index(classes[0]))
     target = NUMERIC if classes == ("continuous",) else Kind(nominal=True, categories=classes)
-    return Names(job.source, [*names, "class"], [*kinds, target], "class")
+    return Names(job.source, [*names, "class"], [*kinds, target], len(names))
 
 
 def read_c45(columns: Names, text: Text, job: Job) -> Reading:
@@ -75,20 +76,10 @@ def read_c45(columns: Names, text: Text, job: Job) -> Reading:
                 raise ragged(number, row, names, job, f"correct it or {columns.source}")
             yield number, row
 
-    kinds = {place: kind for place, kind in enumerate(columns.kinds) if kind is not None}
-    if not kinds:
-        raise InputError(f"{columns.source} says to ignore every column; declare one.")
-    for place, name in enumerate(names):
-        if place not in kinds:
-            job.warn(
-                "ignored columns", f"Column {shown(name)} is left out, as {columns.source} says."
-            )
-    if columns.target != names[-1]:
-        job.warn("targets", f"{columns.source} names {shown(columns.target)} as the target.")
-    grid = Grid(records(), len(names), job)
-    return typed_table(
-        grid, list(kinds), [names[place] for place in kinds], list(kinds.values()), job
-    )
+    ignored = {place for place, kind in enumerate(columns.kinds) if kind is None}
+    kept = target_last(names, [columns.target], ignored, job)
+    kinds = [kind or GUESS for kind in columns.kinds]
+    return typed_table(Grid(records(), len(names), job), kept, names, kinds, job)
 
 
 def _meant(text: Text) -> Iterator[Record]:

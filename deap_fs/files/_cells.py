@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 
 from deap_fs._errors import InputError
 from deap_fs._text import shown
-from deap_fs.files._dates import MONTH, Dates, is_date, may_be_year_first, parse_dates, readings
+from deap_fs.files._dates import (
+    MONTH,
+    Dates,
+    is_date,
+    may_be_year_first,
+    parse_dates,
+    readings,
+    settle_century,
+)
 from deap_fs.files._grid import Words
 from deap_fs.files._numbers import MISSING, NO_NUMBER, TWO_WAYS_ADVICE, Written, written_number
 from deap_fs.files._reading import Job
@@ -67,7 +75,7 @@ class Cells:
             return self._labels(kind.categories)
         present = self._present()
         if kind.date_layout:
-            return self._dates(present, [parse_dates(present, kind.date_layout)])
+            return self._dates(present, [parse_dates(present, kind.date_layout)], kind.date_layout)
         numbers = {word: number for word in present if (number := written_number(word))}
         dates = [word for word in present if word not in numbers and is_date(word)]
         if 2 * len(dates) > len(present):
@@ -197,7 +205,9 @@ class Cells:
             raise self._fault(doubtful, TWO_WAYS_ADVICE)
         return mark
 
-    def _dates(self, present: list[str], candidates: list[Dates]) -> Dates:
+    def _dates(
+        self, present: list[str], candidates: list[Dates], layout: str | None = None
+    ) -> Dates:
         candidates.sort(key=lambda dates: int(np.isnat(dates).sum()))
         dates = candidates[0]
         if np.isnat(dates).any():
@@ -209,6 +219,15 @@ class Cells:
             raise self._fault(
                 [present[index] for index in np.flatnonzero(dates != candidates[1])],
                 f"which could have the day or the month first; {_AS_ISO}.",
+            )
+        dates, doubtful = settle_century(present, dates, layout)
+        if doubtful is not None:
+            self.job.warn(
+                "columns with years of two digits",
+                f"Column {shown(self.name)} has years of two digits, and "
+                f"{shown(present[doubtful])} "
+                f"is read as {dates[doubtful].astype('datetime64[D]')}; if that is wrong, write "
+                "the years in full.",
             )
         position = {word: index for index, word in enumerate(present)}
         indices = np.array([position.get(word, -1) for word in self.words.distinct])
@@ -273,7 +292,7 @@ def _dtype(categories: tuple[str, ...]) -> tuple[pd.CategoricalDtype, tuple[str,
     dtype = pd.CategoricalDtype(list(categories))
     seen: dict[str, str] = {}
     for category in categories:
-        key = unicodedata.normalize("NFKC", category).casefold().removesuffix(".0").rstrip(".")
+        key = unicodedata.normalize("NFKC", category).casefold().removesuffix(".0").rstrip(".,;|")
         if (other := seen.setdefault(" ".join(key.split()), category)) != category:
             return dtype, (other, category)
     return dtype, None

@@ -2,11 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from itertools import chain, dropwhile, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile
 
 from deap_fs._errors import InputError
-from deap_fs._text import folded
+from deap_fs._text import folded, shown
 from deap_fs.files._bytes import Text
 from deap_fs.files._grid import JOINT, Record
 from deap_fs.files._layout import read_records
@@ -15,9 +15,12 @@ from deap_fs.files._reading import Job, Reading
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.I)
-_QUOTED = re.compile(r'(?<![^,;\t| \n])"[^"]*(?:""[^"]*)*"')
+_ENDS = ",;\t| "
+_SAMPLE_ROWS = 100
+_SAMPLE_CHARACTERS = 8_000_000
+_OPENING = re.compile(r'(?<![^,;\t| \n])"')
+_QUOTED = re.compile(_OPENING.pattern + r'[^"]*+(?:""[^"]*+)*+"')
 _DECIMAL_COMMA = re.compile(r"(?<![^;|\t ])[-+x]?[0-9.]*[0-9],(?:[0-9][-+0-9eEx]*(?![^;|\t ])|$)")
-_MARKUP = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{]|<(?:!doctype|html|\?xml|table))', re.I)
 
 
 def read_delimited(text: Text, job: Job) -> Reading:
@@ -27,18 +30,45 @@ def read_delimited(text: Text, job: Job) -> Reading:
     header = job.options.header
     first_line = header if type(header) is int else 2 if hint else 1
     lines = dropwhile(lambda numbered: numbered[0] < first_line, chain([first], lines))
-    head, size = [], 0
-    for numbered in islice(lines, 100):
-        head.append(numbered)
-        if (size := size + len(numbered[1])) > 8_000_000:
-            break
-    if _MARKUP.match("".join(line[:100] for _, line in head[:3])):
-        raise InputError(f"{job.source} holds JSON, HTML or XML; save the table as CSV.")
+    head = _first_rows(lines)
     table = [line for _, line in head]
     sep = job.options.sep or (hint[1] if hint else _separator(table, job))
     job.form += [f"{text.encoding} text", f"{_SEPARATORS.get(sep, repr(sep))} between cells"]
-    records = _records(chain(head, lines), sep, _quotes_all_text(table, sep), job)
+    strays = _stray_separators(table, sep)
+    if strays:
+        job.warn("stray separators", f"The {shown(strays)} at the ends of lines is left out.")
+    records = _records(chain(head, lines), sep, strays, _quotes_all_text(table, sep), job)
     return read_records(records, job, sep, text.n_lines)
+
+
+def _first_rows(lines: Iterator[Record]) -> list[Record]:
+    """Take the lines of the first rows, so that the sample does not end inside a quoted cell."""
+    head, n_rows, size, is_open = [], 0, 0, False
+    for number, line in lines:
+        head.append((number, line))
+        if '"' in line:
+            is_open = bool(_OPENING.search(_QUOTED.sub("x", '"' + line if is_open else line)))
+        n_rows += not is_open
+        size += len(line)
+        if n_rows == _SAMPLE_ROWS or size > _SAMPLE_CHARACTERS * (2 if is_open else 1):
+            break
+    return head
+
+
+def _stray_separators(lines: list[str], sep: str) -> str:
+    """Find other separators that end the header or most rows, as in 'a;b,,,'.
+
+    A spreadsheet adds them when it saves a file that it had split at the wrong character.
+    """
+    rows = [row.rstrip() for row in _unquoted_rows(lines) if sep in row.strip(_ENDS)]
+    ends = [row[len(row.rstrip(_ENDS)) :] for row in rows]
+    return "".join(
+        other
+        for other in ",;|"
+        if other != sep
+        and ends
+        and (other in ends[0] or 2 * sum(other in end for end in ends) > len(ends))
+    )
 
 
 def _separator(lines: list[str], job: Job) -> str:
@@ -47,11 +77,14 @@ def _separator(lines: list[str], job: Job) -> str:
     rows = _sketch(lines)
     last = rows[-20:]
     present = [sep for sep in _SEPARATORS if 2 * sum(sep in row for row in last) >= len(last)]
+    inner = [row.rstrip(_ENDS) for row in rows]
     # The sniffer takes decimal commas for separators, so they are not offered to it.
     # In 'Room 1,5' only the header can tell.
-    judged = rows if present == [",", " "] else last[1:] or last
+    judged = inner if present == [",", " "] else inner[-len(last) + 1 :]
     if len(present) > 1 and not any("," in _DECIMAL_COMMA.sub("", row) for row in judged):
         present = [sep for sep in present if sep != ","]
+    # A character that only ever ends a line is not what parts the cells.
+    present = [sep for sep in present if any(sep in row for row in inner)] or present
     if len(present) < 2 or not rows:
         return present[0] if present else ","
     from clevercsv import Detector
@@ -66,10 +99,15 @@ def _separator(lines: list[str], job: Job) -> str:
     return dialect.delimiter
 
 
+def _unquoted_rows(lines: list[str]) -> list[str]:
+    """Return the first rows that are not empty, with an x for each quoted cell."""
+    rows = _QUOTED.sub("x", "".join(lines)).split("\n")
+    return [row for row in rows if row.strip(_ENDS)][:_SAMPLE_ROWS]
+
+
 def _sketch(lines: list[str]) -> list[str]:
     """Return the start of each row, without text and padding that slow or mislead `csv.Sniffer`."""
-    bare = _QUOTED.sub("x", "".join(line[:20_000].rstrip("\n") + "\n" for line in lines))
-    rows = [row[:300].strip(" ") for row in bare.split("\n") if row.strip(",;\t| ")]
+    rows = [row[:300].strip(" ") for row in _unquoted_rows(lines)]
     rows = [row for row in rows if not row.startswith(("#", "```"))] or rows
     rows = [re.sub(r"[^-+0-9eE.:,;|\t ]+", "x", row) for row in rows]
     return [re.sub(r" *([,;|\t ]) *", r"\1", row) for row in rows]
@@ -81,53 +119,78 @@ def _quotes_all_text(lines: list[str], sep: str) -> bool:
     return sep in first and first.startswith('"') and not _QUOTED.sub("", first).strip(sep)
 
 
-def _records(lines: Iterator[Record], sep: str, bare_na: bool, job: Job) -> Iterator[Record]:
+def _records(
+    lines: Iterator[Record], sep: str, strays: str, bare_na: bool, job: Job
+) -> Iterator[Record]:
     gap = re.escape(sep)
     missing = re.compile(rf'("[^"]*")|(?<![^{gap}])NA(?![^{gap}\n])')
+    if sep != JOINT:
+        lines = ((number, line.replace(JOINT, " ")) for number, line in lines)
     for number, line in lines:
         if line.startswith("```"):
             continue
-        if sep != JOINT:
-            line = line.replace(JOINT, " ")
         if sep == " ":
             line = line.replace("\t", " ").lstrip(" ")
             # NumPy starts its header so.
             line = line.removeprefix("# ") if number == 1 else line
         if len(line) > MAX_FILE_COLUMNS and sep != " ":
             check_shape(1, line.count(sep), job.source)
-        if bare_na and "NA" in line:
-            line = missing.sub(lambda match: match[1] or "?", line)
-        if '"' in line:
-            yield number, _quoted_record(number, line, lines, sep, job)
-        elif sep == " ":
-            line = line.rstrip()
-            yield number, re.sub(" +", JOINT, line) if "  " in line else line.replace(" ", JOINT)
+        row, cells = _quoted_row(number, line, lines, sep, job) if '"' in line else (line, [])
+        tidy = _without_strays(row, sep, strays) if strays else row
+        if bare_na and "NA" in tidy:
+            tidy = missing.sub(lambda match: match[1] or "?", tidy)
+        if sep == " ":
+            tidy = tidy.rstrip()
+        if cells:
+            yield number, JOINT.join(cells if tidy == row else next(_reader([tidy], sep)))
+        elif sep == " " and "  " in tidy:
+            yield number, re.sub(" +", JOINT, tidy)
         else:
-            yield number, line.rstrip("\n").replace(sep, JOINT)
+            yield number, tidy.rstrip("\n").replace(sep, JOINT)
 
 
-def _quoted_record(number: int, line: str, lines: Iterator[Record], sep: str, job: Job) -> str:
+def _without_strays(row: str, sep: str, strays: str) -> str:
+    end = len(row.rstrip(f"{strays}{sep} \n"))
+    return row[:end] + sep * row.count(sep, end)
+
+
+def _reader(lines: Iterable[str], sep: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=sep, skipinitialspace=True)
+
+
+def _quoted_row(
+    number: int, line: str, lines: Iterator[Record], sep: str, job: Job
+) -> tuple[str, list[str]]:
+    """Return the text and the cells of a row with quotes, which may go on for several lines."""
     unclosed = "opens a quote that is not closed; close it or take it out."
+    taken = [line]
 
     def continued() -> Iterator[str]:
         yield line
         for _, following in lines:
-            yield following.replace(JOINT, " ")
+            taken.append(following)
+            yield following
         raise job.fault(number, unclosed)
 
-    reader = csv.reader(continued(), delimiter=sep, skipinitialspace=True)
     try:
-        text = JOINT.join(next(reader))
+        cells = next(_reader(continued(), sep))
     except csv.Error:
         raise job.fault(
             number,
             f"opens a quote that is not closed within {csv.field_size_limit():,} "
             "characters; close it or shorten the cell.",
         ) from None
-    if reader.line_num > 1:
+    row = "".join(taken)
+    if len(taken) > 1:
+        # If text follows the closing quote, it really opens a later cell, and rows would be lost.
+        if any(
+            "\n" in each[0] and row[each.end() : each.end() + 1] not in f"{_ENDS}{sep}\n"
+            for each in _QUOTED.finditer(row)
+        ):
+            raise job.fault(number, unclosed)
         job.warn(
             "rows of several lines",
-            f"Lines {number} to {number + reader.line_num - 1} are one row, since a quoted "
+            f"Lines {number} to {number + len(taken) - 1} are one row, since a quoted "
             "cell spans them.",
         )
-    return text.removesuffix(JOINT) if sep == " " and line.rstrip("\n").endswith(" ") else text
+    return row, cells

@@ -33,9 +33,9 @@ class Columns(Protocol):
 def typed_table(
     grid: Columns, kept: Sequence[int], names: Sequence[str], kinds: Sequence[Kind], job: Job
 ) -> Reading:
-    """Make a table of the grid's `kept` columns, whose names and kinds are given in that order."""
-    names = _unique(names, job)
-    kinds = _overruled(names, kinds, job)
+    """Make a table of the grid's `kept` columns. `names` and `kinds` are those of all columns."""
+    names = _unique([names[place] for place in kept], job)
+    kinds = _overruled(names, [kinds[place] for place in kept], job)
     numbers = grid.numbers
     needs_text = (grid.worded | ~np.isfinite(_largest(numbers)))[kept]
     needs_text |= [bool(kind.nominal or kind.date_layout) for kind in kinds]

@@ -14,18 +14,24 @@ from deap_fs.files._grid import JOINT, Grid, Record
 from deap_fs.files._header import weigh
 from deap_fs.files._limits import check_shape
 from deap_fs.files._numbers import TWO_WAYS, TWO_WAYS_ADVICE, marks_shown
+from deap_fs.files._orange import orange_header, read_orange
 from deap_fs.files._reading import Job, Reading
+from deap_fs.files._roles import STORED_INDEX, note_index
 from deap_fs.files._shape import Shape, filled_cells, find_shape, fitted_rows, quoted
 from deap_fs.files._summaries import drop_summaries
 from deap_fs.files._top import Top, column_names, first_records, without_units
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1")
+_STRAY_NAME = re.compile(r"[,;|\s]*|Unnamed: \d+")
+"""No name, or the one that pandas gives to the column after a trailing separator."""
 
 
 def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: int = 0) -> Reading:
     """Build a table from raw records. `sep` is None for a sheet, whose rows may be shorter."""
     rest = (record for record in records if record[1].strip())
     head = first_records(rest, job)
+    if orange := orange_header(head, job):
+        return read_orange(orange, chain(head[orange.n_records :], rest), sep is None, job)
     shape = find_shape([text for _, text in head], padded=sep is None)
     check_shape(n_lines - 1, shape.width, job.source)
     start, has_header = Top(head, shape, job).find_table()
@@ -52,7 +58,7 @@ def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: 
     if not header and job.options.name_columns:
         named = job.options.name_columns(len(kept), shape.width - kept[0])
         kept, names = list(range(kept[0], kept[0] + len(named))), [""] * kept[0] + named
-    return typed_table(grid, kept, [names[place] for place in kept], [GUESS] * len(kept), job)
+    return typed_table(grid, kept, names, [GUESS] * len(names), job)
 
 
 def _without_repeats(
@@ -105,6 +111,8 @@ def _kept(grid: Grid, names: list[str], has_header: bool, is_sheet: bool, job: J
     if not len(used):
         raise InputError(f"{job.source} is empty; check that it was saved whole.")
     first, last = int(used[0]) if has_header or is_sheet else 0, int(used[-1])
+    while last > first and _STRAY_NAME.fullmatch(names[last]) and _is_blank(grid, last):
+        last -= 1
     if last < len(names) - 1:
         job.form.append("trailing separators")
     while (
@@ -119,7 +127,18 @@ def _kept(grid: Grid, names: list[str], has_header: bool, is_sheet: bool, job: J
             "the next one.",
         )
         first += 1
-    return list(range(first, last + 1))
+    stored = [place for place in range(first, last + 1) if STORED_INDEX.fullmatch(names[place])]
+    for place in stored:
+        note_index(names[place], job)
+    return [place for place in range(first, last + 1) if place not in stored] or stored
+
+
+def _is_blank(grid: Grid, column: int) -> bool:
+    """Whether a column holds nothing but separators."""
+    if not grid.worded[column]:
+        return not grid.filled[column]
+    (words,) = grid.words([column])
+    return not any(word.strip(",;|\t ") for word in words.distinct)
 
 
 def _is_index(grid: Grid, column: int) -> bool:

@@ -31,3 +31,7 @@ def check_size(size: int, source: str) -> None:
             f"{source} holds more than the limit of {MAX_FILE_BYTES:,} bytes once unpacked; "
             "take a sample of the rows."
         )
+
+
+def max_rows(columns: int) -> int:
+    return min(MAX_FILE_ROWS, MAX_FILE_CELLS // max(columns, 1))

@@ -1,57 +1,49 @@
-"""Parquet files, whose columns come typed."""
+"""Parquet files, read by pyarrow."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import IO, Any
+from typing import IO
 
-import numpy as np
 import pyarrow as pa
 
 from deap_fs._errors import InputError
 from deap_fs._text import shown
-from deap_fs.files._cells import GUESS, NOMINAL, NUMERIC, Kind
-from deap_fs.files._frame import typed_table
-from deap_fs.files._grid import Words
+from deap_fs.files._libraries import library_errors
 from deap_fs.files._limits import check_shape, check_size
-from deap_fs.files._numbers import PADDING
 from deap_fs.files._reading import Job, Reading
+from deap_fs.files._roles import STORED_INDEX, note_index
+from deap_fs.files._typed import read_typed
+
+_DEFAULT_INDEX_NAME = re.compile(r"index|level_\d+")
+"""What fastparquet calls an index without a name."""
 
 
 def read_parquet(stream: IO[bytes], job: Job) -> Reading:
     job.form.append("Parquet")
-    try:
+    with library_errors("Parquet file", job):
         table, schema = _load(stream, job)
         pandas = schema.pandas_metadata or {}
-        coded = {
-            each["field_name"]
-            for each in pandas.get("columns", ())
-            if each["pandas_type"] == "categorical"
-        }
+        described = {each.get("field_name"): each for each in pandas.get("columns", ())}
         index = [name for name in pandas.get("index_columns", ()) if isinstance(name, str)]
-        kinds = [
-            _kind(field, column, field.name in coded, job)
-            for field, column in zip(schema, table.columns, strict=True)
-        ]
-        columns = _Columns(table)
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{job.source} is a damaged Parquet file ({shown(str(error))}); save it again."
-        ) from None
-    names = schema.names
-    kept = [
-        place for place, name in enumerate(names) if not re.fullmatch(r"__index_level_\d+__", name)
-    ]
-    if not kept or not table.num_rows:
-        raise InputError(f"{job.source} has no rows of data; check that it was saved whole.")
-    if len(kept) < len(names):
-        job.warn("index columns", "The index of pandas has no name, and is left out.")
-    # pandas stores a named index last, where it would look like the target.
-    kept.sort(key=lambda place: names[place] not in index)
-    return typed_table(
-        columns, kept, [names[place] for place in kept], [kinds[place] for place in kept], job
-    )
+        kept, categories = [], {}
+        for field, chunks in zip(schema, table.columns, strict=True):
+            name, column = field.name, chunks.combine_chunks()
+            if (
+                STORED_INDEX.fullmatch(name)
+                or (name in index and _DEFAULT_INDEX_NAME.fullmatch(name))
+                or (name == "Unnamed: 0" and len(column.unique()) == len(column))
+            ):
+                note_index(name, job)
+                continue
+            kept.append((name, column))
+            if pa.types.is_dictionary(field.type) and pa.types.is_dictionary(column.type):
+                categories[name] = column.dictionary.to_pylist()
+            elif described.get(name, {}).get("pandas_type") == "categorical":
+                categories[name] = sorted(column.unique().drop_null().to_pylist())
+        # pandas stores a named index last, where it would look like the target.
+        kept.sort(key=lambda named: named[0] not in index)
+        return read_typed(
+            [column for _, column in kept], [name for name, _ in kept], job, categories
+        )
 
 
 def _load(stream: IO[bytes], job: Job) -> tuple[pa.Table, pa.Schema]:
@@ -74,70 +66,10 @@ def _load(stream: IO[bytes], job: Job) -> tuple[pa.Table, pa.Schema]:
             )
     # Read as dictionaries, since one long text in every row would unpack without bound.
     texts = [field.name for field in schema if "string" in str(field.type)]
-    file = pq.ParquetFile(stream, metadata=about, read_dictionary=texts)
+    # Spark's INT96 times would be read as nanoseconds, which wrap around after the year 2262.
+    file = pq.ParquetFile(
+        stream, metadata=about, read_dictionary=texts, coerce_int96_timestamp_unit="us"
+    )
     table = file.read(use_threads=False).unify_dictionaries()
     table.validate(full=True)
     return table, schema
-
-
-def _is_number(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
-
-
-def _kind(field: pa.Field, column: pa.ChunkedArray, coded: bool, job: Job) -> Kind:
-    if pa.types.is_dictionary(field.type) and pa.types.is_dictionary(column.type):
-        return Kind(
-            nominal=True,
-            categories=tuple(map(_text, column.combine_chunks().dictionary.to_pylist())),
-        )
-    if coded:
-        values = sorted(column.unique().drop_null().to_pylist())
-        return Kind(nominal=True, categories=tuple(map(_text, values)))
-    if pa.types.is_timestamp(field.type) or pa.types.is_date(field.type):
-        return Kind(nominal=False, date_layout="ISO8601")
-    if (
-        _is_number(field.type)
-        or pa.types.is_decimal(field.type)
-        or pa.types.is_duration(field.type)
-    ):
-        return NUMERIC
-    return GUESS if pa.types.is_null(field.type) else NOMINAL
-
-
-def _text(value: Any) -> str:
-    if hasattr(value, "total_seconds"):
-        value = value.total_seconds()
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    return "" if value is None else str(value).strip(PADDING)
-
-
-class _Columns:
-    """An Arrow table with the interface of a `Grid`."""
-
-    decimal = "."
-    lines = None
-
-    def __init__(self, table: pa.Table) -> None:
-        self._columns = table.columns
-        self.worded = np.array(
-            [not _is_number(column.type) for column in self._columns], dtype=bool
-        )
-        self.numbers = np.full(table.shape, np.nan, order="F")
-        for place in np.flatnonzero(~self.worded):
-            self.numbers[:, place] = self._columns[place].to_numpy()
-
-    def words(self, columns: Sequence[int]) -> Iterator[Words]:
-        for place in columns:
-            column = self._columns[place].combine_chunks()
-            if pa.types.is_float16(column.type) or pa.types.is_null(column.type):
-                column = pa.array(self.numbers[:, place])
-            if pa.types.is_timestamp(column.type):
-                column = column.cast(pa.timestamp("us"), safe=False)
-            if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-                column = column.cast(pa.string())
-            coded = column.dictionary_encode()
-            texts = [*map(_text, coded.dictionary.to_pylist()), ""]
-            indices = coded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
-            used, codes = np.unique(indices, return_inverse=True)
-            yield Words([texts[index] for index in used.tolist()], codes)

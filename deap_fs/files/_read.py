@@ -5,10 +5,12 @@ import numbers
 import os
 import re
 import warnings
+import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 import pyarrow as pa
@@ -16,14 +18,14 @@ import pyarrow as pa
 from deap_fs._errors import InputError, check_choice, suggestion
 from deap_fs._text import counted
 from deap_fs.files._arff import is_arff, read_arff
-from deap_fs.files._bytes import Text, as_text, first_bytes, open_bytes
+from deap_fs.files._bytes import Text, as_text, first_bytes, open_bytes, random_access
 from deap_fs.files._c45_files import Names, read_c45, read_names
 from deap_fs.files._delimited import read_delimited
-from deap_fs.files._parquet import read_parquet
-from deap_fs.files._reading import Job, Reading, ReadOptions, find_column
-from deap_fs.files._xlsx import read_xlsx
-
-__all__ = ["ReadOptions", "Reading", "find_column", "read_file", "read_table"]
+from deap_fs.files._excel import read_xls, read_xlsx
+from deap_fs.files._formats import binary_reader, refuse_markup
+from deap_fs.files._libsvm import is_libsvm, read_libsvm
+from deap_fs.files._reading import Job, Reading, ReadOptions
+from deap_fs.files._zip import is_workbook, open_only_table
 
 _SEPARATOR_NAMES = {
     "tab": "\t",
@@ -33,13 +35,7 @@ _SEPARATOR_NAMES = {
     "comma": ",",
     "semicolon": ";",
 }
-_UNSUPPORTED = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as plain xlsx or CSV",
-    b"%PDF-": "a PDF document; save the table as CSV",
-    b"\xfd7zXZ": "packed with xz; unpack it",
-    b"BZh91AY": "packed with bzip2; unpack it",
-    b"\x28\xb5\x2f\xfd": "packed with zstd; unpack it",
-}
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 # Text in quotes comes from the file.
 _FLAG = re.compile(
     r"""(?<!\w)'[^']*'|"[^"]*"|(?<![\w/-])--(?P<name>sep|decimal|encoding|header|na|sheet|nominal)"""
@@ -58,7 +54,10 @@ def read_table(
     sheet: str | int | None = None,
     nominal: Sequence[str | int] = (),
 ) -> pd.DataFrame:
-    """Read a table from a CSV or other delimited file, ARFF, C4.5 files, xlsx or Parquet.
+    """Read a table from a file.
+
+    The file may be CSV or other delimited text, Excel, Parquet, ARFF, KEEL, Orange, C4.5, LIBSVM,
+    MATLAB, Stata, SAS or SPSS. If it declares its target, that becomes the last column.
 
     Options that you leave out are detected from the file. If the file could be read in two ways,
     the error names the line, the value and the option to set. If anything is skipped, a warning
@@ -67,7 +66,7 @@ def read_table(
     Parameters
     ----------
     path : str or path-like
-        The file, which may be compressed with gzip, or ``"-"`` for standard input.
+        The file, which may be compressed with gzip or zip, or ``"-"`` for standard input.
     sep : str, default=None
         The character between cells. ``" "`` means any sequence of spaces and tabs.
     decimal : {".", ","}, default=None
@@ -131,9 +130,9 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
     job = Job("standard input" if name == "-" else Path(name).name or name, _checked(options))
     try:
         reading = _read(name, job)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error):
         raise InputError(
-            f"{job.source} is a damaged or cut-off gzip file; fetch or pack it again."
+            f"{job.source} is a damaged or cut-off gzip or zip file; fetch or pack it again."
         ) from None
     except FileNotFoundError as error:
         raise InputError(
@@ -166,24 +165,36 @@ def _read(name: str, job: Job) -> Reading:
         with open_bytes(str(data), job.source) as stream:
             return read_c45(columns, as_text(stream, job), job)
     with open_bytes(name, job.source) as stream:
-        start = first_bytes(stream)
-        for magic, what in _UNSUPPORTED.items():
-            if start.startswith(magic):
-                raise InputError(f"{job.source} is {what}.")
-        if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _read_stream(stream, path, job)
+
+
+def _read_stream(stream: IO[bytes], path: Path | None, job: Job) -> Reading:
+    """`path` is None for a file inside an archive."""
+    start = first_bytes(stream)
+    if start.startswith(_ZIP):
+        stream = random_access(stream, job.source)
+        if is_workbook(stream, job):
             return read_xlsx(stream, job)
-        if job.options.sheet is not None:
-            raise InputError(
-                f"{job.source} is not a workbook, so it has no sheets; leave --sheet out."
-            )
-        if start.startswith(b"PAR1\x15"):
-            job.options = replace(job.options, decimal=None)
-            return read_parquet(stream, job)
-        text = as_text(stream, job)
-        if is_arff(text):
-            return read_arff(text, job)
-        described = _described(path, text, job)
-        return read_c45(described, text, job) if described else read_delimited(text, job)
+        if path is None:
+            raise InputError(f"{job.source} is an archive inside an archive; unpack it.")
+        with open_only_table(stream, job) as table:
+            return _read_stream(table, None, job)
+    read = binary_reader(start, job)
+    if job.options.sheet is not None and read is not read_xls:
+        raise InputError(f"{job.source} is not a workbook, so it has no sheets; leave --sheet out.")
+    if read:
+        return read(random_access(stream, job.source), job)
+    text = as_text(stream, job)
+    if is_arff(text):
+        return read_arff(text, job)
+    if not (job.options.sep or job.options.header):
+        if is_libsvm(text):
+            return read_libsvm(text, job)
+        if path and (columns := _described(path, text, job)):
+            return read_c45(columns, text, job)
+    if type(job.options.header) is not int:
+        refuse_markup(text)
+    return read_delimited(text, job)
 
 
 def _read_names(path: Path, job: Job) -> Names:
@@ -200,7 +211,7 @@ def _beside(path: Path, suffix: str) -> Path | None:
 def _described(path: Path, text: Text, job: Job) -> Names | None:
     """Return the columns listed in the data's .names file, unless it is free text, as at UCI."""
     path = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-    if path.suffix.lower() not in (".data", ".test") or job.options.header or job.options.sep:
+    if path.suffix.lower() not in (".data", ".test"):
         return None
     if (names := _beside(path, ".names")) is None:
         return None

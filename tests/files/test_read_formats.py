@@ -6,7 +6,6 @@ import gzip
 import io
 import tracemalloc
 
-import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,7 +13,7 @@ import pytest
 
 from deap_fs._errors import InputError
 from deap_fs.files import _limits
-from tests.files.reading import cells
+from tests.files.reading import cells, matlab, readstat, stata, workbook, zipped
 
 ARFF = """% It's a comment
 @RELATION trial
@@ -111,27 +110,18 @@ def test_a_fault_in_a_c45_pair_is_named(read):
         read("a, b.\nsky\n", "g.names")
 
 
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    out = io.BytesIO()
-    book.save(out)
-    return out.getvalue()
-
-
-def test_a_table_is_found_among_notes_titles_and_margins(read):
+@pytest.mark.parametrize("form", ["xlsx", "xls"])
+def test_a_table_is_found_among_notes_titles_and_margins(read, form):
     day = datetime.datetime(2024, 2, 1)
     rows = [["Trial"], [], [None, "x", "day", "ok"], [None, 1.234, day, True], [None, "2.5", day]]
-    reading = read(workbook(notes=[["Read me"]], trial=rows))
+    reading = read(workbook(form, notes=[["Read me"]], trial=rows))
     assert cells(reading.frame) == {"x": [1.234, 2.5], "day": [day, day], "ok": ["True", None]}
     assert reading.lines.tolist() == [4, 5]
 
 
-def test_the_sheet_option_chooses_among_tables(read):
-    content = workbook(one=[["x", "y"], [1, 2]], two=[["x", "y"], [3.125, "4,5"]])
+@pytest.mark.parametrize("form", ["xlsx", "xls"])
+def test_the_sheet_option_chooses_among_tables(read, form):
+    content = workbook(form, one=[["x", "y"], [1, 2]], two=[["x", "y"], [3.125, "4,5"]])
     with pytest.raises(InputError, match=r"'one', 'two'.*--sheet"):
         read(content)
     with pytest.raises(InputError, match="no sheet 'three'"):
@@ -189,13 +179,21 @@ def test_a_fault_in_parquet_is_named(read, table, message):
 
 
 SQUARE = [[f"c{column}" for column in range(20)], *[[1.5] * 20] * 20]
+FRAME = pd.DataFrame(SQUARE[1:], columns=SQUARE[0])
 LARGE = {
     "gzip": lambda: gzip.compress("\n".join(",".join(map(str, row)) for row in SQUARE).encode()),
     "sparse": lambda: (
         "".join(f"@attribute {name} real\n" for name in SQUARE[0]) + "@data\n" + "{}\n" * 20
     ),
     "xlsx": lambda: workbook(data=SQUARE),
-    "parquet": lambda: parquet(pd.DataFrame(SQUARE[1:], columns=SQUARE[0])),
+    "parquet": lambda: parquet(FRAME),
+    "xls": lambda: workbook("xls", data=SQUARE),
+    "zip": lambda: zipped({"t.csv": FRAME.to_csv(index=False)}),
+    "libsvm": lambda: "1 1:0.5 2:0.5 19:0.5\n" * 20,
+    "matlab": lambda: matlab(X=FRAME.to_numpy()),
+    "stata": lambda: gzip.compress(stata(FRAME)),
+    "spss": lambda: readstat("sav", FRAME, compress=True),
+    "xport": lambda: readstat("xport", FRAME),
 }
 
 

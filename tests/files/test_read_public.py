@@ -9,7 +9,6 @@ from deap_fs.files._read import read_file
 from deap_fs.files._reading import ReadOptions
 
 RAGGED = "messy/Algerian_forest_fires_dataset_UPDATE.csv"
-OTHER_FORMATS = "formats/"  # Such as LIBSVM and SPSS, which deap-fs does not read.
 
 
 def frame_of(path):
@@ -22,14 +21,11 @@ def test_every_table_has_the_shape_in_the_manifest(data):
         (data / "MANIFEST.md").read_text(encoding="utf-8"),
         re.M,
     )
-    expected = {
-        path: (int(n), int(width))
-        for path, n, _, width in rows
-        if path != RAGGED and not path.startswith(OTHER_FORMATS)
-    }
+    expected = {path: (int(n), int(width)) for path, n, _, width in rows if path != RAGGED}
     for path, _, n_test, width in rows:
         if n_test:
             expected[path.replace(".names", ".test")] = (int(n_test), int(width))
+    expected["formats/housing.tab"] = (506, 14)  # It shares a row of the manifest with zoo.tab.
     assert len(expected) > 60
     assert {path: frame_of(data / path).shape for path in expected} == expected
 
