@@ -36,7 +36,10 @@ def read_delimited(text: Text, job: Job) -> Reading:
     job.form += [f"{text.encoding} text", f"{_SEPARATORS.get(sep, repr(sep))} between cells"]
     strays = _stray_separators(table, sep)
     if strays:
-        job.warn("stray separators", f"The {shown(strays)} at the ends of lines is left out.")
+        job.warn(
+            "stray separators",
+            f"Stray separators ({shown(strays)}) at the ends of lines are left out.",
+        )
     records = _records(chain(head, lines), sep, strays, _quotes_all_text(table, sep), job)
     return read_records(records, job, sep, text.n_lines)
 
@@ -77,7 +80,10 @@ def _separator(lines: list[str], job: Job) -> str:
     rows = _sketch(lines)
     last = rows[-20:]
     present = [sep for sep in _SEPARATORS if 2 * sum(sep in row for row in last) >= len(last)]
-    inner = [row.rstrip(_ENDS) for row in rows]
+    # If the header has commas between its names, a comma that ends a row is not a stray one.
+    is_parted = bool(rows) and "," in _DECIMAL_COMMA.sub("", rows[0].rstrip(_ENDS))
+    ends = _ENDS.replace(",", "") if is_parted else _ENDS
+    inner = [row.rstrip(ends) for row in rows]
     # The sniffer takes decimal commas for separators, so they are not offered to it.
     # In 'Room 1,5' only the header can tell.
     judged = inner if present == [",", " "] else inner[-len(last) + 1 :]

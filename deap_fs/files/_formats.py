@@ -24,9 +24,10 @@ Reader = Callable[[IO[bytes], Job], Reading]
 _READERS: dict[bytes, Reader] = {
     rb"PAR1\x15": read_parquet,
     rb"\xd0\xcf\x11\xe0|\t[\0\x02\x04][\x04\x06]\0..\x10\0": read_xls,
-    rb"MATLAB 5\.0 MAT|.{124}(?:\0\x01IM|\x01\0MI)": read_matlab,
-    # MATLAB 4 has no signature. It starts with five small integers.
+    rb"MATLAB \d\.0 MAT|.{124}(?:\0\x01IM|\x01\0MI)": read_matlab,
+    # MATLAB 4 has no signature. It starts with five small integers, in either byte order.
     rb"[\0-\x34]\0\0\0...\0...\0[\0\x01]\0\0\0[\x02-\x40]\0\0\0": read_matlab,
+    rb"\0\0[\x03\x04].\0...\0...\0\0\0[\0\x01]\0\0\0[\x02-\x40]": read_matlab,
     rb"<stata_dta>|[\x66-\x73][\0-\x02]\x01.{0,99}\0{3}": read_stata,
     rb"\0{12}\xc2\xea\x81\x60": read_sas,
     rb"HEADER RECORD\*{7}LIB": read_sas_transport,

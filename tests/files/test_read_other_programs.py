@@ -105,6 +105,12 @@ def test_sas_and_spss_keep_zeros_gaps_and_dates(read, form, options):
     assert cells(read(readstat(form, frame, **options)).frame) == cells(frame)
 
 
+@pytest.mark.parametrize("form", ["sav", "dta", "xport"])
+def test_far_dates_keep_their_year(read, form):
+    frame = pd.DataFrame({"t": [datetime.date(9999, 12, 31), datetime.date(1604, 1, 1)]})
+    assert read(readstat(form, frame)).frame["t"].dt.year.tolist() == [9999, 1604]
+
+
 @pytest.mark.parametrize("version", [114, 117, 118])
 def test_stata_loses_the_index_that_pandas_wrote(read, version):
     frame = pd.DataFrame({"x": [1.5, 2], "y": pd.Categorical(["S", "L"], ["S", "L"])})

@@ -59,6 +59,11 @@ def test_punctuation_in_the_last_column_may_be_data(read):
     assert cells(frame)["word"] == ["yes", ",", "no", ";"]
 
 
+def test_an_empty_last_column_with_a_name_is_kept(read):
+    frame = read("tags,y\na;b,\nc;d,\nc;e,\n").frame
+    assert cells(frame) == {"tags": ["a;b", "c;d", "c;e"], "y": [None] * 3}
+
+
 @pytest.mark.parametrize("sep", ",;\t ")
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC])
 @pytest.mark.parametrize("seed", range(4))
