@@ -1,6 +1,7 @@
 """Tests of columns, held-out estimates and their intervals: arrays in, findings out."""
 
 from deap_fs.evidence._column_tests import COLUMN_TESTS, combine_p_values
+from deap_fs.evidence._doubts import DOUBTS, find_doubts
 from deap_fs.evidence._estimate import Estimate, clearly_better, estimate
 from deap_fs.evidence._frequencies import ALPHA, OFTEN, SELDOM, disparity, stability, verdicts_of
 from deap_fs.evidence._observed import MAX_TESTED_ROWS, Observed, Run

@@ -1,7 +1,8 @@
 """A table of numeric and nominal columns, held as one matrix of floats."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +21,11 @@ UNSEEN = -1.0
 LARGEST_VALUE = 1e150
 """Beyond this, the square of a value would overflow."""
 
+BLANK = None
+"""The first category of a tick box, which its empty cells take. No cell's own label is None."""
+
+_ISO_DATE = re.compile(r"\d{4}-[01]\d(-[0-3]\d([ T][\d:.]+(Z|[+-][\d:]+)?)?)?")
+
 
 class _CellTypeError(InputError, TypeError):
     """A cell that is no number, text or date. scikit-learn expects a TypeError for it."""
@@ -27,10 +33,14 @@ class _CellTypeError(InputError, TypeError):
 
 @dataclass(frozen=True)
 class Schema:
-    """Column names and, for each nominal column, its categories in declared order."""
+    """Column names and, for each nominal column, its categories in declared order.
+
+    `dates` names the columns that held dates or durations, whose values are in order of time.
+    """
 
     names: tuple[str, ...]
     categories: tuple[tuple[Any, ...] | None, ...]
+    dates: frozenset[str] = field(default=frozenset(), compare=False)
 
     @cached_property
     def n_categories(self) -> Indices:
@@ -38,10 +48,9 @@ class Schema:
         return np.array([len(known or ()) for known in self.categories], dtype=np.intp)
 
     def take(self, columns: Indices) -> "Schema":
-        return Schema(
-            tuple(self.names[column] for column in columns),
-            tuple(self.categories[column] for column in columns),
-        )
+        names = tuple(self.names[column] for column in columns)
+        categories = tuple(self.categories[column] for column in columns)
+        return Schema(names, categories, self.dates.intersection(names))
 
     def read(self, X: Any) -> "Table":
         """Code new rows, whose columns stand in this schema's order."""
@@ -89,11 +98,15 @@ class Table:
 
 
 def as_table(X: Any) -> Table:
-    """Type a DataFrame or an array: categories and text are nominal, and dates count in days."""
+    """Type a DataFrame or an array: categories and text are nominal, and dates count in days.
+
+    A column with one value and blanks is a tick box: nominal, with `BLANK` as a category.
+    """
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
         # On a small table, a detour through pandas would cost more than a filter's whole work.
         names = tuple(f"x{column}" for column in range(X.shape[1]))
-        return Schema(names, (None,) * len(names))._checked(X.astype(float, order="C"))
+        schema = Schema(names, (None,) * len(names))
+        return _with_tick_boxes(schema._checked(X.astype(float, order="C")))
     frame = as_frame(X)
     names = tuple(map(str, frame.columns))
     repeated = [name for name, count in Counter(names).items() if count > 1]
@@ -103,7 +116,12 @@ def as_table(X: Any) -> Table:
         None if dtype.kind in "fiubmM" else _categories(frame.iloc[:, column])
         for column, dtype in enumerate(frame.dtypes)
     )
-    return Schema(names, categories)._code(frame)
+    dates = frozenset(
+        names[column]
+        for column, dtype in enumerate(frame.dtypes)
+        if dtype.kind not in "fiub" and _holds_dates(frame, column, categories[column])
+    )
+    return _with_tick_boxes(Schema(names, categories, dates)._code(frame))
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -120,6 +138,31 @@ def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(array, columns=list(names), copy=False)
 
 
+def _with_tick_boxes(table: Table) -> Table:
+    """Recode in place. Taken as missing, the blanks would be filled in with the one value."""
+    schema, values = table.schema, table.values
+    gaps = np.isnan(values.min(axis=0))
+    if not gaps.any():
+        return table
+    low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    categories = list(schema.categories)
+    for column in np.flatnonzero(gaps & (low == high)):
+        if schema.names[column] in schema.dates:
+            continue
+        known, value = categories[column], float(low[column])
+        categories[column] = (BLANK, *(known or [int(value) if value.is_integer() else value]))
+        values[:, column] = np.where(np.isnan(values[:, column]), 0, value + 1 if known else 1)
+    return Table(replace(schema, categories=tuple(categories)), values)
+
+
+def _holds_dates(frame: pd.DataFrame, column: int, known: tuple[Any, ...] | None) -> bool:
+    if known is None:
+        kind = pd.api.types.infer_dtype(frame.iloc[:, column])
+        return kind.startswith(("date", "timedelta"))
+    as_text = all(isinstance(label, str) and _ISO_DATE.fullmatch(label) for label in known)
+    return as_text and len(known) > 1 and list(known) == sorted(known)
+
+
 def _categories(cells: pd.Series) -> tuple[Any, ...] | None:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return tuple(cells.cat.categories.tolist()) or None
@@ -131,8 +174,12 @@ def _categories(cells: pd.Series) -> tuple[Any, ...] | None:
 def _codes(cells: pd.Series, known: tuple[Any, ...]) -> Floats:
     codes, seen = pd.factorize(cells)
     position = {category: float(code) for code, category in enumerate(known)}
+    blank = position.get(BLANK, np.nan)
+    if BLANK in position:
+        # New rows may spell out that a box is not ticked. False equals 0.
+        position = {"": blank, 0: blank} | position
     # factorize gives -1 for a missing cell, which picks the last entry.
-    return np.array([*(position.get(category, UNSEEN) for category in seen), np.nan])[codes]
+    return np.array([*(position.get(category, UNSEEN) for category in seen), blank])[codes]
 
 
 def _numbers(cells: pd.Series, name: str) -> Floats:

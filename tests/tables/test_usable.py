@@ -16,7 +16,7 @@ DIFFERENT = "a different value in every row"
         ("a", [np.nan] * 60, "no values"),
         ("a", [1.5] * 60, "the same value in every row"),
         ("a", ["x"] * 60, "the same value in every row"),
-        ("a", ["x", None] * 30, "one value, or none"),
+        ("a", ["x", None] * 30, None),
         ("a", [f"p{row}" for row in ROWS], DIFFERENT),
         ("a", [f"p{max(row, 2)}" for row in ROWS], "a different value in nearly every row"),
         ("a", ROWS + 100, DIFFERENT),
