@@ -101,9 +101,24 @@ def one_strong(rng: Generator) -> Made:
     return X, _cut(X[:, 0] + 0.3 * rng.normal(size=300), rng.choice([0, 2]))
 
 
+def taking_turns(rng: Generator) -> Made:
+    y = np.arange(300) // rng.choice([1, 50]) % 3
+    return rng.normal(size=(300, 6)) + y[:, None], y
+
+
 def dummies(rng: Generator) -> Made:
     X, y = plain(rng, "categories", 600, 4, classes=2)
     return pd.get_dummies(X), y
+
+
+def often_empty(rng: Generator) -> Made:
+    X, y = plain(rng, "sparse", 400, 200, classes=2)
+    return X.mul(rng.random(400) < 0.6, axis=0), y
+
+
+def formula(rng: Generator) -> Made:
+    X = rng.integers(2, size=(600, rng.choice([6, 10, 14])))
+    return X, (X * rng.uniform(1, 2, X.shape[1])).sum(axis=1)
 
 
 def resampled(rng: Generator, kind: str, n: int, p: int, bootstrap: bool) -> Made:
@@ -163,6 +178,9 @@ CLEAN: dict[str, Maker] = {
     "sorted by two columns": partial(in_order, kind="ages", by=["x0", "x1"]),
     "sorted by target and column": partial(in_order, kind="correlated", by=["y", "x0"]),
     "one strong column": one_strong,
+    "classes in turns or batches": taking_turns,
+    "a formula of bits": formula,
+    "many rows of zeros": often_empty,
     "dummy columns": dummies,
     **{
         f"600 rows of {p} {kind}": partial(plain, kind=kind, n=600, p=p, classes=2)

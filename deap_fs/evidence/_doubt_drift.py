@@ -29,7 +29,7 @@ WALK_AUTOCORRELATION = 0.75
 
 _N_STRETCHES, _STRETCH_ROWS = 10, 200
 _MAX_COLUMNS, _MAX_DATES, _MAX_KEYS = 100, 3, 10
-_BLOCK_ROWS = 10
+_BLOCK_ROWS, _LONG_BLOCK = 10, 80
 _NAMES_A_PERIOD = re.compile(r"(?i)(^|[\W_])(year|quarter|month|week|day|hour|period|t)$")
 _ADVICE = (
     "If the rows are a series, unrelated columns will look useful and the score will be too high; "
@@ -73,12 +73,19 @@ def _drifting(cases: Cases, rows: Indices, timed: NDArray[np.bool_]) -> str | No
         return None
 
     values, labels = cases.table.values[rows], cases.target.values[rows]
-    in_order = _in_order(labels, block, nominal=cases.target.n_classes > 0)
+    nominal = cases.target.n_classes > 0
+    in_order = _in_order(labels, block, nominal)
     block, keys = _sorted_blocks(cases, values, timed, _cut(block, labels) if in_order else block)
-    columns = evenly(np.flatnonzero(~timed & ~keys), _MAX_COLUMNS)
+    if not in_order and (in_order := _in_order(labels, block, nominal)):
+        block = _cut(block, labels)
+    names_rows = 2 * cases.table.schema.n_categories > cases.n_rows
+    columns = evenly(np.flatnonzero(~(timed | keys | names_rows)), _MAX_COLUMNS)
     if not len(columns):
         return None
     ranks = standard_ranks(values[:, columns])
+    if cases.target.n_classes and not in_order:
+        # Where the classes take turns or come in batches, whatever predicts them does so too.
+        ranks -= pd.DataFrame(ranks).groupby(labels).transform("mean").to_numpy()
     enough = -ndtri(COLUMN_ALPHA / len(columns))
     for lags in [range(1, 2)] if in_order else _target_lags(target, block):
         strength, z = _autocorrelation(ranks[:, :, None], block, lags)
@@ -178,10 +185,11 @@ def _in_order(cells: Floats, block: Indices, nominal: bool) -> bool:
 
 
 def _cut(block: Indices, key: Floats) -> Indices:
-    """Start a block at each new value of a key, or every few rows where its values are many."""
+    """Start a block at each new value of a key, or every few rows if it changes slowly."""
     run = _runs(block * len(key) + pd.factorize(key, use_na_sentinel=False)[0])
-    short = np.bincount(run)[run] < 3
-    return _runs(np.where(short, -1 - block * len(key) - np.arange(len(key)) // _BLOCK_ROWS, run))
+    if np.median(np.bincount(run)[run]) > 2 or np.median(np.bincount(block)[block]) < _LONG_BLOCK:
+        return run
+    return _runs(block * len(key) + np.arange(len(key)) // _BLOCK_ROWS)
 
 
 def _runs(labels: Indices) -> Indices:

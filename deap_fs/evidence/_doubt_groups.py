@@ -12,8 +12,11 @@ from scipy.special import ndtri
 from deap_fs.evidence._ranks import evenly, standard_ranks, target_scores
 from deap_fs.tables import Cases, Floats, Indices, time_columns
 
-MIN_GROUPS, MIN_NAMED_GROUPS = 15, 6
+MIN_GROUPS, MIN_NAMED_GROUPS = 10, 6
 """With fewer values a column is an ordinary category. A name such as `patient` lowers the bar."""
+
+MANY_GROUPS = 15
+"""With fewer, and no such name, rows must be alike both in the target and in most columns."""
 
 MIN_RESEMBLANCE = 0.12
 """The share of a column's variance that must lie between the groups."""
@@ -26,7 +29,7 @@ GROUP_ALPHA = 0.002
 _NAMES_A_UNIT = re.compile(
     r"(?i:(^|[\W_])(id|key|no|patient|subject|participant|person|user|customer|client|speaker"
     r"|household|animal|donor|device|batch|site|session|group|cluster)([\W_]?(number|name|code))?$)"
-    r"|[a-z](Id|ID)$"
+    r"|(?i:(^|[\W_])name$)|[a-z](Id|ID)$"
 )
 _MAX_CANDIDATES, _MAX_COMPARED = 60, 30
 _LARGEST_GROUP = 0.3
@@ -47,21 +50,28 @@ def group_doubts(cases: Cases) -> list[str]:
     scores = np.hstack([standard_ranks(values[:, compared]), target_scores(cases.target, rows)])
     found = []
     for column, named in candidates.items():
+        if not (named or cases.table.schema.n_categories[column]) and _is_measured(
+            values[:, column]
+        ):
+            continue
         share, z = _resemblance(values[:, column], scores, len(compared))
         enough = -ndtri(GROUP_ALPHA / (1 if named else len(candidates)))
         alike, others = (share > MIN_RESEMBLANCE) & (z > enough), compared != column
         n_others = max(others.sum(), 1)
         columns, target = alike[:-1][others].sum() / n_others, alike[-1]
         n_signs = int(named) + int(target) + int(columns >= SOME_COLUMNS)
-        if columns >= MOST_COLUMNS or n_signs >= 2:
+        if named or _n_values(values[:, column]) >= MANY_GROUPS:
+            is_group = columns >= MOST_COLUMNS or n_signs >= 2
+        else:
+            is_group = columns >= MOST_COLUMNS and target
+        if is_group:
             found.append((named, share[:-1][others].sum() / n_others + share[-1], column))
     if not found:
         return []
     column = max(found)[-1]
-    cells = cases.table.values[:, column]
     return [
         f"Column {names[column]!r} looks like a repeated identifier: it has "
-        f"{len(np.unique(cells[~np.isnan(cells)])):,} values, and rows that share one resemble "
+        f"{_n_values(cases.table.values[:, column]):,} values, and rows that share one resemble "
         "each other. If they are the same subject or source, unrelated columns will look useful "
         "and the score will be too high; name it with --group (groups= in Python)."
     ]
@@ -85,6 +95,17 @@ def _candidates(cases: Cases, values: Floats) -> dict[int, bool]:
             from_edge = min(column, cases.n_features - 1 - column)
             ranked.append((not named, schema.categories[column] is None, from_edge, column))
     return {column: not unnamed for unnamed, *_, column in sorted(ranked)[:_MAX_CANDIDATES]}
+
+
+def _n_values(cells: Floats) -> int:
+    return len(np.unique(cells[~np.isnan(cells)]))
+
+
+def _is_measured(cells: Floats) -> bool:
+    """A measurement has a smooth histogram, while a group's size says nothing of the next one's."""
+    sizes = np.log(np.unique(cells[~np.isnan(cells)], return_counts=True)[1])
+    sizes -= sizes.mean()
+    return bool(sizes.std() > 0.5 and sizes[1:] @ sizes[:-1] > 0.5 * sizes @ sizes)
 
 
 def _resemblance(cells: Floats, scores: Floats, n_columns: int) -> tuple[Floats, Floats]:

@@ -21,6 +21,9 @@ MIN_GAP, TIMES_THE_ERROR = 0.1, 4
 MAX_LEAKS = 3
 """If more columns give the target away, the task is simply easy."""
 
+LEAK_ALPHA = 1e-6
+"""It is small because in a very short table the other columns cannot show what they know."""
+
 _MAX_ROWS, _MIN_CLASS_ROWS, _MAX_OTHERS = 1000, 20, 60
 _N_FOLDS = 3
 
@@ -87,12 +90,12 @@ def _errors_alone(cases: Cases) -> Floats:
 
 def _beyond_luck(cases: Cases, error: float) -> bool:
     """A column of noise puts n units' classes in order with a chance near exp(-n * entropy)."""
-    entropy = 1.0
+    entropy = 1.0  # Putting a quantity in order is harder still.
     if cases.target.n_classes:
         shares = np.unique(cases.target.values, return_counts=True)[1] / cases.n_rows
-        entropy = -shares @ np.log(shares)
+        entropy = float(-shares @ np.log(shares))
     evidence = (units(cases).max() + 1) * entropy * (1 - 3 * error)
-    return bool(evidence > np.log(1e4 * cases.n_features))
+    return bool(evidence > np.log(cases.n_features / LEAK_ALPHA))
 
 
 def _error_together(cases: Cases) -> float:

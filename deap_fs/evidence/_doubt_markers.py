@@ -23,19 +23,24 @@ def marker_doubts(cases: Cases) -> list[str]:
     if schema.dates:
         numeric &= [name not in schema.dates for name in schema.names]
     found: dict[float, set[int]] = {}
-    # A second pass finds a marker that another one hid.
     columns = np.flatnonzero(numeric)
-    cells = sample if numeric.all() else sample[:, columns]
-    for _ in range(2):
+    cells = sample[:, columns]
+    for _ in range(2):  # The second pass finds a marker that another one hid.
         markers = _markers(cells)
         if not markers:
             break
         for place, value in markers:
             found.setdefault(value, set()).add(int(columns[place]))
+            cells[cells[:, place] == value, place] = np.nan
         places = sorted({place for place, _ in markers})
         cells, columns = cells[:, places], columns[places]
-        cells[np.isin(cells, list(found))] = np.nan
-    return [_warning(cases, value, sorted(found[value])) for value in sorted(found)]
+    in_target = []
+    if not cases.target.n_classes:
+        in_target = [value for _, value in _markers(cases.target.values[:, None])]
+    return [
+        _warning(cases, value, sorted(found.get(value, ())), value in in_target)
+        for value in sorted({*found, *in_target})
+    ]
 
 
 def _markers(cells: Floats) -> list[tuple[int, float]]:
@@ -69,7 +74,8 @@ def _is_marker(value: float, cells: Floats) -> bool:
     if value < 0 <= levels[0]:
         # The only negative value: off the scale of the lowest others, or piled up just below them.
         piled = many and np.count_nonzero(cells == value) > 2 * counts[:2].max()
-        return bool(piled or gap > 3 * np.median(np.diff(levels[:10])))
+        skips_zero = levels[0] >= 1 and len(levels) > 2
+        return bool(piled or skips_zero or gap > 3 * np.median(np.diff(levels[:10])))
     if not many:
         return bool(gap > span and gap > 3 * np.diff(levels).max())
     # A long tail has wide gaps of its own, and may be cut off at a round number.
@@ -81,14 +87,18 @@ def _is_customary(value: float) -> bool:
     return bool(_CUSTOMARY.fullmatch(f"{value:.12g}"))
 
 
-def _warning(cases: Cases, value: float, columns: list[int]) -> str:
+def _warning(cases: Cases, value: float, columns: list[int], in_target: bool) -> str:
     names = [cases.table.schema.names[column] for column in columns]
     listed = ", ".join(map(repr, names[:_MAX_NAMED]))
     if names[_MAX_NAMED:]:
         listed += f" and {len(names) - _MAX_NAMED:,} more"
+    places = [f"{'columns' if names[1:] else 'column'} {listed}"] if names else []
     n_cells = np.count_nonzero(cases.table.values == value, axis=0)[columns].sum()
+    if in_target:
+        places.insert(0, "the target")
+        n_cells += np.count_nonzero(cases.target.values == value)
     return (
         f"The value {value:.12g} occurs {n_cells:,} times, far outside the other values, in "
-        f"{'columns' if names[1:] else 'column'} {listed}. It was used as a number. If it means "
+        f"{' and in '.join(places)}. It was used as a number. If it means "
         f"missing, say so with --na {value:.12g} (replace it with NaN in Python)."
     )

@@ -24,6 +24,11 @@ COMMON = 0.5
 TIMES_CHANCE = 4
 """Repeats must be this many times as frequent as independent columns would make them."""
 
+MAX_CROWDING = 1.5
+"""Columns count as independent up to this many times the near matches that they would give."""
+
+_USUAL_SHARE = 0.6
+_MIN_REPEATED = 7
 _CHUNK_CELLS = 2**16
 _MAX_COUNTED_CELLS = 2**18
 _MIN_COUNTED_ROWS = 500
@@ -64,32 +69,40 @@ def _copied(
     values, none = cases.table.values, np.zeros(len(first), dtype=bool)
     if len(first) ** 2 < 2 * cases.n_rows:
         return none  # A short list of kinds of row, each seen many times.
-    same_target = _matches(_hash(cases.target.values[first]))
+    label = pd.factorize(cases.target.values[first])[0]
+    other_target = _matches(inputs) > 0
+    if not cases.target.n_classes and not other_target.any():
+        # A quantity that the columns determine agrees whenever they do, which proves nothing.
+        label, whole = np.zeros_like(label), inputs
+    n_peers = np.bincount(label)[label] - 1
     row_chance, column_chance = _chances(values, first, first[repeated], factors)
-    suspect = repeated.copy()
-    suspect[repeated] = row_chance * (same_target[repeated] + 1) < COMMON
+    exact = repeated & _has_fine_value(values, first)
+    suspect = exact.copy()
+    suspect[repeated] |= row_chance * (n_peers[repeated] + 1) < COMMON
     if not suspect.any():
         return none
 
     parts = _parts(cases.n_features)
     in_parts = np.vstack([cells @ (parts * factors).T for cells in _hashed(values, first)])
     near = np.array([_matches(whole - part) for part in in_parts.T])
-    exact = _has_fine_value(values, first)
-    alone = suspect & (exact | (~near.any(axis=0) & (_matches(inputs) == 0)))
-    n_pairs = same_target.sum() / 2
-    by_chance = n_pairs * column_chance.prod()
+    n_alone = (suspect & (exact | ~(near.any(axis=0) | other_target))).sum()
+    by_chance = n_peers / 2 * column_chance.prod()  # Each row's part of the agreeing pairs.
     # One or two lone repeats may be luck, unless chance is out of the question.
-    luck = 0 if by_chance < 1e-9 else TIMES_CHANCE * by_chance + 2
-    if alone.sum() > luck and 2 * alone.sum() >= suspect.sum():
+    luck = 0 if by_chance.sum() < 1e-9 else TIMES_CHANCE * by_chance.sum() + 2
+    if n_alone > luck and 2 * n_alone >= suspect.sum():
         return suspect
 
     # With few columns every row has near matches. If there are only as many as independent
     # columns would give, then independence also says how many rows agree by chance.
-    near_by_chance = n_pairs * np.where(parts, 1, column_chance).prod(axis=1) - by_chance
-    independent = near.sum() / 2 <= 1.5 * near_by_chance.sum()
-    if independent and suspect.sum() > TIMES_CHANCE * by_chance + 5:
+    near_chance = np.where(parts, 1, column_chance).prod(axis=1) - column_chance.prod()
+    seen, expected = near.sum(axis=1) / 2, near_chance * n_peers.sum() / 2
+    if seen.sum() > MAX_CROWDING * expected.sum():
+        return exact
+    by_chance *= TIMES_CHANCE * max(((seen + 2) / (expected + 2)).max(), 1)
+    if suspect.sum() > by_chance.sum() + _MIN_REPEATED:
         return suspect
-    return suspect & exact
+    oversampled = np.bincount(label, suspect - by_chance) > _MIN_REPEATED
+    return exact | (suspect & oversampled[label])
 
 
 def _parts(n_columns: int) -> NDArray[np.bool_]:
@@ -112,10 +125,12 @@ def _chances(
     shift = np.uint64(64 - n_bits)
     slots = ((_hash(values[counted]) + 1) * factors >> shift).view(np.int64)
     counts = np.bincount(slots.ravel(), minlength=2**n_bits)
-    of_rows = [
-        (counts[((cells + 1) * factors >> shift).view(np.int64)] / len(counted)).clip(0, 1).prod(1)
-        for cells in _hashed(values, asked)
-    ]
+    of_rows, nothing = [], _hash(np.array([0, np.nan]))
+    for cells in _hashed(values, asked):
+        shares = (counts[((cells + 1) * factors >> shift).view(np.int64)] / len(counted)).clip(0, 1)
+        # Rows in which nothing happened are far more frequent than independence would have it.
+        empty = ((shares > _USUAL_SHARE) | np.isin(cells, nothing)).all(axis=1)
+        of_rows.append(np.where(empty, 1, shares.prod(axis=1)))
     of_columns = (counts[slots].mean(axis=0) - 1) / max(len(counted) - 1, 1)
     return np.concatenate(of_rows), of_columns.clip(0, 1)
 

@@ -50,6 +50,7 @@ def test_a_list_of_rows_may_mix_numbers_and_text():
 
 @given(arrays(float, (4, 3), elements=st.floats(-1e9, 1e9) | st.just(NAN)))
 def test_arrays_frames_and_lists_give_the_same_private_copy(X):
+    X = np.vstack([X, [[1] * 3, [2] * 3]])  # With two values, no column is a tick box.
     for form in (X, np.asfortranarray(X), pd.DataFrame(X, copy=False), X.tolist()):
         values = as_table(form).values
         assert_array_equal(values, X)

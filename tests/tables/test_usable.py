@@ -39,3 +39,16 @@ def test_a_column_of_too_many_categories_is_named():
     check_categories(as_table(pd.DataFrame({"town": ["a", "b"]})))
     with pytest.raises(InputError, match=r"'town' has .* above the limit"):
         check_categories(table)
+
+
+@pytest.mark.parametrize("step", ["s", "10min", "h", "D", "B", "W", "MS", "YE"])
+@pytest.mark.parametrize("form", ["dates", "text", "durations"])
+def test_a_clock_is_skipped_at_any_step_with_gaps_in_any_order(step, form):
+    when = pd.date_range("2001", periods=64, freq=step).delete([7, 8, 30, 41])[ROWS]
+    cells = {"dates": when, "text": when.astype(str), "durations": when - when.min()}[form]
+    assert "--time" in useless_columns(as_table(pd.DataFrame({"when": cells})))[0]
+
+
+@pytest.mark.parametrize("days", [ROWS // 3, np.random.default_rng(0).choice(9000, 60, False)])
+def test_dates_that_recur_or_are_scattered_are_kept(days):
+    assert not useless_columns(as_table(pd.DataFrame({"born": pd.to_datetime(days, unit="D")})))
