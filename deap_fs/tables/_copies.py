@@ -95,14 +95,16 @@ def _copied(
     # With few columns every row has near matches. If there are only as many as independent
     # columns would give, then independence also says how many rows agree by chance.
     near_chance = np.where(parts, 1, column_chance).prod(axis=1) - column_chance.prod()
-    seen, expected = near.sum(axis=1) / 2, near_chance * n_peers.sum() / 2
+    seen = np.array([np.bincount(label, matches) for matches in near]) / 2
+    expected = np.outer(near_chance, np.bincount(label, n_peers)) / 2
     if seen.sum() > MAX_CROWDING * expected.sum():
         return exact
-    by_chance *= TIMES_CHANCE * max(((seen + 2) / (expected + 2)).max(), 1)
-    if suspect.sum() > by_chance.sum() + _MIN_REPEATED:
+    # Where near matches are more frequent than expected in some part, exact ones will be too.
+    crowding = ((seen + 2) / (expected + 2)).max(axis=0).clip(1)
+    excess = np.bincount(label, suspect - TIMES_CHANCE * crowding[label] * by_chance)
+    if excess.sum() > _MIN_REPEATED:
         return suspect
-    oversampled = np.bincount(label, suspect - by_chance) > _MIN_REPEATED
-    return exact | (suspect & oversampled[label])
+    return exact | (suspect & (excess > _MIN_REPEATED)[label])
 
 
 def _parts(n_columns: int) -> NDArray[np.bool_]:

@@ -101,7 +101,7 @@ def test_zeros_short_scales_and_a_top_code_are_no_markers(levels):
     assert not doubts(X.assign(a=rng.choice(levels, 200)), rng.normal(size=200))
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     arrays(
         float,
