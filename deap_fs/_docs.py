@@ -40,7 +40,7 @@ TEXTS = {
         that counts decisions, such as "f1", is taken at the best of a few thresholds.""",
     "time": """time : array-like of shape (n_rows,), default=None
         The date or time of each row, or a number that gives their order. Every split then trains
-        on the past and tests on what follows, and the tests allow for trends and autocorrelation.""",
+        on the past and tests on what follows. Tests allow for trends and autocorrelation.""",
     "task": """task : {"classification", "regression"}, default=None
         The kind of target. If None, it is inferred from the values of `y`.""",
     # Models and fitnesses
@@ -99,25 +99,28 @@ TEXTS = {
     "search": """search : str or callable, default="bitwise"
         The search algorithm: "bitwise" (switch one column at a time, and keep what helps),
         "forward", "backward", "floating-forward", "floating-backward" (stepwise selection),
+        "guided" (stepwise selection among the proposals of cheap models),
         "exhaustive", "ga" (a genetic algorithm) or "nsga2" (error against number of columns).
         A DEAP algorithm of your own is called as
         `search(population, toolbox, halloffame=hall, verbose=False)`; its result is `hall[0]`.""",
     "search_params": """search_params : dict, default=None
         Keyword arguments for the search algorithm (see `deap_fs.algorithms`), such as
         `{"ngen": 50}`. It may also hold `population_size`.""",
-    "fitness_name": """fitness : {"pnn", "knn", "c45", "linear", "additive", "boosting"}, default="pnn"
-        The built-in model that scores subsets when there is no `estimator`: a probabilistic
-        neural network, k nearest neighbours or a C4.5 decision tree.""",
+    "fitness_name": """fitness : str, default="pnn"
+        The built-in model that scores subsets when there is no `estimator`: "pnn" (a probabilistic
+        neural network), "knn" (nearest neighbours), "c45" (a decision tree), "linear" (ridge
+        regression), "additive" (ridge regression on curves) or "boosting" (boosted trees).""",
     "fitness_params": """fitness_params : dict, default=None
         Settings of the built-in model: `sigma`, `priors` and `scale` for "pnn" (`PNNFitness`),
-        `metric` and `scale` for "knn" (`NeighborsFitness`), `min_cases` for "c45".""",
+        `metric` and `scale` for "knn" (`NeighborsFitness`), `min_cases` for "c45", `alpha` and
+        `knots` for "linear" and "additive" (`LinearFitness`), and the settings of the trees for
+        "boosting" (`BoostingFitness`).""",
     "n_neighbors_knn": """n_neighbors : int, default=None
         The number of neighbours for `fitness="knn"`. If None, it is 5, or a tenth of the rows if
         that is smaller.""",
     "scoring": """scoring : str or callable, default=None
-        The measure that the search optimises. With an `estimator`, it is any scikit-learn scorer.
-        For "pnn" and "knn", it is one of "squared_error", "misclassification", "cross_entropy",
-        "accuracy", "balanced_accuracy", "neg_log_loss", "neg_mean_squared_error" and "r2".""",
+        The measure that the search optimises: any scikit-learn scorer, by name or as an object.
+        The built-in models also take "squared_error", "misclassification" and "cross_entropy".""",
     "max_evaluations": """max_evaluations : int, default=None
         The maximum number of different candidates that one search may try, including those whose
         score is already cached. If None, there is no limit.""",

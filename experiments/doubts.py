@@ -6,8 +6,11 @@ from functools import partial
 import numpy as np
 
 from deap_fs import read_table
-from deap_fs.evidence import DOUBTS, find_doubts
-from deap_fs.tables import Cases, as_cases, find_copies, quantity_doubt, useless_columns
+from deap_fs.evidence._doubts import DOUBTS, find_doubts
+from deap_fs.tables._alignment import quantity_doubt
+from deap_fs.tables._cases import Cases, as_cases
+from deap_fs.tables._copies import find_copies
+from deap_fs.tables._usable import useless_columns
 from experiments.doubtful_tables import CLEAN, COPIED, DOUBTFUL, Maker, plain
 from experiments.harness import Row, Settings, best_times, main
 

@@ -11,6 +11,7 @@ from deap_fs.cli._output import deliver, running
 from deap_fs.report import as_csv, print_selection, selection_document
 from deap_fs.study import (
     SelectSettings,
+    check_for_study,
     find_preset,
     make_problem,
     make_select_recipe,
@@ -35,6 +36,7 @@ def run(asked: Invocation) -> None:
     given = load(asked, asked.task)
     adjust = [given.feature(one, "Covariate") for one in asked.adjust or ()]
     problem = make_problem(given.cases, _rules(asked, given), adjust=adjust, doubts=given.doubts)
+    problem = check_for_study(problem, given.cases, preset.audits, asked.out)
     settings = SelectSettings(
         search_params=asked.given(
             population_size="population", ngen="generations", threshold="threshold"

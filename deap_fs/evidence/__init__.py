@@ -1,6 +1,7 @@
 """Tests of columns, held-out estimates and their intervals: arrays in, findings out."""
 
 from deap_fs.evidence._column_tests import COLUMN_TESTS, combine_p_values
+from deap_fs.evidence._doubts import find_doubts
 from deap_fs.evidence._estimate import Estimate, Outputs, clearly_better, estimate, pool_outputs
 from deap_fs.evidence._frequencies import (
     ALPHA,

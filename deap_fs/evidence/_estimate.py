@@ -96,7 +96,7 @@ def estimate(
                 (min(low, value), max(high, value)),
                 score.value(target, every.for_score(score)),
                 score.baseline(target),
-                covariates and score.value(target, covariates.for_score(score)),
+                None if covariates is None else score.value(target, covariates.for_score(score)),
             )
     if metric.name not in found:
         raise InputError(

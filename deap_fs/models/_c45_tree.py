@@ -21,7 +21,7 @@ from deap_fs.kernels import (
     grow,
     prune,
 )
-from deap_fs.tables import Cases, Floats, Indices, Schema, Table, Target
+from deap_fs.tables import BLANK, Cases, Floats, Indices, Schema, Table, Target
 
 CONFIDENCE = 0.25
 
@@ -77,7 +77,8 @@ class Tree:
         column, outcome = int(self.nodes[node, COLUMN]), branch - int(self.nodes[node, FIRST])
         name, categories = schema.names[column], schema.categories[column]
         if categories is not None:
-            return f"{name} = {categories[outcome]}"
+            label = categories[outcome]
+            return f"{name} is blank" if label is BLANK else f"{name} = {label}"
         # `!s` gives the shortest decimal that stands for the 32-bit float; adding 0 turns -0 to 0.
         threshold = f"{np.float32(self.nodes[node, THRESHOLD] + 0)!s}".removesuffix(".0")
         return f"{name} {'>' if outcome else '<='} {threshold}"

@@ -7,7 +7,8 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs.tables import Cases, Table, as_cases, as_frame
+from deap_fs._errors import InputError
+from deap_fs.tables import Cases, Table, as_cases, as_frame, index_doubt
 
 
 class TableEstimator(BaseEstimator):
@@ -25,10 +26,15 @@ class TableEstimator(BaseEstimator):
             task = "classification"
         elif is_regressor(self):
             task = "regression"
+        if isinstance(time, str):
+            raise InputError(
+                f"time takes the times themselves, one for each row: write time=X[{time!r}]."
+            )
         cases = as_cases(X, y, groups, task, sample_weight, time)
         if is_classifier(self):
             check_classification_targets(cases.target.labels)
         validate_data(self, X, skip_check_array=True)
+        self._doubts = list(filter(None, [index_doubt(X, y, groups, sample_weight, time)]))
         self._schema = cases.table.schema
         return cases
 

@@ -1,5 +1,6 @@
 """ReliefF as a scikit-learn selector."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_count, check_range
 from deap_fs.filters import relieff_scores
 from deap_fs.selectors._base import TableSelector
-from deap_fs.tables import Floats, check_learnable
+from deap_fs.tables import Floats, check_learnable, quantity_doubt
 
 
 @shared_docs
@@ -77,6 +78,9 @@ class ReliefF(TableSelector):
             check_count("n_features_to_select", count)
         cases = self._read_cases(X, y, task=self.task)
         check_learnable(cases.target)
+        guessed = None if self.task else quantity_doubt(cases.target)
+        for doubt in filter(None, [*self._doubts, guessed]):
+            warnings.warn(doubt, stacklevel=2)
         if count is not None and count > cases.n_features:
             raise InputError(
                 f"n_features_to_select is {count}, but X has only {cases.n_features} feature(s); "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from deap_fs._docs import shared_docs
 from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for, warn_of
-from deap_fs.study import find_preset, make_select_recipe, select
+from deap_fs.study import check_for_study, find_preset, make_select_recipe, select
 
 
 @shared_docs
@@ -182,8 +182,9 @@ class ResampledSelector(SearchingSelector):
             task_for(self.estimator, self.task),
         )
         cases = self._read_cases(X, y, groups, task, sample_weight, time)
-        problem, asked = self._prepare(X, cases, adjust=self.adjust)
-        recipe = make_select_recipe(problem, preset, asked)
+        problem = self._problem(cases, self.adjust)
+        problem = check_for_study(problem, cases, preset.audits, self.checkpoint, self.cv)
+        recipe = make_select_recipe(problem, preset, self._settings(X, problem))
         self._result = found = select(problem, recipe, resources_of(self), self.random_state)
         self.support_ = problem.over_all_columns(found.selected, False)
         self.frequencies_ = problem.over_all_columns(found.frequencies, 0)

@@ -16,7 +16,7 @@ from deap_fs.study import (
     SelectSettings,
     make_problem,
 )
-from deap_fs.tables import Cases, untouched
+from deap_fs.tables import Cases, take, untouched
 from deap_fs.tasks import Resources
 
 _RULES = ("min_features", "max_features", "fixed_features", "linked_features", "costs", "max_cost")
@@ -39,16 +39,20 @@ class Searching(TableEstimator):
 
 
 class SearchingSelector(TableSelector, Searching):
-    def _prepare(self, X: Any, cases: Cases, **more: Any) -> tuple[Problem, SelectSettings]:
-        """`more` are arguments of `make_problem`."""
+    def _problem(self, cases: Cases, adjust: Any = None) -> Problem:
+        given = self.get_params(deep=False)
+        rules = {name: given[name] for name in _RULES}
+        # What looks like an identifier to us may be text that the user's pipeline can read.
+        return make_problem(
+            cases, rules, given["estimator"] is None, adjust=adjust, doubts=self._doubts
+        )
+
+    def _settings(self, X: Any, problem: Problem) -> SelectSettings:
         given = self.get_params(deep=False)
         check_settings_dict("fitness_params", given["fitness_params"])
         estimator, options = given["estimator"], dict(given["fitness_params"] or {})
         if given["n_neighbors"] is not None:
             options["n_neighbors"] = given["n_neighbors"]
-        # What looks like an identifier to us may be text that the user's pipeline can read.
-        rules = {name: given[name] for name in _RULES}
-        problem = make_problem(cases, rules, skip=estimator is None, **more)
         settings = {one.name: given.get(one.name) for one in fields(SelectSettings)}
         if estimator is not None:
             if options or given["fitness"] not in (None, "pnn"):
@@ -56,12 +60,12 @@ class SearchingSelector(TableSelector, Searching):
                     "fitness, fitness_params and n_neighbors do not go with an estimator."
                 )
             with_scorer(estimator, given["scoring"])
-            if cases.target.weights is not None:
+            if problem.cases.target.weights is not None:
                 weight_parameter(estimator)
             settings["estimator"] = EstimatorLearner(
-                problem.cases, estimator, given["scoring"], untouched(X)
+                problem.cases, estimator, given["scoring"], take(untouched(X), problem.rows)
             )
-        return problem, SelectSettings(**{**settings, "fitness_params": options})
+        return SelectSettings(**{**settings, "fitness_params": options})
 
 
 def task_for(estimator: Any, task: str | None) -> str | None:

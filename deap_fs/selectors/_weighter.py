@@ -10,7 +10,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_choice, check_settings_dict
 from deap_fs.selectors._searching import Searching, resources_of, task_for, warn_of
-from deap_fs.study import make_problem, make_weigh_recipe, weigh
+from deap_fs.study import check_for_study, find_preset, make_problem, make_weigh_recipe, weigh
 from deap_fs.tables import Encoder, Table
 
 
@@ -133,7 +133,9 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         cases = self._read_cases(
             X, y, groups, task_for(self.estimator, self.task), sample_weight, time
         )
-        problem = make_problem(cases, {})
+        audits = find_preset(self.preset).audits or bool(self.audit)
+        problem = make_problem(cases, {}, doubts=self._doubts)
+        problem = check_for_study(problem, cases, audits, self.checkpoint)
         recipe = make_weigh_recipe(
             problem.cases,
             methods=[self.method],

@@ -120,7 +120,10 @@ class WrapperSelector(SearchingSelector):
         {returns_self}
         """
         task = task_for(self.estimator, self.task)
-        problem, asked = self._prepare(X, self._read_cases(X, y, groups, task, sample_weight, time))
+        problem = self._problem(self._read_cases(X, y, groups, task, sample_weight, time))
+        asked = self._settings(X, problem)
+        for doubt in problem.doubts:
+            warnings.warn(doubt, stacklevel=2)
         recipe = make_select_recipe(problem, AUDITED, replace(asked, n_runs=1))
         single = search_all_rows(problem, recipe, self.cv, resources_of(self), self.random_state)
         if len(single.rows) < problem.cases.n_rows:

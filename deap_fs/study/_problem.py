@@ -2,13 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from deap_fs._errors import InputError, Option
-from deap_fs.evaluation import Constraints, check_possible, column_positions, make_constraints
+from deap_fs.evaluation import Constraints
 from deap_fs.evidence import MAX_TESTED_ROWS
 from deap_fs.filters import association
 from deap_fs.tables import (
@@ -16,18 +15,9 @@ from deap_fs.tables import (
     Floats,
     Indices,
     Split,
-    check_categories,
-    check_learnable,
     subsample,
     units,
-    useless_columns,
 )
-
-MIN_STUDY_ROWS = 8
-MAX_CLASSES = 1000
-
-# The variance of squared errors holds the target's fourth power.
-_WIDEST_TARGET = 1e60
 
 
 @dataclass(frozen=True)
@@ -36,7 +26,8 @@ class Problem:
 
     Groups of one row each are no groups at all, so they are only in `given_groups`.
     `covariates` are in every model and are taken out of every test. `splits` are the user's own.
-    `doubts` are warnings about the input.
+    `doubts` and `notes` are about the input, and `rules` are the constraints as the user gave them.
+    If copies or rows of weight 0 were left out, `cases` are the `rows` of the `whole`.
     """
 
     cases: Cases
@@ -48,6 +39,11 @@ class Problem:
     covariates: tuple[int, ...] = ()
     splits: Sequence[Split] = ()
     doubts: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    rules: Mapping[str, Any] = field(default_factory=dict)
+    whole: Cases | None = None
+    rows: Indices | None = None
+    n_copies: int = 0
 
     @property
     def n_screened(self) -> int | None:
@@ -111,80 +107,8 @@ class Problem:
         }
 
 
-def make_problem(
-    cases: Cases,
-    rules: Mapping[str, Any],
-    skip: bool = True,
-    adjust: Any = None,
-    doubts: Sequence[str] = (),
-) -> Problem:
-    """Leave out the useless columns that no constraint needs, and check that the rest will do."""
-    if cases.n_rows < MIN_STUDY_ROWS:
-        raise InputError(
-            f"Too few rows: {cases.n_rows} sample(s) with a target, where {MIN_STUDY_ROWS} are "
-            "needed."
-        )
-    check_learnable(cases.target)
-    _check_classes(cases)
-    _check_range(cases)
-    if units(cases).max() == 0:
-        raise InputError("All rows are in one group, so none can be held out; two are needed.")
-    names = cases.table.schema.names
-    covariates = find_columns("adjust", adjust, names)
-    fixed = find_columns("fixed_features", rules.get("fixed_features"), names)
-    constraints = make_constraints(names, **{**rules, "fixed_features": fixed + covariates})
-    reasons = useless_columns(cases.table) if skip else {}
-    useless = np.isin(np.arange(len(names)), list(reasons))
-    kept = constraints.whole_blocks(constraints.fixed | ~useless)
-    reasons = {column: why for column, why in reasons.items() if not kept[column]}
-    columns = np.flatnonzero(kept)
-    if not len(columns):
-        raise InputError(
-            f"No usable column: each is constant, empty or an identifier "
-            f"({names[0]!r} has {reasons[0]})."
-        )
-    if reasons:
-        cases, constraints = cases.take(columns=columns), constraints.take(columns)
-        check_possible(constraints)
-    if skip:
-        check_categories(cases.table)
-    groups = cases.groups
-    if groups is not None and units(cases).max() + 1 == cases.n_rows:
-        cases = replace(cases, groups=None)
-    skipped = {names[column]: why for column, why in reasons.items()}
-    adjusted = tuple(np.searchsorted(columns, sorted(set(covariates))).tolist())
-    return Problem(cases, names, columns, skipped, constraints, groups, adjusted, (), doubts)
-
-
-def _check_classes(cases: Cases) -> None:
-    n_classes = cases.target.n_classes
-    if n_classes > MAX_CLASSES or n_classes > max(2, 0.9 * cases.n_rows):
-        limit = f" (the limit is {MAX_CLASSES:,})" if n_classes > MAX_CLASSES else ""
-        raise InputError(
-            f"The target has {n_classes:,} classes in {cases.n_rows:,} rows, too many to learn"
-            f"{limit}; choose another target or, for a quantity, set ",
-            Option("task"),
-            " to regression.",
-        )
-
-
-def _check_range(cases: Cases) -> None:
-    span = np.ptp(cases.target.values)
-    if not 1 / _WIDEST_TARGET <= span <= _WIDEST_TARGET:
-        raise InputError(
-            f"The target spans {span:.3g}, too {'much' if span > 1 else 'little'} to compute its "
-            "errors; rescale it."
-        )
-
-
 def digest(*parts: Any) -> str:
     state = hashlib.sha256()
     for part in parts:
         state.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
     return state.hexdigest()[:24]
-
-
-def find_columns(option: str, columns: Any, names: Sequence[str]) -> list[int]:
-    """Give the positions of the columns that an option names."""
-    position = {name: column for column, name in enumerate(names)}
-    return [] if columns is None else column_positions(option, columns, position)

@@ -40,6 +40,8 @@ class Result:
     estimate: Estimate | None
     warnings: list[str]
     notes: list[str]
+    copies: int = 0
+    in_time_order: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,6 +27,7 @@ class SelectRecipe(Recipe):
     learner: Learner
     searcher: Searcher
     preset: Preset
+    score: Score
     runs: int | None = None
     penalty: float | None = None
     judging: Judging | None = None
@@ -48,11 +49,6 @@ class SelectRecipe(Recipe):
     def n_runs(self) -> int:
         descends = self.searcher.search == "bitwise"
         return int(self.runs or (self.preset.n_descents if descends else self.preset.n_other_runs))
-
-    @property
-    def score(self) -> Score:
-        assert self.scoring is not None
-        return self.scoring
 
     @property
     def max_model_rows(self) -> int | None:

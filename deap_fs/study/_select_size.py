@@ -26,12 +26,13 @@ FEW_ROWS = 800
 _RELATED_FDR = 0.2
 _SIZE_STEP = 1.3
 _MAX_CHECKED_SIZE = 128
-_STANDARD_ERRORS = 1.0
+_STANDARD_ERRORS = 0.5
 
 
 def chance_gain(judge: Judge, error: float) -> float:
     """Give the fall in error that the luckiest of many useless columns may bring by chance."""
     left, whole = max(error + judge.score.perfect, 0), max(judge.guess + judge.score.perfect, 0)
+    # The largest of p chi-squares is about 2 log p. The root tempers an overfitted error.
     return (
         2
         * math.log(max(judge.n_features, 3))

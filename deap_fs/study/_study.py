@@ -55,7 +55,8 @@ class Study(Generic[R]):
 
     def common_fields(self, warnings: list[str], notes: list[str]) -> dict[str, Any]:
         """Give the fields that every `Result` has, with a workflow's own warnings and notes."""
-        cases, schema = self.problem.cases, self.problem.cases.table.schema
+        cases = self.problem.whole or self.problem.cases
+        schema = cases.table.schema
         if self.obstacle:
             warnings = [f"There was no audit: {self.obstacle}. {self.recipe.unchecked}", *warnings]
         return {
@@ -70,8 +71,10 @@ class Study(Generic[R]):
                 "folds": self.folds.n_folds,
                 "seed": self.folds.seed,
             },
-            "warnings": [*self.problem.doubts, *warnings, *rare_class_warnings(cases)],
-            "notes": notes,
+            "warnings": [*self.problem.doubts, *warnings, *rare_class_warnings(self.problem.cases)],
+            "notes": [*self.problem.notes, *notes],
+            "copies": self.problem.n_copies,
+            "in_time_order": cases.time is not None,
         }
 
 

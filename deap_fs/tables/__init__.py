@@ -1,5 +1,6 @@
 """The typed table, its encodings, and splitting its rows."""
 
+from deap_fs.tables._alignment import index_doubt, quantity_doubt
 from deap_fs.tables._cases import (
     TASKS,
     Cases,
@@ -9,6 +10,7 @@ from deap_fs.tables._cases import (
     as_target,
     check_learnable,
 )
+from deap_fs.tables._copies import find_copies
 from deap_fs.tables._encoding import MAX_ROBUST_CATEGORIES, SCALES, Encoder
 from deap_fs.tables._folds import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, Folds
 from deap_fs.tables._splits import (
@@ -27,6 +29,20 @@ from deap_fs.tables._splits import (
     subsample,
     units,
 )
-from deap_fs.tables._table import LARGEST_VALUE, Floats, Indices, Schema, Table, as_frame, as_table
+from deap_fs.tables._table import (
+    BLANK,
+    LARGEST_VALUE,
+    Floats,
+    Indices,
+    Schema,
+    Table,
+    as_frame,
+    as_table,
+)
 from deap_fs.tables._untouched import take, untouched
-from deap_fs.tables._usable import check_categories, useless_columns
+from deap_fs.tables._usable import (
+    check_categories,
+    time_columns,
+    useless_columns,
+    useless_in_release_1,
+)

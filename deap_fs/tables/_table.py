@@ -187,9 +187,11 @@ def _numbers(cells: pd.Series, name: str) -> Floats:
         dates = pd.api.types.infer_dtype(cells) in ("date", "datetime")
         cells = pd.to_datetime(cells, utc=True) if dates else cells.infer_objects()
     if cells.dtype.kind == "M":
-        cells = cells - pd.Timestamp(0, tz=cells.dt.tz)
+        cells = cells - pd.Timestamp(0, tz=cells.dt.tz).as_unit(cells.dt.unit)
     if cells.dtype.kind == "m":
-        return (cells / pd.Timedelta(days=1)).to_numpy(dtype=float, na_value=np.nan)
+        return (cells / pd.Timedelta(days=1).as_unit(cells.dt.unit)).to_numpy(
+            dtype=float, na_value=np.nan
+        )
     try:
         return cells.astype(object).where(cells.notna(), np.nan).to_numpy().astype(float)
     except ValueError:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs._errors import InputError
-from deap_fs.tables._table import Floats, Schema, Table
+from deap_fs.tables._table import BLANK, Floats, Schema, Table
 
 MAX_CATEGORIES = 10_000
 """Of a column that a model uses. A column of identifiers may have more, and is left out."""
@@ -25,12 +25,12 @@ _SHARE_OF_EVEN_STEPS = 0.6
 _SHARE_OF_DISTINCT_TIMES = 0.95
 
 
-def useless_columns(table: Table) -> dict[int, str]:
+def useless_columns(table: Table, clocks: bool = True) -> dict[int, str]:
     """Give the reason for each column that is empty, constant, an identifier or a clock."""
     values, schema = table.values, table.schema
     low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
     whole = (low == np.floor(low)) & (high == np.floor(high))
-    timed = time_columns(schema)
+    timed = time_columns(schema) & clocks
     reasons = {}
     for column in np.flatnonzero(whole | timed | ~(low < high)).tolist():
         cells = values[:, column]
@@ -47,6 +47,23 @@ def useless_columns(table: Table) -> dict[int, str]:
         elif _counts_rows(cells, high[column] - low[column], schema.names[column]):
             reasons[column] = "a different value in every row"
     return reasons
+
+
+def useless_in_release_1(table: Table) -> dict[int, str]:
+    """Give the columns that a checkpoint of release 1 was begun without."""
+    boxes = [
+        column
+        for column, known in enumerate(table.schema.categories)
+        if known and known[0] is BLANK
+    ]
+    return dict(
+        sorted(
+            {
+                **useless_columns(table, clocks=False),
+                **dict.fromkeys(boxes, "one value, or none"),
+            }.items()
+        )
+    )
 
 
 def time_columns(schema: Schema) -> NDArray[np.bool_]:

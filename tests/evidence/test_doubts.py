@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from deap_fs.evidence import find_doubts
-from deap_fs.tables import Cases, as_cases
+from deap_fs.evidence._doubts import find_doubts
+from deap_fs.tables._cases import Cases, as_cases
 
 
 def noise(n_rows=200, n_columns=6):

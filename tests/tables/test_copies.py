@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from deap_fs.tables import as_cases, find_copies
+from deap_fs.tables._cases import as_cases
+from deap_fs.tables._copies import find_copies
 
 
 def mixed(n_rows):

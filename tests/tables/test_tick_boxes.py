@@ -4,8 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from deap_fs import CaseBase, read_table
-from deap_fs.tables import Schema
-from deap_fs.tables._table import UNSEEN, as_table
+from deap_fs.tables._table import UNSEEN, Schema, as_table
 
 TICKED = np.arange(30) % 3 == 0
 
