@@ -1,0 +1,206 @@
+"""95% intervals for scores of held-out outputs.
+
+A score between two ends gets Wilson's interval on an effective number of rows. A loss gets an
+interval on the log scale, stretched towards the large losses that a sample tends to miss.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from deap_fs.evidence._bootstrap import bootstrap, try_score
+from deap_fs.evidence._influence import Flags, auc_influence, precision_influence
+from deap_fs.evidence._spread import Sample, Spread, effective_size
+from deap_fs.scoring import Score
+from deap_fs.tables import Floats, Indices, Target
+
+Interval = tuple[float, float]
+
+_SKEW_ALLOWANCE = 2.0
+"""Multiplies Cornish and Fisher's term, since a sample understates the skewness of a long tail."""
+
+
+def score_interval(
+    score: Score, target: Target, outputs: Floats, unit: Indices, time: Indices | None = None
+) -> Interval:
+    """Give a 95% interval for `score.value(target, outputs)`.
+
+    `unit` numbers the independent units. With `time`, rows close in time may be alike too.
+    Both ends are NaN if the score has no value on these rows, or on hardly any resample of them.
+    """
+    weights = np.ones(len(unit)) if target.weights is None else target.weights
+    rows = np.flatnonzero(weights)
+    target, outputs = target.take(rows), outputs[rows]
+    time = None if time is None else _renumbered(time[rows])
+    sample = Sample(weights[rows] / weights.sum(), _renumbered(unit[rows]), time)
+    value = score.value(target, outputs)
+    if not np.isfinite(value):
+        return np.nan, np.nan
+    method = _METHODS.get(score.name, partial(_black_box, score))
+    low, high = method(value, target, outputs, sample)
+    return float(np.minimum(low, value)), float(np.maximum(high, value))
+
+
+def _renumbered(labels: Indices) -> Indices:
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _wilson(share: float, size: float, reach: float) -> Interval:
+    share, pull = min(max(share, 0), 1), reach**2 / size
+    centre, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return max((centre - half) / (1 + pull), 0), min((centre + half) / (1 + pull), 1)
+
+
+def _hit_rate(hits: Flags, weights: Floats, sample: Sample) -> tuple[float, float, Floats]:
+    """Give the share of hits, the number of independent rows it is worth, and their influence."""
+    weights = weights / weights.sum()
+    share = float(weights @ hits)
+    influence = weights * (hits - share)
+    if np.ptp(1 * hits[weights > 0]) == 0:
+        return share, sample.n_units(weights), 0 * influence
+    size = share * (1 - share) / max(sample.spread(influence).variance, 1e-300)
+    return share, min(size, effective_size(weights)), influence
+
+
+def _accuracy(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
+    _, size, influence = _hit_rate(outputs.argmax(axis=1) == target.values, sample.weights, sample)
+    return _wilson(value, size, sample.spread(influence).reach)
+
+
+def _balanced_accuracy(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
+    """Add up the classes' Wilson intervals in squares (Zou and Donner's method)."""
+    hits, classes = outputs.argmax(axis=1) == target.values, np.unique(target.values)
+    margins, total, apart = [], np.zeros(len(hits)), 0.0
+    for label in classes:
+        share, size, influence = _hit_rate(hits, sample.weights * (target.values == label), sample)
+        spread = sample.spread(influence)
+        margins.append(np.subtract(_wilson(share, size, spread.reach), share))
+        total, apart = total + influence, apart + spread.variance
+    # Within a unit, the hits of different classes may go together.
+    together = max(sample.spread(total).variance / apart, 1) if apart else 1
+    below, above = np.linalg.norm(margins, axis=0) * np.sqrt(together) / len(classes)
+    return max(value - below, 0), min(value + above, 1)
+
+
+def _of_ranks(
+    is_auc: bool, value: float, target: Target, outputs: Floats, sample: Sample
+) -> Interval:
+    weights, present = sample.weights, np.unique(target.values)
+    if len(present) < 2:
+        return 0.0, 1.0
+    classes = present[1:] if target.n_classes == 2 else present
+    influence_of = auc_influence if is_auc else precision_influence
+    influence, scarcity = np.zeros(len(weights)), 0.0
+    for label in classes:
+        positive = target.values == label
+        influence += influence_of(positive, outputs[:, label], weights) / len(classes)
+        count = sample.n_units if value > 1 - 1e-12 else effective_size
+        own, rest = count(weights * positive), count(weights * ~positive)
+        scarcity += (1 / own + 1 / rest) / 3 if is_auc else 1 / (1.5 * own)
+    # A few lucky rows of a rare class show too little spread, so their number limits the size.
+    spread, size = sample.spread(influence), len(classes) ** 2 / scarcity
+    if spread.variance > 1e-20 and 0 < value < 1:
+        size = min(size, value * (1 - value) / spread.variance)
+    return _wilson(value, size, spread.reach)
+
+
+def _stretched(spread: Spread, skewness: float) -> float:
+    """Give the margin on the side of a long tail."""
+    skewness = min(max(skewness, 0) * np.sqrt(spread.design_effect), 1)
+    reach = spread.reach + _SKEW_ALLOWANCE * skewness * (2 * 1.96**2 + 1) / 6
+    return float(reach * np.sqrt(spread.variance))
+
+
+def _relative(losses: Floats, sample: Sample) -> Floats:
+    """Give each row's influence on the log of the mean loss."""
+    return sample.weights * (losses / (sample.weights @ losses) - 1)
+
+
+def _unseen(sample: Sample) -> float:
+    """Give the share of units that may fail although none here did: the rule of three."""
+    return min(3 / sample.n_units(), 1)
+
+
+def _mean_loss(losses: Floats, guess: float, sample: Sample) -> Interval:
+    """Bound the mean of `losses`. `guess` is the loss of a row that is merely guessed."""
+    mean = float(sample.weights @ losses)
+    if mean <= 1e-24 * guess:
+        return 0.0, _unseen(sample) * guess
+    influence = _relative(losses, sample)
+    spread = sample.spread(influence)
+    below = spread.reach * np.sqrt(spread.variance)
+    return mean * np.exp(-below), mean * np.exp(_stretched(spread, sample.skewness(influence)))
+
+
+def _log_loss(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
+    chances = outputs[np.arange(len(outputs)), target.values]
+    guess = np.log(max(target.n_classes, 2))
+    low, high = _mean_loss(-np.log(np.clip(chances, np.finfo(float).eps, 1)), guess, sample)
+    return -max(high, _unseen(sample) * guess - value), -low
+
+
+def _error(
+    power: int, root: int, value: float, target: Target, outputs: Floats, sample: Sample
+) -> Interval:
+    guess = sample.weights @ np.abs(target.values - sample.weights @ target.values) ** power
+    low, high = _mean_loss(np.abs(outputs[:, 0] - target.values) ** power, guess, sample)
+    return -(high ** (1 / root)), -(low ** (1 / root))
+
+
+def _r2(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
+    """Bound log(1 - R²), the log of the squared error less the log of the variance."""
+    if not np.ptp(target.values):
+        return value, value
+    if value >= 1:
+        return 1 - _unseen(sample), 1.0
+    errors = _relative((outputs[:, 0] - target.values) ** 2, sample)
+    influence = errors - _relative((target.values - sample.weights @ target.values) ** 2, sample)
+    spread = sample.spread(influence)
+    # Large errors cancel in the ratio where they also make the variance, but the next may not.
+    worse = _stretched(spread, max(sample.skewness(errors), sample.skewness(influence)))
+    better = _stretched(spread, max(sample.skewness(errors) / 2, -sample.skewness(influence)))
+    return 1 - (1 - value) * np.exp(worse), 1 - (1 - value) * np.exp(-better)
+
+
+def _black_box(
+    score: Score, value: float, target: Target, outputs: Floats, sample: Sample
+) -> Interval:
+    """Take the spread from a bootstrap, and the range from right and from wrong outputs."""
+    draws, spread = bootstrap(score, target, outputs, sample)
+    if len(draws) < 10:
+        return np.nan, np.nan
+    truth = target.as_outputs()
+    best = np.nanmax([try_score(score, target, truth), value, draws.max()])
+    if target.n_classes:
+        wrong = try_score(score, target, (1 - truth) / max(target.n_classes - 1, 1))
+        worst = np.nanmin([wrong, value, draws.min()])
+        if best == worst:
+            return value, value
+        share = (value - worst) / (best - worst)
+        size = min(sample.n_units(sample.weights * column) for column in truth.T if column.any())
+        if spread.variance > 1e-20 and 0 < share < 1:
+            size = share * (1 - share) * (best - worst) ** 2 / spread.variance
+        low, high = _wilson(share, size, spread.reach)
+        return worst + low * (best - worst), worst + high * (best - worst)
+    if (gap := best - value) <= 0:
+        guess = try_score(score, target, np.full(truth.shape, sample.weights @ target.values))
+        return value - _unseen(sample) * np.nan_to_num(abs(best - guess)), best
+    squares = (outputs[:, 0] - target.values) ** 2
+    skewness = sample.skewness(sample.weights * (squares - sample.weights @ squares))
+    below = min(_stretched(spread, skewness) / gap, 20)
+    above = spread.reach * np.sqrt(spread.variance) / gap
+    return best - gap * np.exp(below), best - gap * np.exp(-above)
+
+
+_METHODS: dict[str, Callable[[float, Target, Floats, Sample], Interval]] = {
+    "accuracy": _accuracy,
+    "balanced_accuracy": _balanced_accuracy,
+    "roc_auc": partial(_of_ranks, True),
+    "average_precision": partial(_of_ranks, False),
+    "neg_log_loss": _log_loss,
+    "r2": _r2,
+    "neg_mean_absolute_error": partial(_error, 1, 1),
+    "neg_mean_squared_error": partial(_error, 2, 1),
+    "neg_root_mean_squared_error": partial(_error, 2, 2),
+}
