@@ -17,8 +17,11 @@ from deap_fs.tables import Floats, Indices, Target
 
 Interval = tuple[float, float]
 
-_SKEW_ALLOWANCE = 2.0
-"""Multiplies Cornish and Fisher's term, since a sample understates the skewness of a long tail."""
+_CORNISH_FISHER = (2 * 1.96**2 + 1) / 6
+"""The standard errors by which a skewness of 1 moves the 97.5% quantile of a t statistic."""
+
+_DOUBT, _MAX_FEARED_RATIO = 8, 12
+"""Set by simulation, to cover the absolute and squared errors of log-normal targets."""
 
 
 def score_interval(
@@ -97,7 +100,11 @@ def _of_ranks(
         influence += influence_of(positive, outputs[:, label], weights) / len(classes)
         count = sample.n_units if value > 1 - 1e-12 else effective_size
         own, rest = count(weights * positive), count(weights * ~positive)
-        scarcity += (1 / own + 1 / rest) / 3 if is_auc else 1 / (1.5 * own)
+        if is_auc:
+            scarcity += (1 / own + 1 / rest) / 3
+        else:  # Positives that come in runs are worth less than their number.
+            runs = sample.spread(weights * (positive - weights @ positive)).design_effect
+            scarcity += runs**0.7 / (1.5 * own)
     # A few lucky rows of a rare class show too little spread, so their number limits the size.
     spread, size = sample.spread(influence), len(classes) ** 2 / scarcity
     if spread.variance > 1e-20 and 0 < value < 1:
@@ -105,10 +112,13 @@ def _of_ranks(
     return _wilson(value, size, spread.reach)
 
 
-def _stretched(spread: Spread, skewness: float) -> float:
-    """Give the margin on the side of a long tail."""
+def _stretched(spread: Spread, skewness: float, allowance: float = 2) -> float:
+    """Give the margin on the side of a long tail.
+
+    A sample understates its skewness, so Cornish and Fisher's term is multiplied by `allowance`.
+    """
     skewness = min(max(skewness, 0) * np.sqrt(spread.design_effect), 1)
-    reach = spread.reach + _SKEW_ALLOWANCE * skewness * (2 * 1.96**2 + 1) / 6
+    reach = spread.reach + allowance * skewness * _CORNISH_FISHER
     return float(reach * np.sqrt(spread.variance))
 
 
@@ -122,7 +132,7 @@ def _unseen(sample: Sample) -> float:
     return min(3 / sample.n_units(), 1)
 
 
-def _mean_loss(losses: Floats, guess: float, sample: Sample) -> Interval:
+def _mean_loss(losses: Floats, guess: float, sample: Sample, doubt: float = 0) -> Interval:
     """Bound the mean of `losses`. `guess` is the loss of a row that is merely guessed."""
     mean = float(sample.weights @ losses)
     if mean <= 1e-24 * guess:
@@ -130,7 +140,12 @@ def _mean_loss(losses: Floats, guess: float, sample: Sample) -> Interval:
     influence = _relative(losses, sample)
     spread = sample.spread(influence)
     below = spread.reach * np.sqrt(spread.variance)
-    return mean * np.exp(-below), mean * np.exp(_stretched(spread, sample.skewness(influence)))
+    skewness = sample.skewness(influence)
+    # Where a few rows hold much of the loss, far larger ones are likely to have been missed.
+    dominance = (influence**3).sum() / max(np.linalg.norm(influence) ** 3, 1e-300)
+    feared = min(_stretched(spread, skewness, doubt * dominance), np.log(_MAX_FEARED_RATIO))
+    above = max(_stretched(spread, skewness), feared)
+    return mean * np.exp(-below), mean * np.exp(above)
 
 
 def _log_loss(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
@@ -144,7 +159,8 @@ def _error(
     power: int, root: int, value: float, target: Target, outputs: Floats, sample: Sample
 ) -> Interval:
     guess = sample.weights @ np.abs(target.values - sample.weights @ target.values) ** power
-    low, high = _mean_loss(np.abs(outputs[:, 0] - target.values) ** power, guess, sample)
+    losses = np.abs(outputs[:, 0] - target.values) ** power
+    low, high = _mean_loss(losses, guess, sample, _DOUBT * power)
     return -(high ** (1 / root)), -(low ** (1 / root))
 
 

@@ -107,7 +107,7 @@ class Comparison:
         target = span.residuals(layout.prepare(target))
         self.target = target[(target**2).mean(axis=1) > _NEGLIGIBLE]
         self.weighted = self.target if layout.weights is None else self.target * layout.weights
-        self._moments = self._target_moments(covariates)
+        self._moments = self._target_moments(covariates) if self.is_informative else []
 
     @property
     def is_informative(self) -> bool:
@@ -169,10 +169,14 @@ class Comparison:
         if weights is not None:
             second, third, excess = _smoothed_moments(self.target, Span.of(covariates, weights**2))
             moments.append((second * weights**2, third * weights**3, excess * weights**4))
-        if weights is not None or layout.age is not None:
-            # White's sandwich, for a spread that follows neither.
-            zeros = np.zeros(self.target.shape)
+        zeros = np.zeros(self.target.shape)
+        if weights is not None:
+            # White's sandwich, for weights that depend on both.
             moments.append((self.weighted**2, zeros, zeros))
+        if layout.age is not None:
+            # Calm and wild periods may be the same for a column and the target.
+            nearby = [np.roll(self.weighted**2, shift, axis=1) for shift in range(-2, 3)]
+            moments.append((sum(nearby) / len(nearby), zeros, zeros))
         return moments
 
 
