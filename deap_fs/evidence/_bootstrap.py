@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from deap_fs.evidence._spread import Sample, Spread, effective_size
+from deap_fs.evidence._spread import Sample, Spread, effective_size, sums_by
 from deap_fs.scoring import Score
 from deap_fs.tables import Floats, Indices, Target
 
@@ -25,7 +25,7 @@ def bootstrap(
             drawn = np.repeat(rows, copies[blocks])
             values.append(try_score(score, target.take(drawn), outputs[drawn]))
         draws = np.array(values)[np.isfinite(values)]
-        freedom = max(effective_size(np.bincount(blocks, sample.weights)) - 1, 1)
+        freedom = max(effective_size(sums_by(blocks, sample.weights)) - 1, 1)
         variance = float(draws.var()) * (1 + 1 / freedom) if len(draws) else 0.0
         found.append((draws, Spread(variance, freedom, 1)))
     return max(found, key=lambda one: one[1].variance * one[1].reach ** 2)

@@ -37,17 +37,17 @@ class Sample:
 
     def n_units(self, weights: Floats | None = None) -> float:
         """Give Kish's effective number of units."""
-        return effective_size(np.bincount(self.unit, self.weights if weights is None else weights))
+        return effective_size(sums_by(self.unit, self.weights if weights is None else weights))
 
     def spread(self, influence: Floats) -> Spread:
         """Give the spread of the sum of the rows' `influence`, which is 0 in this sample."""
         independent = float(influence @ influence)
-        shares = np.bincount(self.unit, self.weights)
+        shares = sums_by(self.unit, self.weights)
         # A heavy unit pulls the estimate towards itself, which hides part of its own deviation.
-        totals = np.bincount(self.unit, influence) / np.sqrt(np.maximum(1 - shares, 0.01))
+        totals = sums_by(self.unit, influence) / np.sqrt(np.maximum(1 - shares, 0.01))
         variance, freedom = float(totals @ totals), effective_size(shares) - 1
         if self.time is not None and self.time.max() > 0:
-            serial, n_cosines = _serial_variance(np.bincount(self.time, influence))
+            serial, n_cosines = _serial_variance(sums_by(self.time, influence))
             # The variances by unit and by time each hold that of the rows once.
             variance = max(variance, serial, variance + serial - independent)
             freedom = min(freedom, n_cosines) if len(shares) > 1 else n_cosines
@@ -55,11 +55,15 @@ class Sample:
 
     def skewness(self, influence: Floats) -> float:
         """Give the skewness of the sum: 1 when one unit alone pulls it up."""
-        totals = np.bincount(self.unit, influence)
+        totals = sums_by(self.unit, influence)
         if not (size := np.linalg.norm(totals)):
             return 0.0
         totals /= size
         return float((totals * totals) @ totals)
+
+
+def sums_by(labels: Indices, values: Floats) -> Floats:
+    return np.asarray(np.bincount(labels, values), dtype=float)
 
 
 def effective_size(weights: Floats) -> float:

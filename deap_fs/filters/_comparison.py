@@ -176,7 +176,7 @@ class Comparison:
         if layout.age is not None:
             # Calm and wild periods may be the same for a column and the target.
             nearby = [np.roll(self.weighted**2, shift, axis=1) for shift in range(-2, 3)]
-            moments.append((sum(nearby) / len(nearby), zeros, zeros))
+            moments.append((np.mean(nearby, axis=0), zeros, zeros))
         return moments
 
 

@@ -20,7 +20,9 @@ def layouts(cases: Cases) -> list[Layout]:
     if cases.time is not None:
         times = Partition(cases.time, weights)
         steps = np.arange(len(times))
-        series = Layout(times.means, times.mean_weights, times.sizes, age=steps, clock=steps * 1.0)
+        series = Layout(
+            times.means, times.mean_weights, times.sizes, age=steps, clock=steps.astype(float)
+        )
         return [series, *_within(times, weights)]
     return [Layout(np.asarray, weights)]
 
@@ -33,7 +35,7 @@ def _within(parts: Partition, weights: Floats | None) -> list[Layout]:
 
 def _panel(groups: Partition, times: Partition, weights: Floats | None) -> list[Layout]:
     """Compare units with units, times with times, and rows with their unit's past."""
-    n_rows, clock = len(groups.labels), times.labels * 1.0
+    n_rows, clock = len(groups.labels), times.labels.astype(float)
     shares_times = n_rows >= 2 * len(times) and len(groups) < n_rows
 
     def without_means(values: Floats) -> Floats:
@@ -61,7 +63,7 @@ def _panel(groups: Partition, times: Partition, weights: Floats | None) -> list[
                 times.mean_weights,
                 times.sizes,
                 age=steps,
-                clock=steps * 1.0,
+                clock=steps.astype(float),
             )
         )
     return found
@@ -79,7 +81,7 @@ def _across_units(groups: Partition, clock: Floats) -> list[Layout]:
         cohorts.mean_weights,
         np.bincount(cohorts.labels[groups.labels]),
         age=steps,
-        clock=steps * 1.0,
+        clock=steps.astype(float),
     )
     if (cohorts.sizes > 1).sum() < 3:
         return [series]

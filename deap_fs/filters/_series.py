@@ -70,7 +70,7 @@ def _largest_shift(series: Floats, trend: Span) -> Floats:
     n_rows = series.shape[1]
     lengths = np.arange(1, n_rows + 1) - (trend.basis.cumsum(axis=1) ** 2).sum(axis=0)
     gain = (series.cumsum(axis=1) ** 2).sum(axis=0) / np.maximum(lengths, 1)
-    return 1.0 * (np.arange(n_rows) > np.argmax(gain))
+    return (np.arange(n_rows) > np.argmax(gain)).astype(float)
 
 
 def serial_inflation(residuals: Floats, target: Floats) -> Floats:

@@ -78,7 +78,7 @@ def _of_numbers(values: Floats, columns: Indices, covariates: Span) -> Views:
     scores, missing = adjusted_scores(values, covariates), np.isnan(values)
     low, high = (end.reduce(values, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
     bends, gaps = ((values > low) & (values < high)).any(axis=1), missing.any(axis=1)
-    total = 1 + _BEND_SHARE * bends + _MISSING_SHARE * gaps
+    total = np.asarray(1 + _BEND_SHARE * bends + _MISSING_SHARE * gaps)
     return Views(
         np.vstack([scores, np.minimum(scores[bends] ** 2, 3), missing[gaps]]),
         np.concatenate([columns, columns[bends], columns[gaps]]),
