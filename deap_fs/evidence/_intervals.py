@@ -141,9 +141,8 @@ def _mean_loss(losses: Floats, guess: float, sample: Sample, doubt: float = 0) -
     spread = sample.spread(influence)
     below = spread.reach * np.sqrt(spread.variance)
     skewness = sample.skewness(influence)
-    # Where a few rows hold much of the loss, far larger ones are likely to have been missed.
-    dominance = (influence**3).sum() / max(np.linalg.norm(influence) ** 3, 1e-300)
-    feared = min(_stretched(spread, skewness, doubt * dominance), np.log(_MAX_FEARED_RATIO))
+    # Where a few units hold much of the loss, far larger ones are likely to have been missed.
+    feared = min(_stretched(spread, skewness, doubt * skewness), np.log(_MAX_FEARED_RATIO))
     above = max(_stretched(spread, skewness), feared)
     return mean * np.exp(-below), mean * np.exp(above)
 
