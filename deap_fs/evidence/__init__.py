@@ -1,6 +1,6 @@
 """Tests of columns, held-out estimates and their intervals: arrays in, findings out."""
 
-from deap_fs.evidence._column_tests import COLUMN_TESTS, combine_p_values
+from deap_fs.evidence._column_tests import COLUMN_TESTS, combine_p_values, is_plain
 from deap_fs.evidence._doubts import find_doubts
 from deap_fs.evidence._estimate import Estimate, Outputs, clearly_better, estimate, pool_outputs
 from deap_fs.evidence._frequencies import (
@@ -13,6 +13,7 @@ from deap_fs.evidence._frequencies import (
     stability,
     verdicts_of,
 )
-from deap_fs.evidence._observed import MAX_TESTED_ROWS, Observed, Run
+from deap_fs.evidence._observed import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Observed, Run
+from deap_fs.evidence._roles import Roles
 from deap_fs.evidence._scramble import scramble
 from deap_fs.evidence._stand_ins import StandIn, find_stand_ins

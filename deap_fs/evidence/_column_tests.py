@@ -7,11 +7,18 @@ import numpy as np
 from deap_fs.evidence._observed import MAX_TESTED_ROWS, ColumnTest, Observed
 from deap_fs.evidence._scramble import scramble_test
 from deap_fs.filters import max_t_p_values
-from deap_fs.tables import Floats, subsample
+from deap_fs.tables import Cases, Floats, subsample
 
 
-def single_column_test(observed: Observed, rng: np.random.Generator) -> Floats:
+def relatedness_test(observed: Observed, _: np.random.Generator) -> Floats:
+    return observed.related.p_values
+
+
+def rank_test(observed: Observed, rng: np.random.Generator) -> Floats:
+    """Rank correlation against shuffles. Where shuffles are not valid, the general test."""
     cases = observed.cases
+    if not is_plain(cases, observed.covariates):
+        return relatedness_test(observed, rng)
     if cases.n_rows > MAX_TESTED_ROWS:
         cases = cases.take(subsample(cases, np.arange(cases.n_rows), MAX_TESTED_ROWS, rng))
     return max_t_p_values(cases, rng)
@@ -19,8 +26,14 @@ def single_column_test(observed: Observed, rng: np.random.Generator) -> Floats:
 
 COLUMN_TESTS: dict[str, ColumnTest] = {
     "scramble": scramble_test,
-    "single_columns": single_column_test,
+    "single_columns": rank_test,
+    "relatedness": relatedness_test,
 }
+
+
+def is_plain(cases: Cases, covariates: Sequence[int]) -> bool:
+    """Are the rows without times, weights and covariates?"""
+    return cases.time is None and cases.target.weights is None and not covariates
 
 
 def combine_p_values(p_values: Sequence[Floats]) -> Floats:

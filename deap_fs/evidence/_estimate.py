@@ -1,7 +1,6 @@
 """Scores of held-out predictions, with an interval that counts groups, not rows."""
 
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,10 +8,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from deap_fs._errors import InputError, Option
+from deap_fs.evidence._intervals import score_interval
 from deap_fs.scoring import SCORES, USUAL_SCORES, Score, with_factors
 from deap_fs.tables import Floats, Folds, Indices, Target
-
-_BOOTSTRAPS = 200
 
 
 @dataclass(frozen=True)
@@ -90,6 +88,8 @@ def estimate(
         outputs = chosen.for_score(score)
         if score.name not in found and np.isfinite(value := score.value(target, outputs)):
             low, high = score_interval(score, target, outputs, unit, time)
+            if np.isnan([low, high]).any():
+                continue
             found[score.name] = Estimate(
                 score.name,
                 value,
@@ -107,14 +107,6 @@ def estimate(
     return replace(found[metric.name], scores=found)
 
 
-def score_interval(
-    score: Score, target: Target, outputs: Floats, unit: Indices, time: Any
-) -> tuple[float, float]:
-    if score.name == "accuracy":
-        return _wilson(outputs.argmax(axis=1) == target.values, unit)
-    return _bootstrap(lambda rows: score.value(target.take(rows), outputs[rows]), unit)
-
-
 def clearly_better(target: Target, unit: Indices, chosen: Floats, plain: Floats) -> bool:
     """Is the paired gain in hits, or in squared error, more than its own noise (one-sided, 5%)?"""
     if target.n_classes:
@@ -130,34 +122,3 @@ def clearly_better(target: Target, unit: Indices, chosen: Floats, plain: Floats)
 def _variance_of_mean(values: Floats, unit: Indices) -> float:
     totals = np.bincount(unit, values - values.mean())
     return float(totals @ totals / len(values) ** 2 * len(totals) / (len(totals) - 1))
-
-
-def _wilson(hits: Any, unit: Indices) -> tuple[float, float]:
-    """Wilson's interval, on as many independent rows as the spread between units is worth."""
-    p, n_units = hits.mean(), unit.max() + 1
-    variance = _variance_of_mean(hits.astype(float), unit)
-    n = min(len(hits), p * (1 - p) / variance) if variance > 0 else n_units
-    z = stdtrit(n_units - 1, 0.975)
-    centre, half = p + z**2 / (2 * n), z * np.sqrt(p * (1 - p) / n + z**2 / (4 * n**2))
-    low, high = np.clip(np.array([centre - half, centre + half]) / (1 + z**2 / n), 0, 1)
-    return float(low), float(high)
-
-
-def _bootstrap(score: Callable[[Indices], float], unit: Indices) -> tuple[float, float]:
-    rng, n_units, rows = np.random.default_rng(0), unit.max() + 1, np.arange(len(unit))
-    scores = []
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for _ in range(_BOOTSTRAPS):
-            copies = np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)
-            try:
-                scores.append(score(np.repeat(rows, copies[unit])))
-            except ValueError:  # This draw lacks a class that the metric needs.
-                continue
-    if not np.isfinite(scores).any():
-        raise InputError(
-            "The scoring has no value on resamples of the held-out rows; drop or merge the rare "
-            "classes, or choose another scoring."
-        )
-    low, high = np.nanpercentile(scores, [2.5, 97.5])
-    return float(low), float(high)

@@ -1,14 +1,15 @@
 """What a test of columns is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from deap_fs.filters import Relatedness
 from deap_fs.tables import Cases, Floats, Indices
 
-MAX_TESTED_ROWS = 10_000
-"""Single columns are ranked and tested on at most this many rows."""
+MAX_TESTED_ROWS, MAX_RELATED_ROWS = 10_000, 100_000
+"""The most rows of the test by ranks, and of the general test of single columns."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,12 @@ class Run:
 
 @dataclass(frozen=True)
 class Observed:
-    """All the rows, and the runs of each audit fold."""
+    """All the rows, the runs of each audit fold, and how each column goes with the target alone."""
 
     cases: Cases
+    covariates: Sequence[int]
     runs_by_fold: list[list[Run]]
+    related: Relatedness
 
 
 ColumnTest = Callable[[Observed, np.random.Generator], Floats]

@@ -44,7 +44,8 @@ def scramble(
         outputs = predictor.scrambled(np.tile(rows, together), batch)
         errors = ((outputs - np.tile(truth, (together, 1))) ** 2).sum(axis=2)
         rises += np.hsplit(errors[1:] - errors[0], together)
-    received = np.add.reduceat(np.array(rises)[:, :, by_unit], starts, axis=2) / sizes
+    weighted = np.array(rises) * (1 if target.weights is None else target.weights)
+    received = np.add.reduceat(weighted[:, :, by_unit], starts, axis=2) / sizes
     donated = np.take_along_axis(received, np.array(receivers)[:, None], axis=2)
     return np.array([received.mean(axis=0), donated.mean(axis=0)])
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from deap_fs.filters._single_column import MAX_CATEGORIES, _ranks
-from deap_fs.tables import Cases, Floats, Indices
+from deap_fs.filters._single_column import _ranks
+from deap_fs.tables import MAX_CATEGORIES, Cases, Floats, Indices
 
 
 @dataclass(frozen=True)

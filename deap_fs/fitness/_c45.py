@@ -8,7 +8,7 @@ import numpy as np
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
 from deap_fs.fitness._model import ModelFitness
-from deap_fs.models import CONFIDENCE, Grower, as_singles, check_settings
+from deap_fs.models import CONFIDENCE, Grower, as_singles, blanks_as_missing, check_settings
 from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
@@ -63,7 +63,7 @@ class C45Fitness(ModelFitness):
             )
         if cv is None and (scoring is not None or sample_weight is not None):
             raise InputError("scoring and sample_weight judge held-out rows; give cv too.")
-        cases = as_cases(X, y, groups, "classification", sample_weight)
+        cases = blanks_as_missing(as_cases(X, y, groups, "classification", sample_weight))
         check_classes(cases)
         score = None if scoring is None else find_score(scoring, cases.target)
         self._bind(

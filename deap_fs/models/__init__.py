@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 from deap_fs._imports import on_first_use
 from deap_fs.models._basis import Knots, check_knots
 from deap_fs.models._boosting import BinnedCases, Boosting, Validation, fit_booster
-from deap_fs.models._c45_tree import CONFIDENCE, Grower, as_singles, check_settings, grow_tree
+from deap_fs.models._c45_tree import (
+    CONFIDENCE,
+    Grower,
+    as_singles,
+    blanks_as_missing,
+    check_settings,
+    grow_tree,
+)
 from deap_fs.models._calibration import Calibration
 from deap_fs.models._case_answers import Answer, Match, answer
 from deap_fs.models._case_file import CASE_BASE_FILE, case_base_bytes, load_case_base

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from deap_fs._docs import shared_docs
-from deap_fs.models._c45_tree import Grower, check_settings
+from deap_fs.models._c45_tree import Grower, blanks_as_missing, check_settings
 from deap_fs.models._estimator import TableEstimator
 from deap_fs.tables import Floats
 
@@ -73,7 +73,8 @@ class C45Classifier(ClassifierMixin, TableEstimator):
         {returns_self}
         """
         check_settings(self.min_cases, self.confidence)
-        cases = self._read_cases(X, y)
+        cases = blanks_as_missing(self._read_cases(X, y))
+        self._schema = cases.table.schema
         grower = Grower(cases, self.min_cases, self.confidence)
         unpruned = grower.unpruned(np.arange(cases.n_features))
         self._tree, self._declared = grower.prune(unpruned), cases.target.declared

@@ -1,6 +1,6 @@
 """A fitted C4.5 tree on tables, and the sorted rows from which many trees can be grown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -127,6 +127,20 @@ class Grower:
     def tree(self, columns: Indices) -> Tree:
         """The pruned tree on these columns, which are in rising order."""
         return self.prune(self.unpruned(columns))
+
+
+def blanks_as_missing(cases: Cases) -> Cases:
+    """The original C4.5 knows no tick boxes: to it their blanks are missing values."""
+    schema, values = cases.table.schema, cases.table.values
+    boxes = np.array([known is not None and known[0] is BLANK for known in schema.categories])
+    if not boxes.any():
+        return cases
+    categories = tuple(
+        known[1:] if box and known else known
+        for box, known in zip(boxes, schema.categories, strict=True)
+    )
+    values = np.where(boxes & (values == 0), np.nan, values - boxes)
+    return replace(cases, table=Table(replace(schema, categories=categories), values))
 
 
 def grow_tree(cases: Cases, min_cases: int, confidence: float = CONFIDENCE) -> Tree:

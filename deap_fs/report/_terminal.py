@@ -17,7 +17,7 @@ _MAX_NAMES = 30
 _MAX_STAND_INS = 5
 _LONGEST_NAME = 200
 _BAR = 20
-_STYLES = {"useful": "green", "ambiguous": "yellow", "useless": "dim"}
+_STYLES = {"useful": "green", "ambiguous": "yellow", "useless": "dim", "covariate": "cyan"}
 
 
 def say(console: Console, sentence: str = "", style: str = "") -> None:

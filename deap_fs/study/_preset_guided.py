@@ -10,6 +10,7 @@ GUIDED = replace(
     AUDITED,
     name="guided",
     models=ModelDefaults(robust=True),
+    column_tests=("scramble", "relatedness"),
     guided=True,
     max_model_rows=100_000,
     n_tall_folds=N_TALL_FOLDS,

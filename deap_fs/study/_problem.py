@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from deap_fs.evaluation import Constraints
-from deap_fs.evidence import MAX_TESTED_ROWS
-from deap_fs.filters import association
+from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, is_plain
+from deap_fs.filters import association, quick_strength
 from deap_fs.tables import (
     Cases,
     Floats,
@@ -53,14 +53,27 @@ class Problem:
             return None
         return max(100, min(n_rows // 2, 500), 2 * self.constraints.min_features)
 
-    def strength(self, rows: Indices, rng: np.random.Generator) -> Floats:
-        """Score each column alone, on these rows."""
+    def strength(self, rows: Indices, rng: np.random.Generator, general: bool = False) -> Floats:
+        """Score each column alone, on these rows: by its ranks or, if `general`, by any shape."""
+        if general or not is_plain(self.cases, self.covariates):
+            cases = self.cases.take(subsample(self.cases, rows, MAX_RELATED_ROWS, rng))
+            return quick_strength(cases, self.covariates)
         cases = self.cases.take(subsample(self.cases, rows, MAX_TESTED_ROWS, rng))
         # Where the target varies within groups, as in pairs, their means would hide the effect.
         first_of_unit = np.unique(unit := units(cases), return_index=True)[1]
         if (cases.target.values != cases.target.values[first_of_unit[unit]]).any():
             cases = replace(cases, groups=None)
         return association(cases)
+
+    @property
+    def why_no_scrambling(self) -> str | None:
+        """Scrambling a column among held-out rows is a valid test only for independent rows."""
+        tested = np.concatenate([test for _, test in self.splits]) if self.splits else np.arange(0)
+        if self.cases.time is not None:
+            return "the rows are in time order"
+        if len(np.unique(tested)) < len(tested):
+            return "the splits test some rows more than once"
+        return "there are covariates" if self.covariates else None
 
     def screen(self, strength: Floats) -> Indices:
         """Keep the strongest columns, and whatever the constraints need."""

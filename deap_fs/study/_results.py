@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.evidence import Estimate, StandIn
+from deap_fs.evidence import Estimate, Roles, StandIn
 from deap_fs.models import CaseStore
-from deap_fs.tables import Floats, Indices
+from deap_fs.tables import Floats, Indices, Target
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,21 @@ class PathPoint:
 
     features: tuple[str, ...]
     score: float
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The audit's predictions from the selected columns, fold after fold.
+
+    `rows` are positions among all the rows given. `outputs` are `[row, class]` probabilities or
+    `[row, 1]` predictions, and `decided` are the same after the threshold of the user's score.
+    """
+
+    rows: Indices
+    folds: Indices
+    target: Target
+    outputs: Floats
+    decided: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +77,9 @@ class Selection(Result):
     front: list[FrontPoint] = field(default_factory=list)
     path: Sequence[PathPoint] = ()
     class_factors: dict[str, float] | None = None
+    q_values: Floats | None = None
+    roles: Roles | None = None
+    held_out: HeldOut | None = None
 
     @property
     def frequencies(self) -> Floats:

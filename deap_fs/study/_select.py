@@ -5,20 +5,16 @@ from typing import Any
 import numpy as np
 
 from deap_fs.evidence import (
-    Estimate,
-    Outputs,
     Run,
-    combine_p_values,
-    estimate,
     find_stand_ins,
     majority,
-    pool_outputs,
     stability,
     verdicts_of,
 )
 from deap_fs.study._problem import Problem
 from deap_fs.study._results import FrontPoint, PathPoint, Selection
 from deap_fs.study._searches import check_searchable
+from deap_fs.study._select_audit import audit
 from deap_fs.study._select_cut import Cut
 from deap_fs.study._select_guided import CutPath
 from deap_fs.study._select_notes import class_factors, select_notes, select_warnings
@@ -26,15 +22,12 @@ from deap_fs.study._select_ranking import CutRanking
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._select_tasks import (
     DrawFront,
-    PredictFromCovariates,
-    PredictHeldOut,
     RankAlone,
-    RunColumnTest,
     ScanHalf,
     SearchHalves,
 )
 from deap_fs.study._study import Study, open_study
-from deap_fs.tables import Floats, Indices
+from deap_fs.tables import Indices
 from deap_fs.tasks import Resources, Workers
 
 _TURNS = 2
@@ -67,9 +60,11 @@ def select(
         front = _front(study, workers, screened[-1])
 
         # 4. Audit: score the folds' subsets on their held-out rows, and test each column.
-        found, p_values = _audit(study, workers, runs, cuts) if n_folds else (None, None)
+        checked = audit(study, workers, runs, cuts) if n_folds else None
 
+    found, p_values = (checked.estimate, checked.p_values) if checked else (None, None)
     verdicts = ("ambiguous",) * len(every) if study.obstacle else verdicts_of(frequencies, p_values)
+    verdicts = tuple("covariate" if k in problem.covariates else v for k, v in enumerate(verdicts))
     fields = study.common_fields(
         select_warnings(study, found, verdicts), select_notes(study, found, verdicts, cuts[-1])
     )
@@ -82,6 +77,8 @@ def select(
         estimate=found,
         masks=masks,
         p_values=p_values,
+        q_values=checked.related.q_values if checked else None,
+        held_out=checked.held_out if checked else None,
         verdicts=verdicts,
         selected=selected,
         sizes=cuts[-1].sizes,
@@ -122,30 +119,3 @@ def _path(problem: Problem, cut: Cut) -> list[PathPoint]:
         PathPoint(tuple(names[columns]), score)
         for columns, score in zip(cut.path, cut.scores.tolist(), strict=True)
     ]
-
-
-def _audit(
-    study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: list[Cut]
-) -> tuple[Estimate, Floats]:
-    problem, folds = study.problem, range(study.folds.n_folds)
-    by_fold = [runs[fold :: len(folds)] for fold in folds]
-    p_values = workers.run(
-        RunColumnTest(0, test, by_fold) for test in study.recipe.preset.column_tests
-    )
-
-    def pooled(key: str, columns: Indices) -> Outputs:
-        parts = [{"selected": cut.outputs, **(cut.rivals or {})}.get(key) for cut in cuts[:-1]]
-        if parts[0] is None:
-            task = PredictHeldOut if key == "all_features" else PredictFromCovariates
-            parts = list(workers.run(task(fold, columns) for fold in folds))
-        return pool_outputs(parts, [(cut.factors or {}).get(key, {}) for cut in cuts[:-1]])
-
-    every, covariates = np.arange(problem.cases.n_features), np.array(problem.covariates)
-    found = estimate(
-        study.folds,
-        study.recipe.score,
-        pooled("selected", every),
-        pooled("all_features", every),
-        pooled("covariates", covariates) if len(covariates) else None,
-    )
-    return found, combine_p_values(p_values)

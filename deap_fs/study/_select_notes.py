@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deap_fs.evidence import MAX_TESTED_ROWS, Estimate
+from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Estimate
 from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._select_cut import Cut
 from deap_fs.study._select_recipe import SelectRecipe
@@ -37,9 +37,15 @@ def select_notes(
     study: Study[SelectRecipe], found: Estimate | None, verdicts: tuple[str, ...], cut: Cut
 ) -> list[str]:
     problem, preset = study.problem, study.recipe.preset
+    notes = []
+    if found and (why := problem.why_no_scrambling):
+        notes.append(
+            f"Since {why}, each column was tested alone. One that matters only together with "
+            "others can be selected, but not called useful."
+        )
     if preset.guided:
-        return _guided_notes(study, cut)
-    notes = size_notes(problem, found is not None, preset.max_rows)
+        return notes + _guided_notes(study, cut)
+    notes += size_notes(problem, found is not None, preset.max_rows)
     if found and problem.cases.n_rows > N_FOLDS * MAX_SCRAMBLED_ROWS:
         notes.append(f"The p-values come from subsamples of at most {MAX_TESTED_ROWS:,} rows.")
     if preset.screens:
@@ -70,6 +76,8 @@ def _guided_notes(study: Study[SelectRecipe], cut: Cut) -> list[str]:
             f"The judge and the estimate used random samples of at most {limit:,} of the "
             f"{n_rows:,} rows."
         )
+    if n_rows > MAX_RELATED_ROWS:
+        notes.append(f"Single columns were tested on a sample of {MAX_RELATED_ROWS:,} rows.")
     if n_rows > TALL_ROWS:
         notes.append(
             f"The frequencies come from runs on samples of {recipe.preset.max_rows:,} to "

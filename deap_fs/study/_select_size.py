@@ -90,7 +90,7 @@ def size_that_holds(
     folds = inner_folds(cases.take(rows, np.arange(0)), rng, len(rows))
     for train, test in folds:
         guide = Guide(
-            cases.take(rows[train]), problem.strength(rows[train], rng), problem.n_screened
+            cases.take(rows[train]), problem.strength(rows[train], rng, True), problem.n_screened
         )
         core, rest = (
             guide.best_subsets(knots, sizes[0])[-1],

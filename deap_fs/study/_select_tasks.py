@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.evidence import COLUMN_TESTS, Observed, Run, majority, scramble
+from deap_fs.evidence import COLUMN_TESTS, MAX_RELATED_ROWS, Observed, Run, majority, scramble
+from deap_fs.filters import Relatedness, relatedness
 from deap_fs.learners import Learner
 from deap_fs.models import Scan
 from deap_fs.study._searches import search_once
@@ -28,7 +29,8 @@ class RankAlone(Task[Floats]):
 
     def run(self, study: Study[Any]) -> Floats:
         rows, _ = study.folds.parts[self.number]
-        return study.problem.strength(rows, study.folds.rng("strength", self.number))
+        rng = study.folds.rng("strength", self.number)
+        return study.problem.strength(rows, rng, general=study.recipe.preset.guided)
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def _tested(
 ) -> Run:
     """Scramble each chosen column among the part's held-out rows, if it has any."""
     folds = study.folds
-    if part == folds.n_folds:
+    if part == folds.n_folds or study.problem.why_no_scrambling:
         return Run(chosen)
     held_out = subsample(
         folds.cases, folds.parts[part][1], MAX_SCRAMBLED_ROWS, folds.rng("scramble", part)
@@ -115,18 +117,33 @@ class PredictFromCovariates(PredictHeldOut):
 
 
 @dataclass(frozen=True)
+class Relate(Task[Relatedness]):
+    """Test each column alone, on all the rows."""
+
+    name, returns = "relate", Relatedness
+
+    def run(self, study: Study[SelectRecipe]) -> Relatedness:
+        cases, rng = study.problem.cases, study.folds.rng("relate", self.number)
+        rows = subsample(cases, np.arange(cases.n_rows), MAX_RELATED_ROWS, rng)
+        return relatedness(cases.take(rows), rng, study.problem.covariates)
+
+
+@dataclass(frozen=True)
 class RunColumnTest(Task[Floats]):
     """Give the p-values of one of the `COLUMN_TESTS`."""
 
     test: str
     runs_by_fold: list[list[Run]]
+    related: Relatedness
 
     @property
     def key(self) -> str:
         return f"{self.test} {self.number}"
 
     def run(self, study: Study[SelectRecipe]) -> Floats:
-        observed = Observed(study.problem.cases, self.runs_by_fold)
+        observed = Observed(
+            study.problem.cases, study.problem.covariates, self.runs_by_fold, self.related
+        )
         return COLUMN_TESTS[self.test](observed, study.folds.rng("single", 0))
 
 

@@ -41,6 +41,7 @@ from deap_fs.tables._table import (
 )
 from deap_fs.tables._untouched import take, untouched
 from deap_fs.tables._usable import (
+    MAX_CATEGORIES,
     check_categories,
     time_columns,
     useless_columns,

@@ -1,0 +1,40 @@
+"""What each column is for."""
+
+from dataclasses import dataclass
+
+from deap_fs.tables import Floats
+
+ROLES = ("needed", "replaceable", "unproven", "redundant", "no evidence")
+
+
+@dataclass(frozen=True)
+class ColumnSet:
+    """Columns of which one is needed. `loss` is what the held-out score loses without them all."""
+
+    features: tuple[str, ...]
+    p_value: float
+    loss: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Roles:
+    """For each column: one of `ROLES`, or "covariate", and what goes with it.
+
+    Attributes
+    ----------
+    losses, intervals : array
+        What the held-out score loses without the column or its set, with `[column, 2]` limits at
+        95%. NaN where it was not measured.
+    directions : tuple
+        "up", "down" or "mixed": how the target moves as the column rises. None without a meaning.
+    covered_by : tuple
+        For a redundant column, the kept columns that make it unnecessary.
+    """
+
+    roles: tuple[str, ...]
+    losses: Floats
+    intervals: Floats
+    directions: tuple[str | None, ...]
+    covered_by: tuple[tuple[str, ...], ...]
+    sets: tuple[ColumnSet, ...]

@@ -1,0 +1,54 @@
+"""The audit of `select`: the held-out score of the folds' subsets, and the tests of columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deap_fs.evidence import Estimate, Outputs, Run, combine_p_values, estimate, pool_outputs
+from deap_fs.filters import Relatedness
+from deap_fs.study._results import HeldOut
+from deap_fs.study._select_cut import Cut
+from deap_fs.study._select_recipe import SelectRecipe
+from deap_fs.study._select_tasks import PredictFromCovariates, PredictHeldOut, Relate, RunColumnTest
+from deap_fs.study._study import Study
+from deap_fs.tables import Floats, Indices
+from deap_fs.tasks import Workers
+
+
+@dataclass(frozen=True)
+class Audit:
+    estimate: Estimate
+    held_out: HeldOut
+    p_values: Floats
+    related: Relatedness
+
+
+def audit(study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: list[Cut]) -> Audit:
+    problem, folds, score = study.problem, study.folds, study.recipe.score
+    every, covariates = np.arange(problem.cases.n_features), np.array(problem.covariates)
+
+    def pooled(key: str, columns: Indices) -> Outputs:
+        parts = [{"selected": cut.outputs, **(cut.rivals or {})}.get(key) for cut in cuts[:-1]]
+        if parts[0] is None:
+            task = PredictHeldOut if key == "all_features" else PredictFromCovariates
+            parts = list(workers.run(task(fold, columns) for fold in range(folds.n_folds)))
+        return pool_outputs(parts, [(cut.factors or {}).get(key, {}) for cut in cuts[:-1]])
+
+    chosen = pooled("selected", every)
+    alone = pooled("covariates", covariates) if len(covariates) else None
+    found = estimate(folds, score, chosen, pooled("all_features", every), alone)
+    rows = folds.held_out_rows if problem.rows is None else problem.rows[folds.held_out_rows]
+    fold_of_row = np.repeat(folds.numbers, [len(test) for _, test in folds.parts])
+    held_out = HeldOut(
+        rows, fold_of_row, folds.held_out()[0], chosen.plain, chosen.for_score(score)
+    )
+
+    (related,) = workers.run([Relate(0)])
+    by_fold = [runs[fold :: folds.n_folds] for fold in range(folds.n_folds)]
+    tests = [
+        test
+        for test in study.recipe.preset.column_tests
+        if test != "scramble" or not problem.why_no_scrambling
+    ]
+    p_values = workers.run(RunColumnTest(0, test, by_fold, related) for test in tests)
+    return Audit(found, held_out, combine_p_values(p_values), related)
