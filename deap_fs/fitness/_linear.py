@@ -46,7 +46,7 @@ class LinearFitness(ModelFitness):
         By default the model is linear. With `knots`, each number gets a curve of up to this many
         pieces between its quantiles. The curve follows ranks, so skew and outliers do not matter.
         "auto" is 8 pieces, or 5 under 3,000 rows, or 2 under 800.
-    alpha : float or "auto", default=1e-6
+    alpha : float or "auto", default=1e-06
         The penalty, as in scikit-learn's `Ridge` on standardised columns. The default is in effect
         least squares. "auto" chooses it for each subset and split by generalised cross-validation
         on the training rows, which is slower, but better for large subsets of few rows.
