@@ -1,6 +1,7 @@
 """What users' programs rely on. A line of `public.txt` may be added, but never changed or removed.
 
-The exception is a new optional parameter, which lengthens its function's line.
+The exceptions are a new optional parameter or key, which lengthens its line, and a default that
+becomes None to leave the choice to the preset.
 """
 
 import inspect

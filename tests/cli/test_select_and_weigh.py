@@ -36,7 +36,11 @@ def test_the_json_describes_the_table_and_the_answer(shell, table):
     assert set(found["features"][0]) == {"name", "kind", "frequency", "p_value", "verdict"}
     assert found["skipped"] == [{"name": "same", "reason": "the same value in every row"}]
     assert "signal" in found["selected"]
-    assert set(found["estimate"]) == {"metric", "selected", "interval", "all_features", "baseline"}
+    numbers = {"selected", "interval", "all_features", "baseline"}
+    assert set(found["estimate"]) == {"metric", "scores", *numbers}
+    assert found["estimate"]["scores"]["accuracy"] == {
+        key: found["estimate"][key] for key in numbers
+    }
     assert "Read 80 rows" in run.stderr
 
 

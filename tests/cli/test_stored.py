@@ -17,10 +17,17 @@ COMMANDS = {
 }
 
 
-def holds(new, old):
-    """Is everything of `old` in `new`? Fields may have been added."""
+def holds(new, old, field=None):
+    """Is everything of `old` in `new`? Fields and doubts may have been added.
+
+    Release 1's intervals were too narrow, so each may have grown, up to twice its width.
+    """
     if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
+        return all(key in new and holds(new[key], value, key) for key, value in old.items())
+    if field == "interval":
+        return new[0] <= old[0] <= old[1] <= new[1] + 1e-9 < new[0] + 2 * (old[1] - old[0])
+    if field == "warnings":
+        return [warning for warning in new if "it is a leak" not in warning] == old
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
     return new == (pytest.approx(old, rel=1e-5) if isinstance(old, float) else old)

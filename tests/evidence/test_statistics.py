@@ -9,12 +9,13 @@ from scipy import stats
 from sklearn import metrics
 
 from deap_fs import disparity
-from deap_fs.evidence._estimate import clearly_better, estimate
+from deap_fs.evidence._estimate import Outputs, clearly_better, estimate
 from deap_fs.evidence._frequencies import stability
 from deap_fs.evidence._scramble import scramble, scramble_p_values
 from deap_fs.evidence._stand_ins import find_stand_ins
 from deap_fs.scoring._scores import estimate_score
-from deap_fs.tables._cases import as_target
+from deap_fs.tables._cases import Cases, as_target
+from deap_fs.tables._folds import Folds
 from deap_fs.tables._table import as_table
 
 seeds = st.integers(0, 10**6)
@@ -74,11 +75,18 @@ def predictions(hits):
     return as_target(y), np.eye(2)[np.where(hits, y, 1 - y)]
 
 
+def estimate_of(target, outputs, scoring=None, groups=None):
+    """Estimate from one fold that holds out all the rows."""
+    rows = np.arange(len(outputs))
+    folds = Folds.draw(Cases(as_table(rows[:, None]), target, groups), 0, [(rows, rows)])
+    return estimate(folds, estimate_score(scoring, target), Outputs(outputs), Outputs(outputs))
+
+
 @given(st.integers(0, 200))
-def test_the_interval_of_an_accuracy_is_wilsons(k):
-    target, outputs = predictions(np.arange(200) < k)
-    found = estimate(target, np.arange(200), outputs, outputs, estimate_score(None, target))
-    wilson = stats.binomtest(k, 200).proportion_ci(method="wilson")
+def test_the_interval_of_an_accuracy_is_wilsons_with_a_tenth_more_reach(k):
+    found = estimate_of(*predictions(np.arange(200) < k))
+    level = 2 * stats.norm.cdf(1.1 * stats.t.ppf(0.975, 199)) - 1
+    wilson = stats.binomtest(k, 200).proportion_ci(level, "wilson")
     assert (found.score, found.baseline) == (k / 200, 0.5)
     assert found.interval == pytest.approx(tuple(wilson), abs=1e-3)
 
@@ -87,15 +95,8 @@ def test_the_interval_of_an_accuracy_is_wilsons(k):
 def test_copies_of_a_row_within_a_group_do_not_narrow_the_interval(scoring):
     target, outputs = predictions(np.arange(30) < 21)
     rows = np.repeat(np.arange(30), 10)
-    alone = estimate(target, np.arange(30), outputs, outputs, estimate_score(scoring, target))
-    copied = estimate(
-        target.take(rows),
-        rows,
-        outputs[rows],
-        outputs[rows],
-        estimate_score(scoring, target.take(rows).task),
-    )
-    assert copied.interval == pytest.approx(alone.interval)
+    copied = estimate_of(target.take(rows), outputs[rows], scoring, groups=rows)
+    assert copied.interval == pytest.approx(estimate_of(target, outputs, scoring).interval)
 
 
 @pytest.mark.parametrize("scoring", ["balanced_accuracy", "neg_log_loss", "f1_macro"])
@@ -107,24 +108,17 @@ def test_class_scores_are_scikit_learns_even_with_many_classes_of_one_row(scorin
         "neg_log_loss": -metrics.log_loss(y, outputs),
         "f1_macro": metrics.f1_score(y, outputs.argmax(axis=1), average="macro"),
     }
-    found = estimate(
-        as_target(y),
-        np.arange(len(y)),
-        outputs,
-        outputs,
-        estimate_score(scoring, as_target(y).task),
-    )
+    found = estimate_of(as_target(y), outputs, scoring)
     assert found.score == pytest.approx(expected[scoring])
     assert found.interval[0] < found.interval[1]
 
 
 def test_r2_is_scikit_learns_and_a_lone_spike_does_not_flatter_it():
     y, outputs = np.array([0.0] * 48 + [1.5, 2.5]), np.full((50, 1), 0.01)
-    found = estimate(
-        as_target(y), np.arange(50), outputs, outputs, estimate_score(None, as_target(y).task)
-    )
+    found = estimate_of(as_target(y), outputs)
     assert found.score == pytest.approx(metrics.r2_score(y, outputs))
-    assert found.interval[1] <= 0
+    assert found.interval[0] < 0
+    assert found.interval[1] < 0.1  # A constant explains nothing.
 
 
 @given(seeds)

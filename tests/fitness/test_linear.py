@@ -78,12 +78,14 @@ def test_a_value_depends_on_the_subset_alone(alpha, n_features):
         assert list(pool.map(pickle.loads(pickle.dumps(fitness)), masks)) == expected
 
 
-def test_the_outputs_for_classes_give_the_error():
+def test_the_raw_outputs_for_classes_give_the_error_and_are_ranked_as_their_probabilities():
     X, y = mixed_table(0, n_classes=3)
-    fitness = LinearFitness(X, y, "auto", cv=KFold(3))
-    outputs = np.concatenate(fitness._outputs([4, 0, 1]))
-    assert outputs.sum(axis=1) == pytest.approx(1)
-    assert fitness([1, 1, 0, 0, 1, 0]) == pytest.approx(((outputs - np.eye(3)[y]) ** 2).sum() / 120)
+    fitness, columns = LinearFitness(X, y, "auto", cv=KFold(3)), np.array([0, 1, 4])
+    raw, chances = np.vstack(fitness._scorer.outputs(columns)), np.vstack(fitness._outputs(columns))
+    assert fitness([1, 1, 0, 0, 1, 0]) == pytest.approx(((raw - np.eye(3)[y]) ** 2).sum() / 120)
+    assert raw.sum(axis=1) == pytest.approx(1)
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert np.corrcoef(np.log(chances[:, 1] / chances[:, 0]), raw[:, 1] - raw[:, 0])[0, 1] > 0.9999
 
 
 def test_forward_selection_picks_scikit_learns_columns():

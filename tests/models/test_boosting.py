@@ -13,7 +13,7 @@ from deap_fs._errors import InputError
 from deap_fs.models._binning import fit_binning
 from deap_fs.models._boosting import BinnedCases, Boosting, fit_booster
 from deap_fs.tables._cases import as_cases
-from deap_fs.tables._table import as_table
+from deap_fs.tables._table import Schema, Table, as_table
 from tests.models import naive_boosting
 
 seeded = settings(max_examples=25, deadline=None, derandomize=True, database=None)
@@ -44,7 +44,7 @@ def validate(cases, weights=None, **options):
 
 
 def bins_of(values, n_bins=32):
-    table = as_table(np.asarray(values, dtype=float)[:, None])
+    table = Table(Schema(("x",), (None,)), np.asarray(values, dtype=float)[:, None])
     return fit_binning(table, n_bins).apply(table)[0]
 
 

@@ -12,14 +12,15 @@ from deap_fs.files._read import read_table
 from deap_fs.kernels._c45_layout import COLUMN, LABEL, THRESHOLD
 from deap_fs.kernels._c45_prune import pessimistic_errors
 from deap_fs.models._c45 import C45Classifier
-from deap_fs.models._c45_tree import grow_tree
+from deap_fs.models._c45_tree import blanks_as_missing, grow_tree
 from deap_fs.tables._cases import as_cases
 from tests.models.invented import mixed_cases, tablets
 from tests.models.naive_c45 import NaiveC45
 
 
 def assert_equals_twin(X, y, min_cases):
-    model, cases = C45Classifier(min_cases).fit(X, y), as_cases(X, y, task="classification")
+    model = C45Classifier(min_cases).fit(X, y)
+    cases = blanks_as_missing(as_cases(X, y, task="classification"))
     values, widths = cases.table.values, cases.table.schema.n_categories.tolist()
     twin = NaiveC45(values, widths, cases.target.values, cases.target.n_classes, min_cases)
     assert (model.unpruned_n_nodes_, model.n_nodes_) == (twin.unpruned_size, twin.root.size())

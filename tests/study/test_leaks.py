@@ -15,8 +15,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 GROUPS = np.random.default_rng(0).integers(25, size=80)
 STUDIES = [
-    ResampledSelector(n_runs=5, random_state=0),
-    ResampledSelector(n_runs=5, search="nsga2", search_params=SMALL_GA, random_state=0),
+    ResampledSelector(preset="audited", n_runs=5, random_state=0),
+    ResampledSelector(
+        preset="audited", n_runs=5, search="nsga2", search_params=SMALL_GA, random_state=0
+    ),
     FeatureWeighter(n_runs=1, search_params=SMALL_GA, random_state=0),
     FeatureWeighter(preset="paper", audit=True, search_params=SMALL_GA, random_state=0),
     FeatureWeighter(method="relieff", random_state=0),
@@ -46,7 +48,13 @@ def apart(first, second):
 
 
 @pytest.mark.parametrize(
-    "selector", [*STUDIES, WrapperSelector(), ResampledSelector(preset="paper", n_runs=2)]
+    "selector",
+    [
+        *STUDIES,
+        WrapperSelector(),
+        ResampledSelector(n_runs=5),
+        ResampledSelector(preset="paper", n_runs=2),
+    ],
 )
 def test_no_group_is_on_both_sides_of_any_split(selector, watch):
     fitnesses, predictors = watch(PairLearner, "fitness"), watch(PairLearner, "predictor")

@@ -69,9 +69,9 @@ def test_a_wide_table_is_screened_but_keeps_its_fixed_columns():
     assert any("wide" in note for note in found.notes_)
 
 
-def test_pure_noise_is_no_better_than_guessing():
+def test_pure_noise_is_not_clearly_better_than_guessing():
     X, y = planted(n_noise=10)
-    with pytest.warns(UserWarning, match="no better than guessing"):
+    with pytest.warns(UserWarning, match="not clearly better than guessing"):
         found = study(n_runs=5).fit(X.filter(like="noise"), y)
     assert "useful" not in set(found.results_["verdict"])
 
@@ -134,10 +134,16 @@ def test_a_run_too_large_for_the_memory_is_refused_before_it_starts(monkeypatch,
     assert not any(tmp_path.iterdir())
 
 
+LOSES_THEM = pytest.mark.xfail(strict=True, reason="The judge is not shown the best run's subset.")
+
+
 @pytest.mark.parametrize("seed", range(3))
-def test_columns_that_few_runs_find_together_are_selected_without_frequent_noise(seed):
+@pytest.mark.parametrize("preset", ["audited", pytest.param("guided", marks=LOSES_THEM)])
+def test_columns_that_few_runs_find_together_are_selected_without_frequent_noise(preset, seed):
     X = np.random.default_rng(seed).normal(size=(600, 40))
-    found = ResampledSelector(random_state=seed).fit(X, (X[:, :3] > 0).sum(axis=1) % 2)
+    found = ResampledSelector(preset=preset, random_state=seed).fit(
+        X, (X[:, :3] > 0).sum(axis=1) % 2
+    )
     assert np.flatnonzero(found.support_).tolist() == [0, 1, 2]
 
 
