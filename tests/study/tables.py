@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from deap_fs import ResampledSelector
+
 SMALL_GA = {"population_size": 6, "ngen": 2}
 
 
@@ -21,3 +23,22 @@ def planted(task="classification", n_rows=80, n_noise=3, seed=0, mixed=True):
 
 def small(search):
     return SMALL_GA if search in ("ga", "nsga2") else None
+
+
+def normal(n_rows, n_features, seed=0):
+    """Give independent columns x0, x1 and so on, and the generator that drew them."""
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.normal(size=(n_rows, n_features))).add_prefix("x"), rng
+
+
+def study(n_runs=2, **settings):
+    """The default study, cut down to two runs and so two folds."""
+    return ResampledSelector(n_runs=n_runs, random_state=0, **settings)
+
+
+def kept(selector):
+    return list(selector.get_feature_names_out())
+
+
+def useful(selector):
+    return list(selector.results_.query("verdict == 'useful'").index)

@@ -5,7 +5,6 @@ import pytest
 
 from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector
 from deap_fs.learners._pairs import PairLearner, _PairPredictor
-from deap_fs.study import _weigh
 from deap_fs.study._problem import Problem
 from deap_fs.tables._folds import Folds
 from deap_fs.tables._splits import LeaveOut
@@ -23,24 +22,6 @@ STUDIES = [
     FeatureWeighter(preset="paper", audit=True, search_params=SMALL_GA, random_state=0),
     FeatureWeighter(method="relieff", random_state=0),
 ]
-
-
-@pytest.fixture
-def watch(monkeypatch):
-    """Give a function that records a method's calls, as (self, arguments, result)."""
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 1)
-
-    def watch(owner, name):
-        calls, method = [], getattr(owner, name)
-
-        def spy(self, *args, **kwargs):
-            calls.append((self, args, method(self, *args, **kwargs)))
-            return calls[-1][2]
-
-        monkeypatch.setattr(owner, name, spy)
-        return calls
-
-    return watch
 
 
 def apart(first, second):
