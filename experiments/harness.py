@@ -17,6 +17,9 @@ from deap_fs import read_table
 
 Row = Mapping[str, Any]
 
+FIRST_SEED = 1000
+"""Seeds below this one are for tuning, and these are not."""
+
 GROUPED = {
     "Parkinsons": ("grouped/parkinsons_subject.csv", "status", "subject", ["name"]),
     "tablet_filler": ("grouped/tablet_filler.csv", "main_filler", "drug", []),

@@ -11,10 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from deap_fs import FeatureWeighter, PNNClassifier, ResampledSelector, WeightedNeighborsClassifier
 from experiments import synthetic
-from experiments.harness import GROUPED, Row, Settings, load_grouped, main
-
-FIRST_SEED = 1000
-"""Seeds below this one are for tuning, and these are not."""
+from experiments.harness import FIRST_SEED, GROUPED, Row, Settings, load_grouped, main
 
 UCI = [
     *("anneal", "colic", "credit-a", "credit-g", "diabetes", "glass", "heart-c", "hepatitis"),

@@ -164,14 +164,15 @@ def _without_idle_rows(problem: Problem, audits: bool) -> Problem:
     # An identifier that an estimator keeps would hide the copies.
     telling = np.setdiff1d(np.arange(cases.n_features), list(useless_columns(cases.table)))
     first = find_copies(cases.take(columns=telling)) if audits and len(telling) else None
-    n_copies = 0 if first is None else int((first != np.arange(len(rows))).sum())
-    if first is not None and n_copies:
+    counts = None
+    if first is not None:
+        distinct, counts = np.unique(first, return_counts=True)
         notes.append(
-            f"Copied rows: {n_copies:,} of the {len(rows):,} repeat an earlier row, target and "
-            "all. Each counted once, so no copy was on both sides of a split. To make a row "
-            "count more, give it a sample weight."
+            f"Copied rows: {len(rows) - len(distinct):,} of the {len(rows):,} repeat an earlier "
+            "row, target and all. Each counted once in the models and the tests, so no copy was "
+            "on both sides of a split. The held-out score counts a row as often as it occurs."
         )
-        rows = rows[np.unique(first)]
+        rows = rows[distinct]
     if len(rows) == problem.cases.n_rows:
         return problem
     cases = problem.cases.take(rows)
@@ -186,13 +187,16 @@ def _without_idle_rows(problem: Problem, audits: bool) -> Problem:
         notes=[*problem.notes, *notes],
         whole=problem.cases,
         rows=rows,
-        n_copies=n_copies,
+        counts=counts,
     )
 
 
 def _as_in_release_1(problem: Problem, cases: Cases) -> Problem:
     """Release 1 kept copied rows and hourly dates, and skipped tick boxes. Its runs go on so."""
-    doubt = "This folder was begun before copied rows, tick boxes and dates were checked, and it was finished in the same way. For the corrected answer, choose another folder."
+    doubt = (
+        "This folder was begun before copied rows, tick boxes and dates were checked, and it was "
+        "finished in the same way. For the corrected answer, choose another folder."
+    )
     older = _without_columns(cases, problem.rules, useless_in_release_1(cases.table), None)
     return replace(older, doubts=[*problem.doubts, doubt])
 

@@ -27,7 +27,8 @@ class Problem:
     Groups of one row each are no groups at all, so they are only in `given_groups`.
     `covariates` are in every model and are taken out of every test. `splits` are the user's own.
     `doubts` and `notes` are about the input, and `rules` are the constraints as the user gave them.
-    If copies or rows of weight 0 were left out, `cases` are the `rows` of the `whole`.
+    If copies or rows of weight 0 were left out, `cases` are the `rows` of the `whole`, and
+    `counts` says how often each was given.
     """
 
     cases: Cases
@@ -43,7 +44,11 @@ class Problem:
     rules: Mapping[str, Any] = field(default_factory=dict)
     whole: Cases | None = None
     rows: Indices | None = None
-    n_copies: int = 0
+    counts: Indices | None = None
+
+    @property
+    def n_copies(self) -> int:
+        return 0 if self.counts is None else int(self.counts.sum()) - len(self.counts)
 
     @property
     def n_screened(self) -> int | None:

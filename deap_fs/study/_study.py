@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from deap_fs.study._memory import check_memory
@@ -100,6 +100,8 @@ def open_study(
             (n_folds and problem.splits) or n_folds,
             recipe.max_model_rows,
         )
-        study = Study(problem, folds, recipe.prepared(folds), obstacle)
+        study = Study(
+            problem, replace(folds, counts=problem.counts), recipe.prepared(folds), obstacle
+        )
         workers.start(study)
         yield study, workers

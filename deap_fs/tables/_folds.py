@@ -22,12 +22,14 @@ class Folds:
     """A study does the same work in each *part*: in every audit fold, and last on all the rows.
 
     Part `k` trains on `parts[k][0]` and holds out `parts[k][1]`, which is empty for the last.
+    If copied rows were left out of `cases`, `counts` says how often each row was given.
     """
 
     cases: Cases
     seed: int
     parts: list[Split]
     max_training_rows: int = MAX_TRAINING_ROWS
+    counts: Indices | None = None
 
     @classmethod
     def draw(
@@ -81,9 +83,8 @@ class Folds:
     def target_of(self, rows: Indices) -> tuple[Target, Indices]:
         """The target of these rows, and their units counted from 0."""
         groups = self.cases.groups
-        return self.cases.target.take(rows), pd.factorize(rows if groups is None else groups[rows])[
-            0
-        ]
+        unit, _ = pd.factorize(rows if groups is None else groups[rows])
+        return self.cases.target.take(rows), unit
 
     @property
     def held_out_rows(self) -> Indices:
@@ -91,4 +92,9 @@ class Folds:
         return np.concatenate([test for _, test in self.parts])
 
     def held_out(self) -> tuple[Target, Indices]:
-        return self.target_of(self.held_out_rows)
+        """Give their target and units. A row weighs as much as all its copies."""
+        target, unit = self.target_of(rows := self.held_out_rows)
+        if self.counts is not None:
+            weights = self.counts[rows] * (1.0 if target.weights is None else target.weights)
+            target = replace(target, weights=weights)
+        return target, unit
