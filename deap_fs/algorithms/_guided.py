@@ -30,6 +30,9 @@ _N_ADDITIONS = 2
 _PATIENCE = 4
 """After this many sizes without a gain, only the rankings are followed."""
 
+_FEW_COLUMNS = 12
+"""Larger subsets cost more to judge and differ less, so fewer of them are tried."""
+
 
 @shared_docs
 def eaGuidedStepwise(
@@ -112,7 +115,8 @@ def path_sizes(largest: int) -> list[int]:
 class GuidedWalk:
     """`best` maps each size to the best allowed subset known.
 
-    Without `every_size`, only every fourth size is tried once the gains have stopped.
+    A size that gains less than `least_gain` counts as no gain. Without `every_size`, the steps
+    grow with the subset, and again once the gains have stopped.
     """
 
     toolbox: base.Toolbox
@@ -120,6 +124,7 @@ class GuidedWalk:
     proposals: Proposals
     threshold: float
     every_size: bool = True
+    least_gain: float = 0.0
     best: dict[int, Any] = field(default_factory=dict)
 
     def search(self, template: Any) -> Search:
@@ -130,12 +135,14 @@ class GuidedWalk:
             if size < max(rules.min_features, current.sum(), 1) or size in self.best:
                 continue
             searching = stalled < _PATIENCE and size <= EVERY_SIZE_UP_TO
-            if not (searching or self.every_size or size % 4 == 0 or size == rules.max_features):
+            step = (1 if searching else 4) * (1 if size <= _FEW_COLUMNS else 2)
+            offered = any(len(one) == size for one in self.proposals.favourites)
+            if size % step and not (self.every_size or offered or size == rules.max_features):
                 continue
             yield from self._judge(self._going_up(current, size, rankings, searching))
             if self.best:
                 reached = self.best[max(self.best)]
-                gained = leader is None or self._beats(reached, leader)
+                gained = leader is None or self._beats(reached, leader, self.least_gain)
                 current, stalled = in_use(reached), 0 if gained else stalled + 1
                 leader = reached if gained else leader
                 yield self._generation()
@@ -145,7 +152,7 @@ class GuidedWalk:
             )
         last = min(EVERY_SIZE_UP_TO, int(in_use(leader).sum()) + 1) if leader else 0
         for size in range(last, 1, -1):
-            if size in self.best:
+            if size in self.best and (self.every_size or size <= _FEW_COLUMNS):
                 yield from self._judge(self._going_down(in_use(self.best[size]), rankings[0]))
         yield self._generation()
 
@@ -153,19 +160,22 @@ class GuidedWalk:
         self, current: Bits, size: int, rankings: list[Indices], searching: bool
     ) -> list[Bits]:
         fixed, proposals = self.constraints.fixed, self.proposals
+        widely = searching and size <= _FEW_COLUMNS
         masks = [self._grown(current, rankings[0], size)]
-        if searching or size > EVERY_SIZE_UP_TO or size % 4 == 0:
+        if widely or size > EVERY_SIZE_UP_TO or size % 4 == 0:
             masks += [self._grown(fixed, ranking, size) for ranking in rankings]
         if searching:
             masks += [self._grown(current, ranking, size) for ranking in rankings[1:]]
-            masks += [
-                self._grown(fixed, one, size) for one in proposals.subsets if len(one) == size
-            ]
+        subsets = [
+            *(proposals.subsets if widely or (searching and size % 4 == 0) else ()),
+            *proposals.favourites,
+        ]
+        masks += [self._grown(fixed, one, size) for one in subsets if len(one) == size]
         if proposals.additions and size <= EVERY_SIZE_UP_TO:
             order = proposals.additions(np.flatnonzero(current))
             masks += [
                 self._grown(current, order[skip:], size)
-                for skip in range(_N_ADDITIONS if searching else 1)
+                for skip in range(_N_ADDITIONS if widely else 1)
             ]
         return masks
 
@@ -218,9 +228,9 @@ class GuidedWalk:
         changed = np.flatnonzero(in_use(self._template) != mask).tolist()
         return flipped(self.toolbox, self._template, changed)
 
-    def _beats(self, candidate: Any, other: Any) -> bool:
+    def _beats(self, candidate: Any, other: Any, by: float = 0.0) -> bool:
         gain = weighted_fitness(candidate)[0] - weighted_fitness(other)[0]
-        return bool(gain / abs(candidate.fitness.weights[0]) > self.threshold)
+        return bool(gain / abs(candidate.fitness.weights[0]) > max(self.threshold, by))
 
     def _generation(self) -> Generation:
         return Generation([self.best[size] for size in sorted(self.best)])

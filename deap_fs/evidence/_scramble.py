@@ -17,7 +17,12 @@ _MAX_OUTPUTS_TOGETHER = 600
 
 
 def scramble(
-    predictor: Predictor, rows: Indices, target: Target, unit: Indices, rng: np.random.Generator
+    predictor: Predictor,
+    rows: Indices,
+    target: Target,
+    unit: Indices,
+    rng: np.random.Generator,
+    repeats: int = SCRAMBLES,
 ) -> Floats:
     """Give `[2, column, unit]`: the mean rise in squared error that each unit received and donated.
 
@@ -29,7 +34,7 @@ def scramble(
     place[by_unit] = np.arange(len(unit)) - starts[unit[by_unit]]
     truth = target.as_outputs()
     receivers, donors = [], []
-    for _ in range(SCRAMBLES):
+    for _ in range(repeats):
         ring = rng.permutation(len(sizes))
         donor = np.empty_like(ring)
         donor[ring] = np.roll(ring, 1)
@@ -38,7 +43,7 @@ def scramble(
         donors.append(by_unit[starts[donor[unit]] + turn % sizes[donor[unit]]])
         receivers.append(np.argsort(donor))
     # One call for all the scrambles saves setting up each, where the outputs are small.
-    together = SCRAMBLES if truth.size <= _MAX_OUTPUTS_TOGETHER else 1
+    together = repeats if truth.size <= _MAX_OUTPUTS_TOGETHER else 1
     rises = []
     for batch in np.reshape(donors, (-1, together * len(rows))):
         outputs = predictor.scrambled(np.tile(rows, together), batch)

@@ -16,6 +16,7 @@ from deap_fs.study._select_judges import Panel
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._select_size import (
     FEW_ROWS,
+    allowance,
     chance_gain,
     larger_sizes,
     size_that_holds,
@@ -31,7 +32,10 @@ _TRIAL_SIZES = (4, 12)
 _MARGIN = 0.5
 """A proposal must beat a more trusted one by this share of what chance alone might gain."""
 
-_MAX_RUN_PROPOSALS = 8
+_LEAST_GAIN = 0.25
+"""A further column that gains less than this share of the tolerance is not worth a wide search."""
+
+_MAX_RUN_PROPOSALS = 3
 _ESTIMATOR_STEP = 1.4
 """In an audit fold, the user's estimator tries sizes that grow by this factor."""
 
@@ -61,22 +65,26 @@ class CutPath(Task[Cut]):
         by_runs = np.lexsort((-self.strength, -self.masks.mean(axis=0)))
         rankings = [guide.by_boosting, by_runs]
         rankings.insert(0, fused([*rankings, guide.alone, guide.by_ridge(None)]))
-        # Few runs find columns that work only together, so each run's answer is a proposal too.
-        of_runs = [np.flatnonzero(mask) for mask in np.unique(self.masks, axis=0)]
-        of_runs = sorted(of_runs, key=len)[:_MAX_RUN_PROPOSALS]
+
+        # Few runs find columns that work only together, so their best answers are proposals too.
+        panel = Panel(judging, problem.cases, rows, study.recipe.score, rng)
+        of_runs = _best_answers(self.masks, panel.models.get("pnn"))
 
         # The best model on a few of the proposals is the judge.
-        panel = Panel(judging, problem.cases, rows, study.recipe.score, rng)
-        trials = [ranking[:size] for ranking in rankings for size in _TRIAL_SIZES]
+        trials = [ranking[:size] for ranking in rankings for size in _TRIAL_SIZES] + of_runs
         every = np.arange(problem.cases.n_features)
         name, judge = panel.best([*trials, guide.best_subsets(None, _TRIAL_SIZES[-1])[-1], every])
         searcher = panel.searcher(judge, trials[1])
 
         # It finds the best subset of each size.
         proposals = Proposals.of(guide, searcher.knots, rankings, EVERY_SIZE_UP_TO)
-        proposals = replace(proposals, subsets=[*proposals.subsets, *of_runs])
-        margin = _MARGIN * chance_gain(searcher, min(map(searcher.error, trials[:2])))
-        path = _walk(panel.fitness(searcher), problem.constraints, proposals, margin, last)
+        proposals = replace(proposals, favourites=of_runs)
+        error = min(map(searcher.error, trials[:2]))
+        gains = (
+            _MARGIN * chance_gain(searcher, error),
+            _LEAST_GAIN * allowance(searcher, error, judging.tolerance),
+        )
+        path = _walk(panel.fitness(searcher), problem.constraints, proposals, last, *gains)
         if judge is not searcher and not last:
             path = _thinned(path)
         path = [subset for subset in path if is_scored(judge.error(subset))]
@@ -125,14 +133,27 @@ class CutPath(Task[Cut]):
         )
 
 
+def _best_answers(masks: Bits, pnn: Judge | None) -> list[Indices]:
+    """Rank the runs' answers by the PNN or, without one, by how often their columns were chosen."""
+    answers, frequencies = (
+        [np.flatnonzero(mask) for mask in np.unique(masks, axis=0)],
+        masks.mean(axis=0),
+    )
+    answers.sort(key=lambda one: -frequencies[one].mean() if pnn is None else pnn.error(one))
+    return answers[:_MAX_RUN_PROPOSALS]
+
+
 def _walk(
-    fitness: Fitness, rules: Constraints, proposals: Proposals, margin: float, every_size: bool
+    fitness: Fitness,
+    rules: Constraints,
+    proposals: Proposals,
+    every_size: bool,
+    margin: float,
+    least_gain: float,
 ) -> list[Indices]:
     toolbox = make_toolbox(fitness, False, rules, Objectives(), None, 0)
-    walk, population = (
-        GuidedWalk(toolbox, rules, proposals, margin, every_size),
-        toolbox.population(n=1),
-    )
+    walk = GuidedWalk(toolbox, rules, proposals, margin, every_size, least_gain)
+    population = toolbox.population(n=1)
     Driver(toolbox, None, None, False, Budget(None, None)).run(
         walk.search(population[0]), population
     )

@@ -14,7 +14,7 @@ from deap_fs.study._problem import Problem
 from deap_fs.study._searches import make_searcher
 from deap_fs.study._select_judges import DEFAULT_TOLERANCE, JUDGES, MAX_PAIR_JUDGE_ROWS, Judging
 from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.tables import Cases, useless_columns
+from deap_fs.tables import TALL_ROWS, Cases, useless_columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +78,8 @@ def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) 
     # Unless a search is named, the runs only propose: they keep to compiled models and losses.
     proposes = asked.search is None and not (asked.estimator and _has_free_text(cases))
     learner = built_in(None) if proposes else asked.estimator or built_in(asked.scoring)
-    shares = proposes and asked.fitness is None
+    # On a tall table the PNN sees only a sample, so it shares the runs with the additive model.
+    shares = proposes and asked.fitness is None and cases.n_rows >= TALL_ROWS
     return recipe(
         learner,
         judging=_judging(cases, preset, asked, estimator_searches=not proposes),

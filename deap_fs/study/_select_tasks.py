@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.evidence import COLUMN_TESTS, MAX_RELATED_ROWS, Observed, Run, majority, scramble
+from deap_fs.evidence import (
+    COLUMN_TESTS,
+    MAX_RELATED_ROWS,
+    SCRAMBLES,
+    Observed,
+    Run,
+    majority,
+    scramble,
+)
 from deap_fs.filters import Relatedness, relatedness
 from deap_fs.learners import Learner
 from deap_fs.models import Scan
@@ -19,6 +27,8 @@ from deap_fs.tools import in_use
 MAX_SCRAMBLED_ROWS = 1000
 MAX_SCANNED_ROWS = 4000
 _MAX_SCANNED_COLUMNS = 30
+_MANY_HELD_OUT_ROWS = 500
+_FEW_SCRAMBLES = 2
 
 
 @dataclass(frozen=True)
@@ -94,9 +104,10 @@ def _tested(
     held_out = subsample(
         folds.cases, folds.parts[part][1], MAX_SCRAMBLED_ROWS, folds.rng("scramble", part)
     )
-    return Run(
-        chosen, scramble(learner.predictor(rows, chosen), held_out, *folds.target_of(held_out), rng)
-    )
+    # With many rows, and several runs in the fold, more scrambles would add nothing.
+    few = study.recipe.preset.guided and len(held_out) >= _MANY_HELD_OUT_ROWS
+    predictor, repeats = learner.predictor(rows, chosen), _FEW_SCRAMBLES if few else SCRAMBLES
+    return Run(chosen, scramble(predictor, held_out, *folds.target_of(held_out), rng, repeats))
 
 
 @dataclass(frozen=True)
