@@ -12,10 +12,7 @@ from deap_fs.tables._cases import Cases, as_cases
 from deap_fs.tables._copies import find_copies
 from deap_fs.tables._usable import useless_columns
 from experiments.doubtful_tables import CLEAN, COPIED, DOUBTFUL, Maker, plain
-from experiments.harness import Row, Settings, best_times, main
-
-FIRST_SEED = 1000
-"""Seeds below this one are for tuning, and these are not."""
+from experiments.harness import FIRST_SEED, Row, Settings, best_times, main
 
 PUBLIC = [
     *("arff/*.arff", "c45/monk*.data", "uci/*.data", "tall/*.data", "wide/*", "real/*"),
