@@ -15,8 +15,8 @@ _PLACEHOLDERS = re.compile(r"^( *)((?:\{\w+\} ?)+)$", re.MULTILINE)
 TEXTS = {
     # Data
     "X": """X : DataFrame or array-like of shape (n_rows, n_features)
-        The training data. Text and categorical columns are treated as nominal (unordered
-        categories), and NaN as a missing value.""",
+        The training data: a frame of pandas, Polars or Arrow, an array or a sparse matrix. Text and
+        categorical columns are nominal (unordered categories), and NaN is a missing value.""",
     "X_new": """X : DataFrame or array-like of shape (n_rows, n_features)
         The rows to process, with the same columns as in `fit`.""",
     "X_queries": """X : DataFrame or array-like of shape (n_queries, n_features)
@@ -24,6 +24,9 @@ TEXTS = {
         name, and only `needed_features_` are required.""",
     "y": """y : array-like of shape (n_rows,)
         The target: class labels for classification, or numbers for regression.""",
+    "fit_params": """**fit_params : dict
+        Passed on to the `fit` of `estimator`. A value with an entry for each row is cut to the
+        training rows. With metadata routing, the estimator and scorer get what they request.""",
     "y_classes": """y : array-like of shape (n_rows,)
         The class label of each row.""",
     "groups": """groups : array-like of shape (n_rows,), default=None

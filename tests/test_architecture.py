@@ -5,6 +5,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "deap_fs"
 ORDER = [
+    "_machine",
     *("_docs", "_imports", "_errors", "_text", "kernels", "tables", "files", "scoring", "filters"),
     *("models", "fitness", "parallel", "evaluation", "tools", "_toolboxes", "algorithms"),
     *("learners", "evidence", "tasks", "study", "plots", "report", "selectors", "cli"),

@@ -33,7 +33,7 @@ CALLABLES = [name for name, item in PUBLIC.items() if callable(item)]
 def entries(item, section):
     """Map each name in a section that has a description to its type."""
     found = re.search(rf"^{section}\n-+\n(.*?)(\n\n|\Z)", inspect.getdoc(item), re.M | re.S)
-    return dict(re.findall(r"^(\w+) : (.+)\n    \S", found[1], re.M)) if found else {}
+    return dict(re.findall(r"^\**(\w+) : (.+)\n    \S", found[1], re.M)) if found else {}
 
 
 @pytest.mark.parametrize("name", PUBLIC)

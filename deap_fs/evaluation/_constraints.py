@@ -1,8 +1,10 @@
 """Which subsets are allowed."""
 
 import numbers
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs._errors import InputError, Option, check_count, check_range, suggestion
-from deap_fs.tables import Floats, Indices
+from deap_fs.tables import Floats, Indices, as_pandas
 
 Bits = NDArray[np.bool_]
 
@@ -186,8 +188,9 @@ def _is_list(value: Any) -> bool:
 
 
 def column_positions(parameter: str, columns: Any, position: Mapping[str, int]) -> list[int]:
-    found = []
-    for column in columns if _is_list(columns) else [columns]:
+    """Text is the name of a column, and a whole number is its position."""
+    found, columns = [], list(as_pandas(columns)) if _is_list(columns) else [columns]
+    for column in columns:
         if isinstance(column, str):
             if column not in position:
                 hint = suggestion(column, position)
@@ -203,7 +206,19 @@ def column_positions(parameter: str, columns: Any, position: Mapping[str, int]) 
             found.append(int(column))
         else:
             raise InputError(f"{parameter} takes names or positions of columns; got {column!r}.")
+    if (column := _two_readings(columns, position)) is not None:
+        warnings.warn(
+            f"{parameter} has {column}, which is taken for a position from 0: the column "
+            f"{list(position)[column]!r}. For the column labelled {column}, write '{column}'.",
+            stacklevel=2,
+        )
     return found
+
+
+def _two_readings(columns: Iterable[Any], position: Mapping[str, int]) -> int | None:
+    """Find a number that is the position of one column and the label of another."""
+    whole = (int(column) for column in columns if isinstance(column, numbers.Integral))
+    return next((number for number in whole if position.get(str(number), number) != number), None)
 
 
 def _blocks(position: Mapping[str, int], n: int, linked: Iterable[Any]) -> Indices:
@@ -217,10 +232,18 @@ def _blocks(position: Mapping[str, int], n: int, linked: Iterable[Any]) -> Indic
 
 
 def _costs(costs: Any, position: Mapping[str, int]) -> Floats:
-    if hasattr(costs, "items"):
+    if not hasattr(costs, "items"):
+        costs = as_pandas(costs)
+    else:
         named = dict(costs.items())
         # Keys that are the table's own labels are names, even where those are numbers.
         if set(map(str, named)) == position.keys():
+            if set(named) == set(range(len(named))) and _two_readings(named, position) is not None:
+                warnings.warn(
+                    "The keys of costs are taken for the labels of columns, and not for their "
+                    "positions. To give the costs by position, pass a list.",
+                    stacklevel=2,
+                )
             named = {str(label): cost for label, cost in named.items()}
         by_column = dict(
             zip(column_positions("costs", named, position), named.values(), strict=True)
@@ -230,7 +253,7 @@ def _costs(costs: Any, position: Mapping[str, int]) -> Floats:
                 raise InputError(f"costs has no entry for {name!r}; give it one, if only 0.")
         costs = [by_column[column] for column in position.values()]
     values = list(costs) if _is_list(costs) else []
-    valid = all(isinstance(cost, numbers.Real) and 0 <= float(cost) < np.inf for cost in values)
+    valid = all(isinstance(c, numbers.Real | Decimal) and 0 <= float(c) < np.inf for c in values)
     if len(values) != len(position) or not valid:
         raise InputError(f"costs must be {len(position)} finite numbers, none below 0.")
     return np.array(values, dtype=float)

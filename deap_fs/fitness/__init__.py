@@ -15,11 +15,12 @@ from deap_fs.fitness._retrieval import MAX_GROUPS_LEFT_OUT, SCORINGS, RetrievalF
 if TYPE_CHECKING:
     from deap_fs.fitness._estimator import (
         EstimatorFitness,
-        fit_clone,
+        needs_target,
         outputs_of,
+        takes_own_target,
         task_of,
-        weight_parameter,
         with_scorer,
     )
+    from deap_fs.fitness._passed_on import PassedOn, add_routes, weight_parameter
 else:
-    __getattr__ = on_first_use(__name__, "_estimator")
+    __getattr__ = on_first_use(__name__, "_estimator", "_passed_on")

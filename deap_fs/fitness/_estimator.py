@@ -1,7 +1,6 @@
 """Any scikit-learn estimator as a fitness."""
 
 import contextlib
-import inspect
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,15 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
-from sklearn import get_config
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.metrics import check_scoring
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from deap_fs._docs import shared_docs
-from deap_fs._errors import InputError, Option
+from deap_fs._errors import InputError, check_settings_dict
 from deap_fs.fitness._base import Fitness
+from deap_fs.fitness._passed_on import PassedOn
 from deap_fs.tables import (
     Cases,
     Floats,
@@ -26,9 +23,15 @@ from deap_fs.tables import (
     Target,
     as_cases,
     as_table,
+    as_target,
     check_learnable,
+    column_labels,
+    is_plain_target,
+    is_sparse,
     list_splits,
+    splits_of,
     take,
+    unread_target,
     untouched,
 )
 
@@ -47,15 +50,19 @@ class EstimatorFitness(Fitness):
     ----------
     estimator : scikit-learn estimator or pipeline
         It is cloned for every fit. Set its `random_state`, because scores are cached.
-    X : DataFrame or array-like of shape (n_rows, n_features)
+    X : DataFrame, sparse matrix or array-like of shape (n_rows, n_features)
         The data. The estimator gets the selected columns unchanged, with names, types and NaN.
-    {y}
+    y : array-like of shape (n_rows,) or (n_rows, n_targets), or None
+        Whatever the estimator takes: labels, numbers, several columns, survival records or None.
     scoring : str or callable, default=None
         A scikit-learn scorer or its name. If None, the estimator's `score` method is used.
     cv : int, cross-validation splitter, iterable of (train, test) or None, default=5
         The splits on which every subset is scored; an int is a number of folds. If None, the rows
         are split once, at random, into halves.
     {groups} {random_state_split} {sample_weight}
+    fit_params : dict, default=None
+        Passed on to the estimator's `fit`. A value with an entry for each row is cut to the
+        training rows.
 
     Examples
     --------
@@ -67,7 +74,7 @@ class EstimatorFitness(Fitness):
     -0.96
     """
 
-    _row_weights: Floats | None = None
+    _passed = PassedOn()
 
     def __init__(
         self,
@@ -80,35 +87,54 @@ class EstimatorFitness(Fitness):
         groups: Any = None,
         random_state: Any = None,
         sample_weight: Any = None,
+        fit_params: dict[str, Any] | None = None,
     ) -> None:
         if isinstance(estimator, type) or not hasattr(estimator, "fit"):
             raise InputError(
                 f"estimator must be an object with a fit method, such as SVC(); got {estimator!r}."
             )
+        check_settings_dict("fit_params", fit_params)
         # Check only the rows. The estimator decides which values it accepts.
         X = untouched(X)
-        cases = as_cases(np.zeros((X.shape[0], 1)), y, groups, task_of(estimator), sample_weight)
+        n_rows, scorer = X.shape[0], with_scorer(estimator, scoring)[1]
+        passed = PassedOn.of(estimator, scorer, n_rows, fit_params or {}, groups=groups)
+        task = task_of(estimator)
+        if takes_own_target(estimator, y):
+            passed, cv = passed.with_target(y, n_rows), splits_of(cv, X, y, groups)
+            y, task = unread_target(n_rows), "regression"
+        cases = as_cases(np.zeros((n_rows, 1)), y, groups, task, sample_weight)
         check_learnable(cases.target)
-        self._bind(estimator, X, cases.target, scoring, list_splits(cases, cv, random_state))
+        splits = list_splits(cases, cv, random_state)
+        self._bind(estimator, X, cases.target, scoring, splits, passed)
 
     def _bind(
-        self, estimator: Any, X: Any, target: Target, scoring: Any, splits: Sequence[Split]
+        self,
+        estimator: Any,
+        X: Any,
+        target: Target,
+        scoring: Any,
+        splits: Sequence[Split],
+        passed: PassedOn,
     ) -> None:
-        names = getattr(X, "columns", [f"x{column}" for column in range(X.shape[1])])
+        names = column_labels(X) or [f"x{column}" for column in range(X.shape[1])]
         self.feature_names = tuple(map(str, names))
         if len(set(self.feature_names)) < len(self.feature_names):
             raise InputError("Several columns of X have one name; give each its own.")
         self._estimator, self._scorer = with_scorer(estimator, scoring)
-        self._X, self._y, self._splits, self._target = X, target.labels, splits, target
-        self._row_weights = target.weights
+        self._X, self._target, self._splits, self._passed = X, target, splits, passed
         self._can_work = False
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Release 1 pickled the labels alone."""
+        vars(self).update(state)
+        if "_target" not in state:
+            self._target = as_target(state["_y"], task_of(self._estimator))
+
     @classmethod
-    def _on(
-        cls, estimator: Any, X: Any, target: Target, scoring: Any, splits: Sequence[Split]
-    ) -> Self:
+    def _on(cls, *bound: Any) -> Self:
+        """Skip the checks of the input. The arguments are those of `_bind`."""
         fitness = cls.__new__(cls)
-        fitness._bind(estimator, X, target, scoring, splits)
+        fitness._bind(*bound)
         return fitness
 
     def _measure(self, genes: Floats) -> Floats:
@@ -127,17 +153,10 @@ class EstimatorFitness(Fitness):
             return np.nan
 
     def _score(self, columns: Indices) -> float:
-        X, y, scores = take(self._X, columns=columns), self._y, []
+        X, target, scores = take(self._X, columns=columns), self._target, []
         for train, test in self._splits:
-            weights = self._row_weights
-            model = fit_clone(
-                self._estimator,
-                take(X, train),
-                y[train],
-                None if weights is None else weights[train],
-            )
-            given = {} if weights is None else {"sample_weight": weights[test]}
-            scores.append(self._scorer(model, take(X, test), y[test], **given))
+            model = self._passed.fit(self._estimator, take(X, train), target, train)
+            scores.append(self._passed.score(self._scorer, model, take(X, test), target, test))
         if not np.isfinite(scores).all():
             raise ValueError("the score is NaN or infinite")
         self._can_work = True
@@ -147,14 +166,15 @@ class EstimatorFitness(Fitness):
         """For each split, `[test row, class]` probabilities or `[test row, 1]` predictions."""
         X, outputs = take(self._X, columns=columns), []
         for train, test in self._splits:
-            part = self._target.take(train)
-            model = fit_clone(self._estimator, take(X, train), part.labels, part.weights)
+            model = self._passed.fit(self._estimator, take(X, train), self._target, train)
             outputs.append(outputs_of(model, take(X, test), self._target))
         return outputs
 
     @cached_property
     def _cases(self) -> Cases | None:  # type: ignore[override]
         """What the cells may hold is up to the estimator, so cheap models may not read them."""
+        if is_sparse(self._X) or self._passed.own_target is not None:
+            return None
         with contextlib.suppress(ValueError, TypeError, AttributeError):
             return Cases(as_table(self._X), self._target)
         return None
@@ -187,26 +207,13 @@ def task_of(estimator: Any) -> str | None:
     return "regression" if is_regressor(estimator) else None
 
 
-def fit_clone(estimator: Any, X: Any, y: Any, weights: Floats | None) -> Any:
-    given = {} if weights is None else {weight_parameter(estimator): weights}
-    return clone(estimator).fit(X, y, **given)
+def needs_target(estimator: Any) -> bool:
+    return task_of(estimator) is not None
 
 
-def weight_parameter(estimator: Any) -> str:
-    """Name the argument of `fit` that takes sample weights. A pipeline's last step gets them."""
-    if get_config()["enable_metadata_routing"]:
-        return "sample_weight"
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        return f"{name}__{weight_parameter(last)}"
-    takes_any = inspect.getfullargspec(inspect.unwrap(estimator.fit)).varkw is not None
-    if not takes_any and not has_fit_parameter(estimator, "sample_weight"):
-        raise InputError(
-            f"{type(estimator).__name__} takes no ",
-            Option("sample_weight"),
-            "; leave the weights out, or choose another estimator.",
-        )
-    return "sample_weight"
+def takes_own_target(estimator: Any, y: Any) -> bool:
+    """Is `y` of a kind that only the estimator can read: none, several columns or records?"""
+    return not needs_target(estimator) if y is None else not is_plain_target(y)
 
 
 def outputs_of(model: Any, X: Any, target: Target) -> Floats:

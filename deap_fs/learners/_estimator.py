@@ -1,18 +1,17 @@
 """Learners around the user's own scikit-learn estimator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
 
-from deap_fs.fitness import EstimatorFitness, Fitness, fit_clone, outputs_of, with_scorer
+from deap_fs.fitness import EstimatorFitness, Fitness, PassedOn, outputs_of, with_scorer
 from deap_fs.learners._describe import describe
 from deap_fs.learners._learner import Learner, Predictor, TablePredictor
-from deap_fs.tables import Cases, Encoder, Floats, Indices, Split, Table, Target, take
+from deap_fs.tables import Cases, Encoder, Floats, Indices, Split, Table, Target, take, with_column
 
 
 @dataclass(frozen=True)
@@ -23,18 +22,20 @@ class EstimatorLearner(Learner):
     estimator: Any
     scoring: Any
     X: Any
+    passed: PassedOn = field(default_factory=PassedOn)
     compiled = built_in = False
 
     def fitness(self, rows: Indices, columns: Indices, splits: Sequence[Split]) -> Fitness:
         X, y = take(self.X, rows, columns), self.cases.target.take(rows)
-        return EstimatorFitness._on(self.estimator, X, y, self.scoring, splits)
+        return EstimatorFitness._on(
+            self.estimator, X, y, self.scoring, splits, self.passed.take(rows)
+        )
 
     def predictor(
         self, rows: Indices, columns: Indices, weights: Floats | None = None
     ) -> Predictor:
         X, target = take(self.X, columns=columns), self.cases.target
-        train = target.take(rows)
-        model = fit_clone(self.estimator, take(X, rows), train.labels, train.weights)
+        model = self.passed.fit(self.estimator, take(X, rows), target, rows)
         return _EstimatorPredictor(model, X, target)
 
     def guess_error(self, rows: Indices) -> float:
@@ -68,12 +69,7 @@ class _EstimatorPredictor:
         X, donated = take(self.X, rows), take(self.X, rows[donors])
         stack = [outputs_of(self.model, X, self.target)]
         for column in range(X.shape[1]):
-            changed = X.copy()
-            if isinstance(X, pd.DataFrame):
-                changed.isetitem(column, donated.iloc[:, column].array)
-            else:
-                changed[:, column] = donated[:, column]
-            stack.append(outputs_of(self.model, changed, self.target))
+            stack.append(outputs_of(self.model, with_column(X, column, donated), self.target))
         return np.array(stack)
 
 
@@ -82,7 +78,7 @@ class WeightedEstimatorLearner(EstimatorLearner):
     """The estimator gets what `FeatureWeighter.transform` gives: standardised, weighted columns."""
 
     def fitness(self, rows: Indices, columns: Indices, splits: Sequence[Split]) -> Fitness:
-        return _WeightedEstimatorFitness(self, self.cases.take(rows, columns), splits)
+        return _WeightedEstimatorFitness(self, rows, columns, splits)
 
     def predictor(
         self, rows: Indices, columns: Indices, weights: Floats | None = None
@@ -91,7 +87,7 @@ class WeightedEstimatorLearner(EstimatorLearner):
         encoder = Encoder.fit(train.table, "standard")
         factors = 1.0 if weights is None else np.repeat(weights, np.diff(encoder.starts))
         points = encoder.transform(train.table) * factors
-        model = fit_clone(self.estimator, points, train.target.labels, train.target.weights)
+        model = self.passed.fit(self.estimator, points, self.cases.target, rows)
 
         def outputs(table: Table) -> Floats:
             return outputs_of(model, encoder.transform(table) * factors, train.target)
@@ -102,7 +98,10 @@ class WeightedEstimatorLearner(EstimatorLearner):
 class _WeightedEstimatorFitness(Fitness):
     _takes_weights = True
 
-    def __init__(self, learner: EstimatorLearner, cases: Cases, splits: Sequence[Split]) -> None:
+    def __init__(
+        self, learner: EstimatorLearner, rows: Indices, columns: Indices, splits: Sequence[Split]
+    ) -> None:
+        cases, self._passed = learner.cases.take(rows, columns), learner.passed.take(rows)
         self.feature_names = cases.table.schema.names
         self._estimator, self._scorer = with_scorer(learner.estimator, learner.scoring)
         self._target = cases.target
@@ -120,11 +119,6 @@ class _WeightedEstimatorFitness(Fitness):
     def _score(
         self, weights: Floats, points: Floats, widths: Indices, train: Indices, test: Indices
     ) -> float:
-        X, known, new = (
-            points * np.repeat(weights, widths),
-            self._target.take(train),
-            self._target.take(test),
-        )
-        model = fit_clone(self._estimator, X[train], known.labels, known.weights)
-        given = {} if new.weights is None else {"sample_weight": new.weights}
-        return self._scorer(model, X[test], new.labels, **given)
+        X = points * np.repeat(weights, widths)
+        model = self._passed.fit(self._estimator, X[train], self._target, train)
+        return self._passed.score(self._scorer, model, X[test], self._target, test)

@@ -1,14 +1,16 @@
 """Input checks that all estimators share, for tables with nominal columns and missing values."""
 
+import warnings
 from typing import Any
 
+import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs._errors import InputError
-from deap_fs.tables import Cases, Table, as_cases, as_frame, index_doubt
+from deap_fs.tables import Cases, Table, as_cases, as_frame, column_labels, foreign, index_doubt
 
 
 class TableEstimator(BaseEstimator):
@@ -20,8 +22,9 @@ class TableEstimator(BaseEstimator):
         task: str | None = None,
         sample_weight: Any = None,
         time: Any = None,
+        table: Table | None = None,
     ) -> Cases:
-        """Check the input of `fit`, and remember its columns."""
+        """Check the input of `fit`, and remember its columns. A `table` stands in for X's cells."""
         if is_classifier(self):
             task = "classification"
         elif is_regressor(self):
@@ -30,10 +33,10 @@ class TableEstimator(BaseEstimator):
             raise InputError(
                 f"time takes the times themselves, one for each row: write time=X[{time!r}]."
             )
-        cases = as_cases(X, y, groups, task, sample_weight, time)
+        cases = as_cases(table or X, y, groups, task, sample_weight, time)
         if is_classifier(self):
             check_classification_targets(cases.target.labels)
-        validate_data(self, X, skip_check_array=True)
+        validate_data(self, _header(X), skip_check_array=True)
         self._doubts = list(filter(None, [index_doubt(X, y, groups, sample_weight, time)]))
         self._schema = cases.table.schema
         return cases
@@ -42,11 +45,29 @@ class TableEstimator(BaseEstimator):
         """Check new rows against the columns that `fit` saw."""
         check_is_fitted(self)
         frame = as_frame(X)
-        validate_data(self, X, skip_check_array=True, reset=False)
+        self._check_columns(X)
         return self._schema.read(frame)
+
+    def _check_columns(self, X: Any) -> None:
+        validate_data(self, _header(X), skip_check_array=True, reset=False)
+        # scikit-learn compares the labels only if they are text.
+        names, known = tuple(map(str, column_labels(X) or ())), self._schema.names
+        if names != known and sorted(names) == sorted(known):
+            warnings.warn(
+                "X has the column labels that fit saw, in another order. Columns are matched by "
+                "position, so put them in the order of fit.",
+                stacklevel=3,
+            )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         tags.target_tags.required = True
         return tags
+
+
+def _header(X: Any) -> Any:
+    """Not every release of scikit-learn finds the names of every library's frame."""
+    labels = None if foreign(X) is None else column_labels(X)
+    return X if labels is None else pd.DataFrame(columns=labels)

@@ -3,6 +3,7 @@
 import numbers
 
 from deap_fs._errors import InputError
+from deap_fs._machine import usable_cores
 
 
 def n_workers(n_jobs: int | None, parameter: str = "n_jobs") -> int:
@@ -15,7 +16,4 @@ def n_workers(n_jobs: int | None, parameter: str = "n_jobs") -> int:
         )
     if n_jobs > 0:
         return int(n_jobs)
-    # Unlike the standard library's count, joblib's honours a container's quota.
-    from joblib import cpu_count
-
-    return max(1, cpu_count() + 1 + int(n_jobs))
+    return max(1, usable_cores() + 1 + int(n_jobs))

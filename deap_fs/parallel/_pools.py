@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Protocol
 
 from threadpoolctl import ThreadpoolController
@@ -13,6 +14,7 @@ from deap_fs._errors import InputError
 from deap_fs.parallel._cores import n_workers
 from deap_fs.parallel._foreign import ForeignRoute
 from deap_fs.parallel._process_pool import ProcessPool
+from deap_fs.parallel._settings import under_settings, with_settings
 from deap_fs.parallel._transport import Job, Payload, PoolError
 
 __all__ = ["Dispatcher", "Pool", "PoolError", "n_workers", "thread_pool"]
@@ -30,11 +32,12 @@ class Dispatcher:
     """Runs one job (a callable that holds the large data) on a pool that the caller closes.
 
     Worker processes get the job as it is at the first run. Pickling or copying drops the pool.
+    Every worker has scikit-learn's settings as they are at each run.
     """
 
     def __init__(self, pool: Pool | None, job: Job) -> None:
         self._job = job
-        self._route = None if pool is None else _route(pool, Payload(job))
+        self._route = None if pool is None else _route(pool, Payload(partial(under_settings, job)))
 
     @property
     def width(self) -> int:
@@ -46,7 +49,7 @@ class Dispatcher:
         if self._route is None:
             for position, item in enumerate(items):
                 yield position, self._job(item)
-        elif listed := list(items):
+        elif listed := with_settings(items):
             yield from self._route.run(listed)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from multiprocess.util import Finalize
 
 from deap_fs._errors import InputError
 from deap_fs.parallel._cores import n_workers
+from deap_fs.parallel._settings import under_settings, with_settings
 from deap_fs.parallel._transport import Payload, PoolError, pack, unpack
 from deap_fs.parallel._worker import start_worker
 
@@ -77,7 +79,8 @@ class ProcessPool:
 
     def map(self, function: Callable[[Any], Any], iterable: Iterable[Any]) -> list[Any]:
         """Return ``function(item)`` for each item, in order."""
-        results = dict(self._run(Payload(function), list(iterable)))
+        job = Payload(partial(under_settings, function))
+        results = dict(self._run(job, with_settings(iterable)))
         return [results[position] for position in range(len(results))]
 
     def close(self) -> None:

@@ -165,13 +165,19 @@ class ResampledSelector(SearchingSelector):
         self.adjust = adjust
 
     def fit(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        time: Any = None,
+        **fit_params: Any,
     ) -> Self:
         """Run the searches, select the columns and check the result.
 
         Parameters
         ----------
-        {X} {y} {groups} {sample_weight} {time}
+        {X} {y} {groups} {sample_weight} {time} {fit_params}
 
         Returns
         -------
@@ -182,10 +188,12 @@ class ResampledSelector(SearchingSelector):
             task_for(self.estimator, self.task),
         )
         cases = self._read_cases(X, y, groups, task, sample_weight, time)
+        passed = self._passed_on(cases, fit_params, groups=groups, time=time)
         problem = self._problem(cases, self.adjust)
         problem = check_for_study(problem, cases, preset.audits, self.checkpoint, self.cv)
-        recipe = make_select_recipe(problem, preset, self._settings(X, problem))
-        self._result = found = select(problem, recipe, resources_of(self), self.random_state)
+        recipe = make_select_recipe(problem, preset, self._settings(X, problem, passed))
+        resources = resources_of(self, passed)
+        self._result = found = select(problem, recipe, resources, self.random_state)
         self.support_ = problem.over_all_columns(found.selected, False)
         self.frequencies_ = problem.over_all_columns(found.frequencies, 0)
         self.p_values_ = (

@@ -5,8 +5,12 @@ import warnings
 from dataclasses import fields
 from typing import Any, ClassVar, Self
 
-from deap_fs._errors import InputError, check_settings_dict
-from deap_fs.fitness import task_of, weight_parameter, with_scorer
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.utils.metadata_routing import MetadataRouter
+
+from deap_fs._errors import InputError, check_settings_dict, suggestion
+from deap_fs.fitness import PassedOn, add_routes, task_of, weight_parameter, with_scorer
 from deap_fs.learners import EstimatorLearner
 from deap_fs.models import TableEstimator
 from deap_fs.selectors._base import TableSelector
@@ -20,6 +24,10 @@ from deap_fs.tables import Cases, take, untouched
 from deap_fs.tasks import Resources
 
 _RULES = ("min_features", "max_features", "fixed_features", "linked_features", "costs", "max_cost")
+
+
+class _UnknownArgument(InputError, TypeError):
+    """Python raises a TypeError for an argument that a function does not take."""
 
 
 class Searching(TableEstimator):
@@ -37,6 +45,35 @@ class Searching(TableEstimator):
         twin = TableEstimator.__sklearn_clone__(copy.copy(self))
         return twin.set_params(pool=self.get_params(deep=False)["pool"])
 
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn which metadata `fit` takes, for itself and for the estimator.
+
+        Returns
+        -------
+        routing : MetadataRequest or MetadataRouter
+            It requests `groups`, `sample_weight` and `time`, and whatever the estimator and the
+            scorer request.
+        """
+        own, given = super().get_metadata_routing(), self.get_params(deep=False)
+        if given["estimator"] is None:
+            return own
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(own)
+        return add_routes(router, *with_scorer(given["estimator"], given["scoring"]))
+
+    def _passed_on(self, cases: Cases, fit_params: dict[str, Any], **own: Any) -> PassedOn:
+        given = self.get_params(deep=False)
+        if given["estimator"] is None:
+            for name in fit_params:
+                hint = suggestion(name, ("groups", "sample_weight", "time"))
+                raise _UnknownArgument(
+                    f"fit got {name!r}, but there is no estimator to pass it on to.{hint}"
+                )
+            return PassedOn()
+        estimator, scorer = with_scorer(given["estimator"], given["scoring"])
+        if cases.target.weights is not None:
+            weight_parameter(estimator)
+        return PassedOn.of(estimator, scorer, cases.n_rows, fit_params, **own)
+
 
 class SearchingSelector(TableSelector, Searching):
     def _problem(self, cases: Cases, adjust: Any = None) -> Problem:
@@ -47,7 +84,7 @@ class SearchingSelector(TableSelector, Searching):
             cases, rules, given["estimator"] is None, adjust=adjust, doubts=self._doubts
         )
 
-    def _settings(self, X: Any, problem: Problem) -> SelectSettings:
+    def _settings(self, X: Any, problem: Problem, passed: PassedOn) -> SelectSettings:
         given = self.get_params(deep=False)
         check_settings_dict("fitness_params", given["fitness_params"])
         estimator, options = given["estimator"], dict(given["fitness_params"] or {})
@@ -59,11 +96,9 @@ class SearchingSelector(TableSelector, Searching):
                 raise InputError(
                     "fitness, fitness_params and n_neighbors do not go with an estimator."
                 )
-            with_scorer(estimator, given["scoring"])
-            if problem.cases.target.weights is not None:
-                weight_parameter(estimator)
+            X, passed = take(untouched(X), problem.rows), passed.take(problem.rows)
             settings["estimator"] = EstimatorLearner(
-                problem.cases, estimator, given["scoring"], take(untouched(X), problem.rows)
+                problem.cases, estimator, given["scoring"], X, passed
             )
         return SelectSettings(**{**settings, "fitness_params": options})
 
@@ -78,8 +113,20 @@ def task_for(estimator: Any, task: str | None) -> str | None:
     return task or task_of(estimator)
 
 
-def resources_of(selector: Any) -> Resources:
-    return Resources(selector.n_jobs, selector.pool, selector.checkpoint)
+def resources_of(selector: Any, passed: PassedOn, **data: Any) -> Resources:
+    """`data` is whatever else shapes the answer, and is not in the problem."""
+    objects = {name: getattr(selector, name) for name in ("scoring", "search", "search_params")}
+    if selector.estimator is not None:
+        objects |= {
+            "estimator": clone(selector.estimator),
+            "transform_output": get_config()["transform_output"],
+            "fit parameters": [
+                {**to.whole, **to.by_row} for to in (passed.to_fit, passed.to_score)
+            ],
+            "y": passed.own_target,
+            **data,
+        }
+    return Resources(selector.n_jobs, selector.pool, selector.checkpoint, own_objects=objects)
 
 
 def warn_of(result: Result) -> list[str]:

@@ -1,5 +1,6 @@
 """Feature weighting as a scikit-learn transformer."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +10,11 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_choice, check_settings_dict
+from deap_fs.learners import EstimatorLearner
+from deap_fs.selectors._base import output_library
 from deap_fs.selectors._searching import Searching, resources_of, task_for, warn_of
 from deap_fs.study import check_for_study, find_preset, make_problem, make_weigh_recipe, weigh
-from deap_fs.tables import Encoder, Table
+from deap_fs.tables import Encoder, Table, foreign, in_kind
 
 
 @shared_docs
@@ -114,13 +117,19 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        time: Any = None,
+        **fit_params: Any,
     ) -> Self:
         """Learn the weights.
 
         Parameters
         ----------
-        {X} {y} {groups} {sample_weight} {time}
+        {X} {y} {groups} {sample_weight} {time} {fit_params}
 
         Returns
         -------
@@ -133,6 +142,7 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         cases = self._read_cases(
             X, y, groups, task_for(self.estimator, self.task), sample_weight, time
         )
+        passed = self._passed_on(cases, fit_params, groups=groups, time=time)
         audits = find_preset(self.preset).audits or bool(self.audit)
         problem = make_problem(cases, {}, doubts=self._doubts)
         problem = check_for_study(problem, cases, audits, self.checkpoint)
@@ -150,7 +160,10 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
             runs=self.n_runs,
             audit=self.audit,
         )
-        self._result = found = weigh(problem, recipe, resources_of(self), self.random_state)
+        if isinstance(recipe.learner, EstimatorLearner):
+            learner = replace(recipe.learner, passed=passed.take(problem.rows))
+            recipe = replace(recipe, learner=learner, judge=learner)
+        self._result = found = weigh(problem, recipe, resources_of(self, passed), self.random_state)
         self.weights_ = problem.over_all_columns(found.weights, 0)
         self.results_ = pd.DataFrame(
             {"weight": self.weights_}, index=pd.Index(problem.names, name="feature")
@@ -174,14 +187,16 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         Returns
         -------
         X_weighted : DataFrame or ndarray of shape (n_rows, n_features_out)
-            A DataFrame with the same index if `X` is one. A nominal column with three or more
-            categories becomes one column for each category.
+            A frame of the same library, and with the same index, if `X` is one. A nominal column
+            with three or more categories becomes one column for each category.
         """
         table = self._read_table(X)
         points = self._encoder.transform(table)
         points *= np.repeat(self.weights_, np.diff(self._encoder.starts))
         if isinstance(X, pd.DataFrame):
             return pd.DataFrame(points, index=X.index, columns=self.get_feature_names_out())
+        if (view := foreign(X)) is not None and output_library(self) == "default":
+            return in_kind(pd.DataFrame(points, columns=self.get_feature_names_out()), view)
         return points
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:

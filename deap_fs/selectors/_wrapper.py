@@ -6,10 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import Tags, get_tags
 
 from deap_fs._docs import shared_docs
+from deap_fs.fitness import needs_target, takes_own_target
 from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for
 from deap_fs.study import AUDITED, make_select_recipe, search_all_rows
+from deap_fs.tables import index_doubt, is_sparse, splits_of, unread_table, unread_target, untouched
 from deap_fs.tools import in_use
 
 
@@ -26,7 +29,8 @@ class WrapperSelector(SearchingSelector):
         If None, it is the estimator's own `score`, or "squared_error" for "pnn" and "knn".
     cv : int, cross-validation splitter or iterable of (train, test), default=None
         The splits on which subsets are scored; an int is a number of folds. If None, five random
-        folds are used, and a built-in fitness uses a sample of at most 2,000 rows.
+        folds are used, and a built-in fitness uses a sample of at most 2,000 rows. With `time`,
+        None and an int give folds that train on the past.
     {penalty} {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost}
     {max_evaluations} {max_seconds} {task} {n_jobs} {pool} {checkpoint} {random_state}
 
@@ -107,30 +111,52 @@ class WrapperSelector(SearchingSelector):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+        time: Any = None,
+        **fit_params: Any,
     ) -> Self:
         """Search for the best subset of columns.
 
         Parameters
         ----------
-        {X} {y} {groups} {sample_weight} {time}
+        {X}
+        y : array-like of shape (n_rows,) or (n_rows, n_targets), default=None
+            The target: class labels or numbers. With an `estimator`, it is whatever that takes,
+            such as several columns, survival records or None.
+        {groups} {sample_weight} {time} {fit_params}
 
         Returns
         -------
         {returns_self}
         """
-        task = task_for(self.estimator, self.task)
-        problem = self._problem(self._read_cases(X, y, groups, task, sample_weight, time))
-        asked = self._settings(X, problem)
+        task, cv, labels, table = task_for(self.estimator, self.task), self.cv, y, None
+        own_target = self.estimator is not None and takes_own_target(self.estimator, y)
+        if self.estimator is not None and is_sparse(X):
+            table = unread_table(untouched(X).shape)
+        if own_target:
+            task, labels = "regression", unread_target(untouched(X).shape[0])
+        cases = self._read_cases(X, labels, groups, task, sample_weight, time, table)
+        passed = self._passed_on(cases, fit_params, groups=groups, time=time)
+        if own_target:
+            passed = passed.with_target(y, cases.n_rows)
+            self._doubts = list(filter(None, [index_doubt(X, y, groups, sample_weight, time)]))
+        if own_target or table:
+            cv = splits_of(cv, X, y, groups)
+        problem = self._problem(cases)
+        asked = replace(self._settings(X, problem, passed), n_runs=1)
+        # The estimator's learner has the scorer, which need not suit the built-in models.
+        asked = replace(asked, scoring=None) if asked.estimator else asked
         for doubt in problem.doubts:
             warnings.warn(doubt, stacklevel=2)
-        recipe = make_select_recipe(problem, AUDITED, replace(asked, n_runs=1))
-        single = search_all_rows(problem, recipe, self.cv, resources_of(self), self.random_state)
-        if len(single.rows) < problem.cases.n_rows:
-            warnings.warn(
-                f"The search saw a subsample of {len(single.rows):,} rows; give cv to use all.",
-                stacklevel=2,
-            )
+        resources = resources_of(self, passed, X=X if table else None)
+        recipe = make_select_recipe(problem, AUDITED, asked)
+        single = search_all_rows(problem, recipe, cv, resources, self.random_state)
+        for doubt in single.doubts:
+            warnings.warn(doubt, stacklevel=2)
         names = np.array(problem.cases.table.schema.names, dtype=object)
         self.support_ = problem.over_all_columns(in_use(single.best), False)
         # With two objectives, the second is the size, and the first has no penalty.
@@ -149,3 +175,12 @@ class WrapperSelector(SearchingSelector):
             columns=["size", "error", "features"],
         )
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.estimator, "__sklearn_tags__"):
+            own = get_tags(self.estimator)
+            tags.input_tags.sparse = own.input_tags.sparse
+            tags.target_tags.required = needs_target(self.estimator)
+            tags.target_tags.multi_output = own.target_tags.multi_output
+        return tags

@@ -94,7 +94,8 @@ def _without_columns(
         [] if columns is None else column_positions(option, columns, position)
         for option, columns in (("adjust", adjust), ("fixed_features", rules.get("fixed_features")))
     )
-    constraints = make_constraints(names, **{**rules, "fixed_features": fixed + covariates})
+    always = [names[column] for column in fixed + covariates]
+    constraints = make_constraints(names, **{**rules, "fixed_features": always})
     useless = np.isin(np.arange(len(names)), list(reasons))
     kept = constraints.whole_blocks(constraints.fixed | ~useless)
     skipped = {names[column]: why for column, why in reasons.items() if not kept[column]}

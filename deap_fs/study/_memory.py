@@ -1,17 +1,13 @@
 """Refusing a run that the machine cannot hold, before it starts."""
 
-from pathlib import Path
-
 import numpy as np
-import psutil
 
 from deap_fs._errors import InputError
+from deap_fs._machine import free_memory
 from deap_fs.tables import MAX_HELD_OUT_ROWS, MAX_ROBUST_CATEGORIES, MAX_TRAINING_ROWS, Cases
 
 _COPIES = 6
 """Encoding some rows and laying them out for the kernel holds about this many copies at once."""
-
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def check_memory(cases: Cases, n_workers: int, max_model_rows: int | None = None) -> None:
@@ -27,13 +23,3 @@ def check_memory(cases: Cases, n_workers: int, max_model_rows: int | None = None
             f"This run needs about {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is "
             f"free; use {fewer}fewer rows or fewer columns, above all those with many categories."
         )
-
-
-def free_memory() -> int:
-    process = psutil.Process()
-    used, free = process.memory_info(), [psutil.virtual_memory().available]
-    if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        free.append(int(limit) - used.rss)
-    if hasattr(process, "rlimit") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        free.append(most - used.vms)
-    return min(free)

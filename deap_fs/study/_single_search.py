@@ -4,13 +4,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from deap_fs._errors import InputError, Option
 from deap_fs.learners import describe
 from deap_fs.study._memory import check_memory
 from deap_fs.study._problem import Problem, digest
 from deap_fs.study._searches import Found, check_searchable, search_once
 from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.tables import N_FOLDS, Folds, Indices, LeaveOut, list_or_leave_out, list_splits
+from deap_fs.tables import (
+    N_FOLDS,
+    Cases,
+    Folds,
+    Indices,
+    LeaveOut,
+    Splits,
+    check_learnable,
+    list_or_leave_out,
+    list_splits,
+)
 from deap_fs.tasks import Resources, Workload, open_workers
 from deap_fs.tools import populationStatistics
 
@@ -22,7 +34,7 @@ MAX_SINGLE_SEARCH_ROWS = 2000
 class Single:
     best: Any
     found: Found
-    rows: Indices
+    doubts: list[str]
 
 
 def search_all_rows(
@@ -30,10 +42,20 @@ def search_all_rows(
 ) -> Single:
     cases, learner, searcher = problem.cases, recipe.learner, recipe.searcher
     check_searchable(problem, searcher, screens=False)
-    check_memory(cases, 1)
+    if learner.built_in:
+        check_memory(cases, 1)
     lister = list_or_leave_out if learner.leaves_out else list_splits
-    rows = np.arange(cases.n_rows)
+    weights, doubts = cases.target.weights, []
+    rows = np.arange(cases.n_rows) if weights is None else np.flatnonzero(weights)
     splits = None if cv is None else lister(replace(cases, groups=problem.given_groups), cv, None)
+    if splits is not None and _looks_ahead(cases, splits):
+        doubts.append(
+            "cv trains on rows that are later than those it tests on, so time has no effect. "
+            "To train on the past, give a number of folds or leave cv out."
+        )
+    if len(rows) < cases.n_rows:
+        check_learnable(cases.target.take(rows))
+        splits = splits and _within(splits, rows)
     max_rows = MAX_SINGLE_SEARCH_ROWS if cv is None and learner.compiled else cases.n_rows
     # A descent has one candidate at a time, so there is nothing to share out.
     shares = searcher.search != "bitwise"
@@ -46,12 +68,19 @@ def search_all_rows(
             [splits.units] if isinstance(splits, LeaveOut) else [s for p in splits or () for s in p]
         )
         listed = digest(*(describe(part).encode() for part in parts))
-        return {**problem.identity(), **recipe.settings(), "cv": listed}
+        # The checkpoint knows an unread table among the user's own objects.
+        read = cases.take(columns=np.arange(0)) if cases.table.is_unread else cases
+        return {**replace(problem, cases=read).identity(), **recipe.settings(), "cv": listed}
 
     with open_workers(resources, workload, random_state, identity) as workers:
         if splits is None:
-            folds = Folds.draw(cases, workers.seed, 0)
-            rows, splits = folds.resample(0, max_rows, N_FOLDS, folds.rng("single", 0))
+            folds = Folds.draw(cases.take(rows, np.arange(0)), workers.seed, 0)
+            sample, splits = folds.resample(0, max_rows, N_FOLDS, folds.rng("single", 0))
+            if len(sample) < len(rows):
+                doubts.append(
+                    f"The search saw a subsample of {len(sample):,} rows; give cv to use all."
+                )
+            rows = rows[sample]
         fitness = learner.fitness(rows, np.arange(cases.n_features), splits)
         best, found = search_once(
             searcher,
@@ -62,4 +91,20 @@ def search_all_rows(
             workers,
             populationStatistics(),
         )
-    return Single(best, found, rows)
+    return Single(best, found, doubts)
+
+
+def _looks_ahead(cases: Cases, splits: Splits) -> bool:
+    if (time := cases.time) is None:
+        return False
+    return isinstance(splits, LeaveOut) or any(time[a].max() > time[b].min() for a, b in splits)
+
+
+def _within(splits: Splits, rows: Indices) -> Splits:
+    """Give the splits as positions in these rows, without the others."""
+    if isinstance(splits, LeaveOut):
+        return LeaveOut(pd.factorize(splits.units[rows])[0])
+    sides = [[np.searchsorted(rows, side[np.isin(side, rows)]) for side in pair] for pair in splits]
+    if kept := [(train, test) for train, test in sides if len(train) and len(test)]:
+        return kept
+    raise InputError(Option("sample_weight"), " is zero on one whole side of every split of cv.")

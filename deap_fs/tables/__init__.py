@@ -9,10 +9,12 @@ from deap_fs.tables._cases import (
     as_cases,
     as_target,
     check_learnable,
+    is_plain_target,
 )
 from deap_fs.tables._copies import find_copies
 from deap_fs.tables._encoding import MAX_ROBUST_CATEGORIES, SCALES, Encoder
 from deap_fs.tables._folds import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, Folds
+from deap_fs.tables._foreign import as_pandas, column_labels, foreign, in_kind, is_sparse
 from deap_fs.tables._splits import (
     N_FOLDS,
     N_TALL_FOLDS,
@@ -39,7 +41,8 @@ from deap_fs.tables._table import (
     as_frame,
     as_table,
 )
-from deap_fs.tables._untouched import take, untouched
+from deap_fs.tables._unread import splits_of, unread_table, unread_target
+from deap_fs.tables._untouched import indexable, take, untouched, with_column
 from deap_fs.tables._usable import (
     MAX_CATEGORIES,
     check_categories,

@@ -1,6 +1,8 @@
 """Solved cases: a table with its target and, if rows belong together, their groups."""
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deap_fs._errors import InputError, check_choice
+from deap_fs.tables._foreign import as_pandas, is_sparse
 from deap_fs.tables._row_weights import as_row_weights
 from deap_fs.tables._table import LARGEST_VALUE, Floats, Indices, Table, as_table
 from deap_fs.tables._time import as_times
@@ -106,6 +109,7 @@ def as_cases(
     time: Any = None,
 ) -> Cases:
     """Check and type what a user passed. `task` overrules the guess from `y`."""
+    groups, sample_weight, time = map(as_pandas, (groups, sample_weight, time))
     cases = Cases(
         as_table(X),
         as_target(y, task),
@@ -132,6 +136,11 @@ def as_target(y: Any, task: str | None = None) -> Target:
     check_choice("task", TASKS[0] if task is None else task, TASKS)
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
+    if not is_plain_target(y := as_pandas(y)):
+        raise InputError(
+            "y should be a 1d array, with one label or number for each row. For several columns "
+            "or survival records, give WrapperSelector an estimator that takes them."
+        )
     if isinstance(y, pd.Series | pd.Categorical):
         cells = pd.Series(y)
     else:
@@ -162,6 +171,20 @@ def as_target(y: Any, task: str | None = None) -> Target:
     return Target(codes, classes, tuple(declared.tolist()))
 
 
+def is_plain_target(y: Any) -> bool:
+    """Is there one label or number for each row, and not none, several or a record?"""
+    if y is None or is_sparse(y):
+        return False
+    y = as_pandas(y)
+    try:
+        cells = np.asarray(y)
+    except ValueError:  # Its rows differ in length.
+        return False
+    if cells.dtype.names or cells.shape[1:] not in ((), (1,)):
+        return False
+    return not isinstance(next(cells.flat, None), list | tuple | dict | set | np.ndarray)
+
+
 def check_learnable(target: Target) -> None:
     """Refuse a target that no column could say anything about."""
     n_rows = len(target.values)
@@ -185,7 +208,12 @@ def _labels(cells: pd.Series) -> NDArray[Any]:
     text = [isinstance(value, str) for value in values]
     if any(text) and not all(text):
         raise InputError("The target mixes text with other values; make it all one or the other.")
-    return np.array(values, dtype=object if all(text) else None)
+    labels = np.array(values, dtype=object if all(text) else None)
+    # NumPy holds a Decimal or a Fraction as an object, which would pass for a class.
+    exact = labels.dtype == cells.dtype == object and all(
+        isinstance(value, Decimal | Real) for value in values
+    )
+    return labels.astype(float) if exact else labels
 
 
 def _guess_task(labels: NDArray[Any], categorical: bool) -> str:

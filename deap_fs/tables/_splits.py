@@ -86,6 +86,9 @@ def list_splits(cases: Cases, cv: Any, random_state: Any = None) -> list[Split]:
     """List `cv` once: None for random halves, or a number, a splitter or pairs of indices."""
     if cv is None:
         return [random_halves(cases, np.random.default_rng(as_seed(random_state)))]
+    if isinstance(cv, numbers.Integral) and cases.time is not None:
+        check_count("cv", cv, least=2)
+        return random_folds(cases, int(cv), np.random.default_rng(0))
     from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
     classifies, groups = cases.target.n_classes > 0, cases.groups

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deap_fs._errors import InputError
+from deap_fs.tables._foreign import as_dense, as_pandas, is_sparse
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -90,6 +91,11 @@ class Table:
     schema: Schema
     values: Floats
 
+    @property
+    def is_unread(self) -> bool:
+        """Does it only stand in for a table, as one value repeated without memory?"""
+        return self.values.size > 1 and not any(self.values.strides)
+
     def take(self, rows: Indices | None = None, columns: Indices | None = None) -> "Table":
         if columns is None or np.array_equal(columns, np.arange(self.values.shape[1])):
             return self if rows is None else Table(self.schema, self.values[rows])
@@ -98,10 +104,13 @@ class Table:
 
 
 def as_table(X: Any) -> Table:
-    """Type a DataFrame or an array: categories and text are nominal, and dates count in days.
+    """Type a frame or a matrix: categories and text are nominal, and dates count in days.
 
     A column with one value and blanks is a tick box: nominal, with `BLANK` as a category.
     """
+    if isinstance(X, Table):
+        return X
+    X = as_dense(X) if is_sparse(X) else X
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
         # On a small table, a detour through pandas would cost more than a filter's whole work.
         names = tuple(f"x{column}" for column in range(X.shape[1]))
@@ -125,6 +134,7 @@ def as_table(X: Any) -> Table:
 
 
 def as_frame(X: Any) -> pd.DataFrame:
+    X = as_dense(X) if is_sparse(X) else as_pandas(X)
     if isinstance(X, pd.DataFrame) and X.size:
         if any(dtype.kind == "c" for dtype in X.dtypes):
             raise InputError("Complex data not supported.")
@@ -184,7 +194,10 @@ def _codes(cells: pd.Series, known: tuple[Any, ...]) -> Floats:
 
 def _numbers(cells: pd.Series, name: str) -> Floats:
     if cells.dtype == object:
-        dates = pd.api.types.infer_dtype(cells) in ("date", "datetime")
+        kind = pd.api.types.infer_dtype(cells)
+        if kind == "time":
+            cells = pd.to_timedelta(cells.map("{:%H:%M:%S.%f}".format, na_action="ignore"))
+        dates = kind in ("date", "datetime")
         cells = pd.to_datetime(cells, utc=True) if dates else cells.infer_objects()
     if cells.dtype.kind == "M":
         cells = cells - pd.Timestamp(0, tz=cells.dt.tz).as_unit(cells.dt.unit)

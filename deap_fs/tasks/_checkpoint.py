@@ -109,7 +109,7 @@ class Checkpoint:
             else:
                 foreign = True
         if foreign:
-            raise self._refusal("other data or settings")
+            raise self.refusal("other data or settings")
         return has_header
 
     def _check(self, header: dict[str, Any]) -> None:
@@ -126,9 +126,9 @@ class Checkpoint:
                     f"other {name}" if name in _DIGESTS else f"{name} {old!r}, not {new!r}"
                 )
         if differences:
-            raise self._refusal("; ".join(differences))
+            raise self.refusal("; ".join(differences))
 
-    def _refusal(self, difference: str) -> InputError:
+    def refusal(self, difference: str) -> InputError:
         return InputError(
             f"{self._folder} holds the checkpoint of another run ({difference}); "
             "repeat that run or choose another folder."

@@ -5,7 +5,7 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from deap_fs.evaluation import Evaluator
 from deap_fs.parallel import Dispatcher, Pool, n_workers, process_pool, thread_pool
 from deap_fs.tables import as_seed
 from deap_fs.tasks._checkpoint import CHECKPOINT_FILE, LOCK_NAME, Checkpoint
+from deap_fs.tasks._own_objects import checking_objects
 from deap_fs.tasks._task import Output, Task
 
 _SECONDS_BETWEEN_SAVES = 2.0
@@ -31,12 +32,16 @@ _EVALUATIONS_FOR_PROCESSES = 300_000
 
 @dataclass(frozen=True)
 class Resources:
-    """What a run may use. None of it changes the answer."""
+    """What a run may use. None of it changes the answer.
+
+    `own_objects` are the user's estimator, scorer and so on, by which the checkpoint knows its run.
+    """
 
     n_jobs: int | None = None
     pool: Pool | None = None
     checkpoint: str | os.PathLike[str] | None = None
     progress: Callable[[int, int, int], None] = lambda step, done, total: None
+    own_objects: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def local_workers(self) -> int:
@@ -149,6 +154,7 @@ def open_workers(
         if resources.checkpoint is not None:
             given = {**identity(), "seed": None if random_state is None else seed}
             saved = stack.enter_context(_checkpoint(Path(resources.checkpoint), given))
+            stack.enter_context(checking_objects(saved, resources.own_objects))
             if saved.get("seed") is None:
                 saved.put("seed", seed)
             seed = saved.get("seed")
