@@ -1,5 +1,6 @@
 """A scikit-learn scorer as a score of outputs that are already there."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,6 +54,7 @@ def _name(scoring: Any) -> str:
     function = getattr(scoring, "_score_func", scoring)
     name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
     settings = ", ".join(f"{k}={v!r}" for k, v in getattr(scoring, "_kwargs", {}).items())
+    settings = re.sub(r" at 0x\w+", "", settings)  # An address differs from process to process.
     negated = "neg_" if getattr(scoring, "_sign", 1) < 0 else ""
     return f"{negated}{name}({settings})" if 0 < len(settings) <= 60 else f"{negated}{name}"
 

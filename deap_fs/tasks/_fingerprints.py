@@ -4,12 +4,14 @@ Equal objects have equal digests in every process, which their pickles do not.
 """
 
 import contextlib
+import copyreg
 import dis
 import hashlib
+import random
 import sys
 import sysconfig
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, MappingView
 from functools import cached_property, partial
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
@@ -110,6 +112,8 @@ def _parts(thing: Any) -> dict[str, Any]:
         return {"": (thing.__qualname__, thing.__bases__), **own}
     if isinstance(thing, partial):
         return {"": thing.func, "arguments": thing.args, **dict(sorted(thing.keywords.items()))}
+    if hasattr(type(thing), "__self__") and _draws_globally(thing):
+        return {"": thing.__name__}
     if isinstance(thing, MethodType):
         return {"": (thing.__func__, thing.__self__)}
     if isinstance(thing, property | cached_property):
@@ -135,18 +139,22 @@ def _of_data(thing: Any, attributes: Mapping[str, Any]) -> dict[str, Any]:
         return {"": (getattr(thing, "index", None), thing.to_numpy())}
     if isinstance(thing, set | frozenset):
         return {"": set(thing), **attributes}
+    if isinstance(thing, MappingView):
+        return {"": list(thing)}  # type: ignore[call-overload]
+    own = {} if _is_installed(type(thing)) else dict(attributes)
     try:
-        recipe = thing.__reduce_ex__(2)
+        reduce = copyreg.dispatch_table.get(type(thing))
+        recipe: Any = reduce(thing) if reduce else thing.__reduce_ex__(2)
     except Exception:  # Such as a lock or an open file.
-        return dict(attributes) if not _is_installed(type(thing)) else {}
+        return own
     if isinstance(recipe, str):
         return {"": recipe}
     maker, arguments, state, elements, entries = (*recipe, None, None, None)[:5]
     rest = maker, arguments, list(elements or ()), dict(entries or ())
     if isinstance(state, dict) and all(isinstance(name, str) for name in state):
         named = {name: state[name] for name in sorted(state) if name != "_sklearn_version"}
-        return {"": rest, **named}
-    return {"": (rest, state)}
+        return {"": rest, **named, **own}
+    return {"": (rest, state), **own}
 
 
 def _of_function(function: FunctionType) -> dict[str, Any]:
@@ -189,7 +197,20 @@ def _is_installed(thing: Any) -> bool:
     """A library's function or class is known by its name, so that the library can be upgraded."""
     if isinstance(thing, ModuleType):
         return _in_library(thing.__name__)
-    return "<" not in thing.__qualname__ and _in_library(thing.__module__)
+    if "<" in thing.__qualname__ or not _in_library(thing.__module__):
+        return False
+    # A wrapper takes the name of the function that it wraps.
+    return (
+        isinstance(thing, type)
+        or thing.__code__.co_qualname == thing.__qualname__
+        or getattr(sys.modules.get(thing.__module__), thing.__name__, None) is thing
+    )
+
+
+def _draws_globally(method: Any) -> bool:
+    """`from random import choice` gives a method of a generator that every process seeds anew."""
+    name = getattr(method, "__name__", "")
+    return any(getattr(module, name, None) is method for module in (random, np.random))
 
 
 def _in_library(module: str | None) -> bool:

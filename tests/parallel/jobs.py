@@ -39,3 +39,9 @@ def watched_job(folder):
 
 def process_ids(path):
     return sorted(map(int, path.read_text().split())) if path.exists() else []
+
+
+def output_setting(_):
+    from sklearn import get_config
+
+    return get_config()["transform_output"]

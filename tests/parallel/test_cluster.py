@@ -8,13 +8,14 @@ import sys
 import time
 
 import pytest
+from sklearn import config_context
 
 from deap_fs._errors import InputError
 from deap_fs.parallel import _cluster
 from deap_fs.parallel._cluster import connect
 from deap_fs.parallel._pools import Dispatcher
 from deap_fs.parallel._transport import PoolError
-from tests.parallel.jobs import eventually, process_ids, watched_job
+from tests.parallel.jobs import eventually, output_setting, process_ids, watched_job
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
@@ -171,3 +172,8 @@ import deap_fs.parallel._cluster, deap_fs.parallel._pools
 print({"dask", "distributed", "numba", "sklearn"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_workers_have_the_settings_of_scikit_learn(client):
+    with config_context(transform_output="pandas"):
+        assert dict(Dispatcher(client, output_setting).run([0])) == {0: "pandas"}

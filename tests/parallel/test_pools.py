@@ -3,6 +3,7 @@ import multiprocessing
 import multiprocessing.pool
 import operator
 import pickle
+import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -11,13 +12,14 @@ import joblib
 import multiprocess
 import numpy as np
 import pytest
+from sklearn import config_context
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from deap_fs._errors import InputError
 from deap_fs.parallel._cores import n_workers
 from deap_fs.parallel._pools import Dispatcher, thread_pool
 from deap_fs.parallel._process_pool import process_pool
-from tests.parallel.jobs import process_ids, watched_job
+from tests.parallel.jobs import output_setting, process_ids, watched_job
 
 
 class ToyPool:
@@ -249,3 +251,21 @@ def test_an_interrupted_thread_pool_does_not_wait():
     assert all(future.cancelled() for future in futures[2:])
     assert not any(future.done() and not future.cancelled() for future in futures)
     release.set()
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_workers_have_the_settings_of_scikit_learn_as_they_are_at_each_run(pools, name):
+    dispatcher = Dispatcher(pools[name], output_setting)
+    for setting in ("pandas", "default"):
+        with config_context(transform_output=setting):
+            assert dict(dispatcher.run(range(3))) == dict.fromkeys(range(3), setting)
+
+
+def test_the_map_of_our_pool_carries_the_settings_too(pools):
+    with config_context(transform_output="pandas"):
+        assert pools["ours"].map(output_setting, range(2)) == ["pandas"] * 2
+
+
+def test_the_default_settings_make_no_worker_import_scikit_learn():
+    with process_pool(1) as pool:
+        assert pool.map(lambda name: name in sys.modules, ["sklearn"]) == [False]

@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector, process_pool
@@ -40,8 +41,20 @@ def pipeline(selector):
     return Pipeline([("select", selector), ("model", GaussianNB())])
 
 
+EXPECTED_FAILURES = dict.fromkeys(
+    (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")),
+    "Repeated rows give other random splits than weighted rows do, and so another search.",
+)
+
+
 def test_passes_the_estimator_checks(selector):
-    check_estimator(selector)
+    check_estimator(selector, expected_failed_checks=EXPECTED_FAILURES)
+
+
+def test_passes_the_estimator_checks_around_an_estimator():
+    stump = DecisionTreeRegressor(max_depth=1, random_state=0)
+    selector = WrapperSelector(stump, cv=2, max_evaluations=2, random_state=0)
+    check_estimator(selector, expected_failed_checks=EXPECTED_FAILURES)
 
 
 def test_is_tuned_by_a_grid_search_inside_a_pipeline(selector):
@@ -66,9 +79,9 @@ def test_each_fit_in_a_cross_validation_gets_the_groups_of_its_rows(selector, ro
     X, y = planted(mixed=False)
     groups, matched, read = np.arange(len(y)) // 4, [], Searching._read_cases
 
-    def spy(self, X, y, given, task):
+    def spy(self, X, y, given, *rest):
         matched.append(np.array_equal(given, groups[X.index]))
-        return read(self, X, y, given, task)
+        return read(self, X, y, given, *rest)
 
     monkeypatch.setattr(Searching, "_read_cases", spy)
     if routing:
