@@ -15,10 +15,14 @@ _NEIGHBORS_IN_A_BLOCK = 2**21
 
 
 def relieff_scores(cases: Cases, n_neighbors: int) -> Floats:
-    """Score each column from -1 to 1. A high score means it differs where the target differs."""
-    rows = _Rows.scale(cases.table)
+    """Score each column from -1 to 1. A high score means it differs where the target differs.
+
+    A row's differences from its neighbours count by its sample weight.
+    """
+    rows, weights = _Rows.scale(cases.table), cases.target.weights
+    counts = np.ones(cases.n_rows) if weights is None else weights / weights.mean()
     score = _score_classes if cases.target.n_classes else _score_quantity
-    return score(rows, cases.target.values, min(n_neighbors, cases.n_rows))
+    return score(rows, cases.target.values, counts[:, None], min(n_neighbors, cases.n_rows))
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class _Rows:
         return sum_differences(self.values, self.unknown, neighbors, weights, block.start)
 
 
-def _score_classes(rows: _Rows, classes: Indices, k: int) -> Floats:
+def _score_classes(rows: _Rows, classes: Indices, counts: Floats, k: int) -> Floats:
     """ReliefF: the mean difference from misses minus the mean difference from hits.
 
     Hits are a row's neighbours in its own class, and misses those in other classes. Each other
@@ -65,17 +69,18 @@ def _score_classes(rows: _Rows, classes: Indices, k: int) -> Floats:
         own = classes[block, None]
         hit = -1 / np.clip(sizes[own] - 1, 1, k)
         miss = sizes[slot_class] / n_slots[slot_class] / np.maximum(len(classes) - sizes[own], 1)
-        scores += rows.differences(block, neighbors, np.where(slot_class == own, hit, miss))
+        weights = counts[block] * np.where(slot_class == own, hit, miss)
+        scores += rows.differences(block, neighbors, weights)
     return scores / len(classes)
 
 
-def _score_quantity(rows: _Rows, target: Floats, k: int) -> Floats:
+def _score_quantity(rows: _Rows, target: Floats, counts: Floats, k: int) -> Floats:
     """RReliefF: the mean difference from neighbours with different targets, minus similar ones."""
     k, span = max(1, min(k, len(target) - 1)), np.ptp(target) or 1.0
     sums, totals = np.zeros((2, len(rows.unknown))), np.zeros((2, 1))
     for block, neighbors in rows.neighbors(np.zeros(len(target), dtype=np.intp), np.array([k])):
         unlike = np.abs(target[block, None] - target[neighbors]) / span
-        for side, weights in enumerate((unlike, 1 - unlike)):
+        for side, weights in enumerate((counts[block] * unlike, counts[block] * (1 - unlike))):
             sums[side] += rows.differences(block, neighbors, weights)
             totals[side] += weights.sum()
     means = sums / np.where(totals > 0, totals, 1)

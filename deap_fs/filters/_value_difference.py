@@ -15,6 +15,7 @@ from deap_fs.tables import Cases, Floats, Indices, Table, Target
 VALUE_DIFFERENCES = ("vdm", "hvdm", "ivdm", "wvdm")
 
 _MIN_BINS = 5
+_REPEATS = 10
 
 _Embedding = Callable[[Floats], Floats]
 """Maps one column's known `values[row]` to `points[row, coordinate]`."""
@@ -69,6 +70,10 @@ def wvdm_contributions(cases: Cases) -> Floats:
 
     These are weights on the squared distance: take the root for weights that scale a column.
     """
+    if (weights := cases.target.weights) is not None:
+        # The metric only counts rows, so each is repeated in proportion to its sample weight.
+        ends = np.round(np.cumsum(weights) * _REPEATS / weights.mean()).astype(np.intp)
+        cases = cases.take(np.repeat(np.arange(cases.n_rows), np.diff(ends, prepend=0)))
     space = ValueDifference.fit(cases, "wvdm")
     return 2 * np.add.reduceat(space.transform(cases.table).var(axis=0), space.starts[:-1])
 

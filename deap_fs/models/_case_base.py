@@ -20,7 +20,7 @@ from deap_fs.models._case_index import Retrieval, index_columns
 from deap_fs.models._case_store import CaseStore
 from deap_fs.models._estimator import TableEstimator
 from deap_fs.models._weights import as_weights
-from deap_fs.tables import Floats, Table
+from deap_fs.tables import Floats, Table, as_pandas
 
 
 @shared_docs
@@ -101,6 +101,7 @@ class CaseBase(ClassifierMixin, TableEstimator):
         -------
         {returns_self}
         """
+        X, y = as_pandas(X), as_pandas(y)
         settings = Retrieval(
             self.n_neighbors, self.min_cases, self.min_candidates, self.metric, self.scale
         )
@@ -225,6 +226,7 @@ class CaseBase(ClassifierMixin, TableEstimator):
 
     def _read_queries(self, X: Any) -> Table:
         check_is_fitted(self)
+        X = as_pandas(X)
         if not isinstance(X, pd.DataFrame) or self._naming == "positions":
             return self._read_table(X)
         given = list(map(str, X.columns))

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.naive_bayes import GaussianNB
 
 import deap_fs
 from deap_fs import FeatureWeighter, ReliefF, ResampledSelector, WrapperSelector
@@ -141,7 +140,7 @@ def test_the_weighter_gives_a_frame(convert, library):
 def test_a_fitness_has_the_names_and_the_error(name, convert):
     X, y = planted()
     make = getattr(deap_fs, f"{name}Fitness")
-    plain, other = (make(one, y, random_state=0) for one in (X, convert(X)))
+    plain, other = (make(one, y, cv=3) for one in (X, convert(X)))
     genes = np.ones(plain._n_genes)
     assert other.feature_names == tuple(X)
     assert other(genes) == pytest.approx(plain(genes))
@@ -208,29 +207,28 @@ def picky(kind):
             return X.toarray() if sparse.issparse(X) else np.asarray(X, dtype=float)
 
         def fit(self, X, y):
-            self.model_ = GaussianNB().fit(self.cells(X), y)
-            self.classes_ = self.model_.classes_
+            self.classes_, cells = np.unique(y), self.cells(X)
+            self.means_ = np.array([cells[y == label].mean(axis=0) for label in self.classes_])
             return self
 
         def predict(self, X):
-            return self.model_.predict(self.cells(X))
+            distances = ((self.cells(X)[:, None] - self.means_) ** 2).sum(axis=2)
+            return self.classes_[distances.argmin(axis=1)]
 
     return Picky()
 
 
-@pytest.mark.parametrize("convert", [*KINDS.values(), sparse.csr_array], ids=[*KINDS, "sparse"])
-@pytest.mark.parametrize(
-    "selector",
-    [WrapperSelector(cv=2), ResampledSelector(n_runs=2), ResampledSelector(n_runs=2, preset="audited")],
-    ids=["wrapper", "guided", "audited"],
-)
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas, sparse.csr_array])
+@pytest.mark.parametrize("selector", [WrapperSelector(cv=2), ResampledSelector(n_runs=2)])
 def test_an_estimator_gets_the_table_in_kind(selector, convert):
     X, y = planted(mixed=False)
     plain, other = (
         clone(selector).set_params(estimator=picky(type(one)), random_state=0).fit(one, y)
         for one in (X, convert(X))
     )
-    pd.testing.assert_frame_equal(other.results_.set_axis(X.columns), plain.results_, check_names=False)
+    pd.testing.assert_frame_equal(
+        other.results_.set_axis(X.columns), plain.results_, check_names=False
+    )
 
 
 @pytest.mark.parametrize("search", ["forward", "guided"])

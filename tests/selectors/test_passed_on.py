@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.metrics import make_scorer, r2_score
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import (
@@ -49,7 +49,7 @@ class Survival(BaseEstimator):
         (Ridge(), X[["b", "d"]], None),
         (Ridge(), X[["b", "d"]].to_numpy().tolist(), "neg_mean_absolute_error"),
         (KNeighborsClassifier(), X[["b", "d"]].to_numpy() > 0, "accuracy"),
-        (KNeighborsClassifier(), sparse.csr_array((X[["b", "d"]] > 0) * 1), "f1_micro"),
+        (RidgeClassifier(), sparse.csr_array((X[["b", "d"]] > 0) * 1), "f1_micro"),
         (Survival(), RECORDS, None),
         (Survival(), pd.DataFrame(RECORDS), None),
         (GaussianMixture(), None, None),
@@ -132,7 +132,9 @@ def test_routed_weights_and_groups_go_where_scikit_learn_sends_them(to_fit, to_s
         model = Ridge().set_fit_request(sample_weight=to_fit)
         scorer = make_scorer(r2_score).set_score_request(sample_weight=to_score)
         selector = WrapperSelector(model, scoring=scorer, cv=3).fit(X, y, **given)
-        scores = cross_val_score(model, selector.transform(X), y, scoring=scorer, cv=3, params=given)
+        scores = cross_val_score(
+            model, selector.transform(X), y, scoring=scorer, cv=3, params=given
+        )
     assert selector.error_ == pytest.approx(-scores.mean())
 
 
@@ -211,6 +213,8 @@ def test_the_heavy_rows_decide_the_column_weights(settings, time, monkeypatch):
     monkeypatch.setattr(_weigh, "N_DESCENTS", 4)
     ga = {**SMALL_GA, "ngen": 8}
     weighter = FeatureWeighter(n_runs=2, search_params=ga, random_state=0, **settings)
+    # Neighbours vote alike whatever their weights, so each kind of row has a region of its own.
+    table = X.assign(b=X["b"] + 9 * HEAVY, d=X["d"] + 9 * HEAVY)
     for heavy, light, weights in (("b", "d", HEAVY + 0.001), ("d", "b", ~HEAVY)):
-        found = weighter.fit(X, MIXED, sample_weight=weights, time=time).results_["weight"]
+        found = weighter.fit(table, MIXED, sample_weight=weights, time=time).results_["weight"]
         assert found[heavy] > found[light]
