@@ -53,9 +53,8 @@ class PassedOn:
         except TypeError as error:
             raise InputError(f"{error} Request it with set_fit_request.") from None
         routed = router.route_params(caller="fit", params={**own, **fit_params})
-        return cls(
-            *(Arguments.of(to, n_rows) for to in (routed.estimator.fit, routed.scorer.score))
-        )
+        to_fit, to_score = routed.estimator.fit, routed.scorer.score
+        return cls(Arguments.of(to_fit, n_rows), Arguments.of(to_score, n_rows))
 
     def with_target(self, y: Any, n_rows: int) -> Self:
         if y is not None and (found := _n_rows(y := indexable(y))) != n_rows:

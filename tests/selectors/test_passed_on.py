@@ -25,7 +25,6 @@ from deap_fs import EstimatorFitness, FeatureWeighter, ResampledSelector, Wrappe
 from deap_fs._errors import InputError
 from deap_fs.learners import FITNESSES
 from deap_fs.study import _weigh
-from tests.study.tables import SMALL_GA
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -49,7 +48,6 @@ class Survival(BaseEstimator):
         (Ridge(), X[["b", "d"]], None),
         (Ridge(), X[["b", "d"]].to_numpy().tolist(), "neg_mean_absolute_error"),
         (KNeighborsClassifier(), X[["b", "d"]].to_numpy() > 0, "accuracy"),
-        (RidgeClassifier(), sparse.csr_array((X[["b", "d"]] > 0) * 1), "f1_micro"),
         (Survival(), RECORDS, None),
         (Survival(), pd.DataFrame(RECORDS), None),
         (GaussianMixture(), None, None),
@@ -62,6 +60,12 @@ def test_the_error_on_any_target_is_that_of_scikit_learn(estimator, y, scoring):
     assert selector.error_ == pytest.approx(-scores.mean())
     fitness = EstimatorFitness(estimator, X, y, scoring=scoring, cv=3)
     assert fitness(selector.support_) == pytest.approx(-scores.mean())
+
+
+def test_labels_may_be_a_sparse_matrix():
+    labels = sparse.csr_array((X[["b", "d"]] > 0) * 1)
+    selector = WrapperSelector(RidgeClassifier(), search="forward", max_features=2, cv=2)
+    assert list(selector.fit_transform(X, labels)) == ["b", "d"]
 
 
 def test_a_splitter_sees_the_users_own_target():
@@ -211,7 +215,7 @@ def test_a_splitter_that_ignores_the_times_draws_a_warning():
 @pytest.mark.parametrize("time", [None, ROWS], ids=["no time", "time"])
 def test_the_heavy_rows_decide_the_column_weights(settings, time, monkeypatch):
     monkeypatch.setattr(_weigh, "N_DESCENTS", 4)
-    ga = {**SMALL_GA, "ngen": 8}
+    ga = {"population_size": 20, "ngen": 10}
     weighter = FeatureWeighter(n_runs=2, search_params=ga, random_state=0, **settings)
     # Neighbours vote alike whatever their weights, so each kind of row has a region of its own.
     table = X.assign(b=X["b"] + 9 * HEAVY, d=X["d"] + 9 * HEAVY)
