@@ -12,9 +12,11 @@ keep_moved_modules()
 
 _HOMES = {
     "BoostingFitness": "fitness",
+    "BudgetSpent": "evaluation",
     "C45Classifier": "models",
     "C45Fitness": "fitness",
     "CaseBase": "models",
+    "Comparison": "_compare",
     "EstimatorFitness": "fitness",
     "FeatureWeighter": "selectors",
     "FunctionFitness": "fitness",
@@ -28,6 +30,7 @@ _HOMES = {
     "RetrievalFitness": "fitness",
     "WeightedNeighborsClassifier": "models",
     "WrapperSelector": "selectors",
+    "compare": "_compare",
     "disparity": "evidence",
     "process_pool": "parallel",
     "read_table": "files",
@@ -43,9 +46,12 @@ if TYPE_CHECKING:
     from deap_fs import algorithms as algorithms
     from deap_fs import plots as plots
     from deap_fs import tools as tools
+    from deap_fs._compare import Comparison as Comparison
+    from deap_fs._compare import compare as compare
     from deap_fs._toolboxes import retrieval_toolbox as retrieval_toolbox
     from deap_fs._toolboxes import selection_toolbox as selection_toolbox
     from deap_fs._toolboxes import weighting_toolbox as weighting_toolbox
+    from deap_fs.evaluation import BudgetSpent as BudgetSpent
     from deap_fs.evidence import disparity as disparity
     from deap_fs.files import read_table as read_table
     from deap_fs.fitness import BoostingFitness as BoostingFitness

@@ -97,6 +97,7 @@ TEXTS = {
         The search algorithm: "bitwise" (switch one column at a time, and keep what helps),
         "forward", "backward", "floating-forward", "floating-backward" (stepwise selection),
         "exhaustive", "ga" (a genetic algorithm) or "nsga2" (error against number of columns).
+        The baselines "pso", "pbil", "annealing", "random" and "sparse" are also known.
         A DEAP algorithm of your own is called as
         `search(population, toolbox, halloffame=hall, verbose=False)`; its result is `hall[0]`.""",
     "search_params": """search_params : dict, default=None
@@ -133,14 +134,23 @@ TEXTS = {
         The seed of the splits and the searches. Pass an int to get the same result every time.""",
     # Toolboxes
     "objectives": """objectives : sequence of str, default=("error",)
-        What to minimise: "error" alone, or "error" followed by one of "size" (the number of
+        What to minimise: "error" alone, or "error" followed by one or two of "size" (the number of
         columns), "cost" (the total of `costs`) and, for `C45Fitness`, "nodes" (tree size).""",
     "random_state_toolbox": """random_state : int, default=None
         The seed of the toolbox's operators and of `deap_fs.algorithms`. It does not change the
         global `random` module. If None, they use that module, as DEAP's own algorithms do.""",
+    "toolbox_budget": """max_evaluations : int, default=None
+        The maximum number of different chromosomes that all searches on this toolbox may try.
+        After that, `evaluate` and `map` raise `BudgetSpent`. With either limit they also raise it
+        after 10,000 chromosomes in a row that were tried before. If None, there is no limit.
+    max_seconds : float, default=None
+        The time limit of all searches on this toolbox, in seconds from its first evaluation. If
+        None, there is no limit.""",
     "returns_toolbox": """toolbox : deap.base.Toolbox
         It has `individual`, `population`, `evaluate`, `map`, `clone`, `mate`, `mutate`, `select`,
-        `replace`, `repair`, `features` and `cache_info`. All searches on it share one cache.""",
+        `replace`, `repair`, `features` and `cache_info`. All searches on it share one cache. With
+        a budget, `result()` gives the `best` individual so far, the `front`, the number of
+        `evaluations`, the `history` of the lowest error, and why the search was `stopped`.""",
     # Algorithms
     "population_first": """population : list of individuals
         The first generation, such as `toolbox.population(n=50)`. The list is updated in place.""",
@@ -169,6 +179,18 @@ TEXTS = {
         The last generation.
     logbook : deap.tools.Logbook
         One record for each generation.""",
+    # Comparisons
+    "measure": """measure : str, default=None
+        The column of `runs` to compare: "test_error", "train_error", "size", "test_hypervolume",
+        "train_hypervolume", "evaluations" or "seconds". If None, it is "test_error" or, in a
+        comparison with several objectives, "test_hypervolume".""",
+    "paper_table": """table : {"summary", "wilcoxon", "wins", "ranks"}, default="summary"
+        The means and deviations, the paired tests, the wins, ties and losses, or the mean ranks
+        with Friedman's test.""",
+    "comparison": """comparison : Comparison
+        The result of `compare`.""",
+    "comparison_table": """table : str, default=None
+        The name of the table to show. If None, it is the first.""",
     # Plots
     "selector": """selector : ResampledSelector
         A fitted selector.""",

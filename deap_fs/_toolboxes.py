@@ -10,7 +10,7 @@ from deap import base, tools
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
-from deap_fs.evaluation import Constraints, Evaluator, Objectives, make_constraints
+from deap_fs.evaluation import BudgetSpent, Constraints, Evaluator, Objectives, make_constraints
 from deap_fs.fitness import Fitness
 from deap_fs.parallel import Dispatcher, Pool
 from deap_fs.tables import as_seed
@@ -28,6 +28,7 @@ from deap_fs.tools import (
     repair,
     repaired,
     replaceUniform,
+    search_result,
     selIntegralRoulette,
 )
 
@@ -46,6 +47,8 @@ def selection_toolbox(
     objectives: Sequence[str] = ("error",),
     pool: Pool | None = None,
     random_state: Any = None,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
 ) -> base.Toolbox:
     """Make a DEAP toolbox that searches for a subset of columns.
 
@@ -57,6 +60,7 @@ def selection_toolbox(
         Scores a mask: for example a `PNNFitness`, `EstimatorFitness` or `FunctionFitness`.
     {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost} {penalty}
     {objectives} {pool} {random_state_toolbox}
+    {toolbox_budget}
 
     Returns
     -------
@@ -94,6 +98,8 @@ def weighting_toolbox(
     objectives: Sequence[str] = ("error",),
     pool: Pool | None = None,
     random_state: Any = None,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
 ) -> base.Toolbox:
     """Make a DEAP toolbox that searches for a weight from 0 to 1 for each column.
 
@@ -107,6 +113,7 @@ def weighting_toolbox(
         `FunctionFitness`.
     {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost} {penalty}
     {objectives} {pool} {random_state_toolbox}
+    {toolbox_budget}
 
     Returns
     -------
@@ -135,6 +142,8 @@ def retrieval_toolbox(
     objectives: Sequence[str] = ("error",),
     pool: Pool | None = None,
     random_state: Any = None,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
 ) -> base.Toolbox:
     """Make a DEAP toolbox that tunes the index and the weights of a case base together.
 
@@ -147,6 +156,7 @@ def retrieval_toolbox(
     fitness : RetrievalFitness
         Scores an individual.
     {min_features} {max_features} {penalty} {objectives} {pool} {random_state_toolbox}
+    {toolbox_budget}
 
     Returns
     -------
@@ -172,6 +182,8 @@ def _check_and_wire(
     objectives: Sequence[str],
     pool: Pool | None,
     random_state: Any,
+    max_evaluations: int | None,
+    max_seconds: float | None,
     **limits: Any,
 ) -> base.Toolbox:
     _check_fitness(fitness, weights, paired)
@@ -179,9 +191,12 @@ def _check_and_wire(
     names = tuple(objectives) if isinstance(objectives, list | tuple) else (str(objectives),)
     if "cost" in names and limits.get("costs") is None:
         raise InputError("The objective 'cost' needs costs, one for each column.")
-    return make_toolbox(
+    toolbox = make_toolbox(
         fitness, weights, constraints, Objectives(names, penalty), pool, random_state
     )
+    if max_evaluations is not None or max_seconds is not None:
+        toolbox._evaluator.open_ledger(max_evaluations, max_seconds)
+    return toolbox
 
 
 def make_toolbox(
@@ -223,6 +238,7 @@ def make_toolbox(
     toolbox.register("repair", Seeded(stream, partial(repair, constraints=constraints)))
     toolbox.register("features", evaluator.features)
     toolbox.register("cache_info", evaluator.cache_info)
+    toolbox.register("result", search_result, evaluator)
     return toolbox
 
 
@@ -266,10 +282,21 @@ class _Map:
             return evaluator.evaluate_all(*items)
         # A decorated `evaluate` stays in this process, where the cache is.
         if self.pool is None or function is getattr(self.toolbox, "evaluate", None):
-            return list(map(function, *items))
+            return _map_here(function, items)
         dispatcher = Dispatcher(self.pool, partial(_apply, function))
         results = dict(dispatcher.run(zip(*items, strict=False)))
         return [results[index] for index in range(len(results))]
+
+
+def _map_here(function: Callable[..., Any], items: Sequence[Iterable[Any]]) -> list[Any]:
+    results: list[Any] = []
+    try:
+        for arguments in zip(*items, strict=False):
+            results.append(function(*arguments))
+    except BudgetSpent as spent:
+        spent._values = results
+        raise
+    return results
 
 
 def _apply(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:

@@ -7,7 +7,8 @@ PACKAGE = Path(__file__).parent.parent / "deap_fs"
 ORDER = [
     *("_docs", "_imports", "_errors", "_text", "kernels", "tables", "files", "scoring", "filters"),
     *("models", "fitness", "parallel", "evaluation", "tools", "_toolboxes", "algorithms"),
-    *("learners", "evidence", "tasks", "study", "plots", "report", "selectors", "cli"),
+    *("learners", "evidence", "tasks", "study", "comparison", "plots", "report", "_compare"),
+    *("selectors", "cli"),
 ]
 
 
@@ -69,11 +70,11 @@ def test_a_package_takes_only_what_another_offers_in_its_init(layer):
     assert not wrong
 
 
-def test_only_the_shell_and_the_stored_formats_use_files():
+def test_only_the_shell_compare_and_the_stored_formats_use_files():
     users = {
         path.relative_to(PACKAGE).as_posix()
         for layer in set(ORDER) - {"files", "cli"}
         for path in files(layer)
         if any(name.startswith("deap_fs.files") for name in imports(path.read_text("utf-8")))
     }
-    assert users == {"models/_case_file.py", "tasks/_checkpoint.py"}
+    assert users == {"_compare.py", "models/_case_file.py", "tasks/_checkpoint.py"}

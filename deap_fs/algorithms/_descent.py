@@ -9,17 +9,19 @@ from deap import base
 from deap_fs._docs import shared_docs
 from deap_fs._errors import check_count
 from deap_fs.algorithms._driver import (
-    Budget,
     Driver,
     Generation,
     Outcome,
     Population,
     Search,
     constraints_of,
+    fittest,
     flipped,
+    merit,
     stream_of,
 )
-from deap_fs.evaluation import Constraints
+from deap_fs.evaluation import Budget, Constraints
+from deap_fs.fitness import is_scored
 from deap_fs.tools import in_use, repair, weighted_fitness
 
 
@@ -30,6 +32,7 @@ def eaBitwiseDescent(
     *,
     max_passes: int | None = 1,
     shuffle: bool = False,
+    prefer_smaller: bool = True,
     max_evaluations: int | None = None,
     max_seconds: float | None = None,
     stats: Any = None,
@@ -50,6 +53,9 @@ def eaBitwiseDescent(
         continues until a pass changes nothing.
     shuffle : bool, default=False
         If True, visit the genes in a new random order on each pass.
+    prefer_smaller : bool, default=True
+        If True, also keep a flip that drops a column and leaves the fitness as it was. The paper
+        does not.
     {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
@@ -71,7 +77,8 @@ def eaBitwiseDescent(
         check_count("max_passes", max_passes)
     constraints = constraints_of(toolbox, population)
     driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
-    return driver.run(_descend(population, driver, constraints, max_passes, shuffle), population)
+    search = _descend(population, driver, constraints, max_passes, shuffle, prefer_smaller)
+    return driver.run(search, population)
 
 
 def _descend(
@@ -80,6 +87,7 @@ def _descend(
     constraints: Constraints,
     max_passes: int | None,
     shuffle: bool,
+    prefer_smaller: bool,
 ) -> Search:
     toolbox = driver.toolbox
     with stream_of(toolbox):
@@ -92,11 +100,13 @@ def _descend(
             order = _order(toolbox, constraints, shuffle)
             if driver.can_batch(before):
                 # The same pass, but compiled code skips the flips that do not help.
-                for better in driver.kept_flips(before, [gene for (gene,) in order]):
+                for better in driver.kept_flips(
+                    before, [gene for (gene,) in order], prefer_smaller
+                ):
                     masks[member] = better
                     yield Generation(masks)
             else:
-                yield from _pass(masks, member, order, toolbox, constraints)
+                yield from _pass(masks, member, order, toolbox, constraints, prefer_smaller)
             if masks[member] is before:
                 break
     yield Generation(masks)
@@ -108,14 +118,22 @@ def _pass(
     order: list[list[int]],
     toolbox: base.Toolbox,
     constraints: Constraints,
+    prefer_smaller: bool,
 ) -> Search:
     for block in order:
         if candidates := _neighbours(toolbox, masks[member], block, constraints):
             yield candidates
-            best = max(candidates, key=weighted_fitness)
-            if weighted_fitness(best) > weighted_fitness(masks[member]):
+            best = fittest(candidates) if prefer_smaller else max(candidates, key=weighted_fitness)
+            if _improves(best, masks[member], prefer_smaller):
                 masks[member] = best
                 yield Generation(masks)
+
+
+def _improves(candidate: Any, mask: Any, prefer_smaller: bool) -> bool:
+    if weighted_fitness(candidate) != weighted_fitness(mask):
+        return weighted_fitness(candidate) > weighted_fitness(mask)
+    # Two subsets that could not be scored do not tie: nothing is known of either.
+    return prefer_smaller and is_scored(mask.fitness.values[0]) and merit(candidate) > merit(mask)
 
 
 def _order(toolbox: base.Toolbox, constraints: Constraints, shuffle: bool) -> list[list[int]]:

@@ -5,7 +5,7 @@ driver sets their fitness before resuming it. When it yields a `Generation`, the
 population.
 """
 
-import time
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,18 +13,35 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import base, tools
 
-from deap_fs._errors import InputError, check_count, check_range
-from deap_fs.evaluation import WAYPOINT, Constraints, can_try_flips, try_flips
+from deap_fs._errors import InputError
+from deap_fs.evaluation import (
+    WAYPOINT,
+    Budget,
+    BudgetSpent,
+    Constraints,
+    Ledger,
+    can_try_flips,
+    try_flips,
+)
 from deap_fs.fitness import is_scored
-from deap_fs.tools import Stream, repair, signature, weighted_fitness, with_elite
+from deap_fs.tools import Stream, repair, weighted_fitness
 
 Population = list[Any]
 Outcome = tuple[Population, tools.Logbook]
 
-_SECONDS_A_SLICE = 0.05
-
 
 class Generation(NamedTuple):
+    """What a search that is written as a generator yields, to log its current population.
+
+    See `fromGenerator` for an example.
+
+    Parameters
+    ----------
+    population : list of individuals
+        The individuals that the statistics describe, all with a valid fitness. The last
+        population that is yielded is the result of the search.
+    """
+
     population: Population
 
 
@@ -48,6 +65,11 @@ def constraints_of(toolbox: base.Toolbox, population: Population) -> Constraints
     return evaluator.constraints
 
 
+def ledger_of(toolbox: base.Toolbox) -> Ledger | None:
+    """Return what counts the toolbox's evaluations, if it has a budget of its own."""
+    return getattr(getattr(toolbox, "_evaluator", None), "ledger", None)
+
+
 def check_population(population: Population) -> None:
     if not (isinstance(population, list) and population and hasattr(population[0], "fitness")):
         raise InputError("population must be a list of individuals, as toolbox.population(n) is.")
@@ -60,6 +82,11 @@ def flipped(toolbox: base.Toolbox, individual: Any, genes: Iterable[int]) -> Any
     return candidate
 
 
+def merit(individual: Any) -> tuple[tuple[float, ...], int]:
+    """Larger is better: the fitness and, if that ties, having fewer columns."""
+    return weighted_fitness(individual), -int(np.count_nonzero(individual))
+
+
 def fittest(individuals: Population) -> Any:
     """Return the best individual. Ties go to the one with the fewest columns, then to the first."""
     best = max(map(weighted_fitness, individuals))
@@ -69,43 +96,13 @@ def fittest(individuals: Population) -> Any:
     return min(tied, key=np.count_nonzero) if len(tied) > 1 else tied[0]
 
 
-class Budget:
-    """Limits one run by the number of different chromosomes tried, and by time."""
-
-    def __init__(self, max_evaluations: int | None, max_seconds: float | None) -> None:
-        if max_evaluations is not None:
-            check_count("max_evaluations", max_evaluations)
-        if max_seconds is not None:
-            check_range("max_seconds", max_seconds, 0)
-        self.limited = max_evaluations is not None or max_seconds is not None
-        self._most = max_evaluations
-        self._deadline = None if max_seconds is None else time.monotonic() + max_seconds
-        self._seen: set[Any] = set()
-        self._slice = 1
-        self._started = False
-
-    def slices(self, candidates: Population, reserve: int = 0) -> Iterator[Population]:
-        """Yield the candidates that fit the budget, in batches, and check the time between them."""
-        if self._most is not None:
-            for count, candidate in enumerate(candidates):
-                genes = signature(candidate)
-                if genes not in self._seen and len(self._seen) >= self._most - reserve:
-                    candidates = candidates[:count]
-                    break
-                self._seen.add(genes)
-        if self._deadline is None:
-            yield candidates
-            return
-        while candidates and ((now := time.monotonic()) < self._deadline or not self._started):
-            self._started = True
-            part, candidates = candidates[: self._slice], candidates[self._slice :]
-            yield part
-            spent = time.monotonic() - now
-            # Batches grow while there is time, to keep all workers busy.
-            if spent < max(_SECONDS_A_SLICE, (self._deadline - now) / 20):
-                self._slice = max(self._slice, 2 * len(part))
-            else:
-                self._slice = max(1, self._slice // 2)
+def with_best(population: Population, best: Any) -> Population:
+    """Return a copy in which `best` replaces the worst, unless a member is as good and as small."""
+    members = list(population)
+    if merit(best) > merit(fittest(members)):
+        merits = [weighted_fitness(member) for member in members]
+        members[merits.index(min(merits))] = best
+    return members
 
 
 @dataclass
@@ -117,18 +114,38 @@ class Driver:
     budget: Budget
     single: bool = False  # True if the result is one individual, not a population.
 
+    @property
+    def limited(self) -> bool:
+        """Does the search or its toolbox have a budget?"""
+        return self.budget.limited or ledger_of(self.toolbox) is not None
+
+    @property
+    def evaluations_left(self) -> float:
+        ledger = ledger_of(self.toolbox)
+        shared = ledger.budget.evaluations_left if ledger else math.inf
+        return min(self.budget.evaluations_left, shared)
+
     def run(self, search: Search, population: Population) -> Outcome:
         """Run a search until it ends or the budget is used up, and update `population` in place."""
         self._logbook = tools.Logbook()
         counters = ["hits"] if hasattr(self.toolbox, "cache_info") else []
         self._logbook.header = ["gen", "nevals", *counters, *getattr(self.stats, "fields", [])]
+        if isinstance(self.stats, tools.MultiStatistics):
+            # DEAP copies the counters into each chapter, which would print them again.
+            for name, chapter in self.stats.items():
+                self._logbook.chapters[name].header = list(chapter.fields)
+        self._logbook.stopped = None
         self._nevals, self._hits = 0, self._cache_hits()
         self._best: Any = None
+        self._spent: BudgetSpent | None = None
         current: Population = []
         for step in search:
             if isinstance(step, Generation):
                 current = self._record(step.population)
-            elif len(scored := self._evaluate(step)) < len(step):
+                continue
+            scored = self._evaluate(step)
+            if stopped := self._why_stopped():
+                self._logbook.stopped = stopped
                 current = self._record(self._best_so_far(current, scored, step))
                 break
         population[:] = current
@@ -142,15 +159,15 @@ class Driver:
             and getattr(toolbox.evaluate, "func", None) == toolbox._evaluator.evaluate
             and toolbox.map is toolbox._map
             and self.halloffame is None
-            and not self.budget.limited
+            and not self.limited
             and tuple(individual.fitness.weights) == (-1,)
             and can_try_flips(toolbox._evaluator)
         )
 
-    def kept_flips(self, mask: Any, genes: list[int]) -> Iterator[Any]:
+    def kept_flips(self, mask: Any, genes: list[int], prefer_smaller: bool) -> Iterator[Any]:
         """Flip each gene in turn, and yield the mask after each flip that made it better."""
-        evaluator = self.toolbox._evaluator
-        for count, gene, error in try_flips(evaluator, mask, mask.fitness.values[0], genes):
+        evaluator, start = self.toolbox._evaluator, mask.fitness.values[0]
+        for count, gene, error in try_flips(evaluator, mask, start, genes, prefer_smaller):
             self._nevals += count
             if gene is not None:
                 mask = flipped(self.toolbox, mask, (gene,))
@@ -162,13 +179,26 @@ class Driver:
             return self._score(candidates)
         # Until an allowed subset is found, reserve one evaluation for the result.
         reserve = self._best is None and any(hasattr(one, WAYPOINT) for one in candidates)
-        return [
-            one for part in self.budget.slices(candidates, reserve) for one in self._score(part)
-        ]
+        scored = []
+        for part in self.budget.slices(candidates, reserve):
+            scored += self._score(part)
+            if self._spent:
+                break
+        return scored
+
+    def _why_stopped(self) -> str | None:
+        ledger = ledger_of(self.toolbox) if self._spent else None
+        return ledger.budget.stopped if ledger else self.budget.stopped
 
     def _score(self, candidates: Population) -> Population:
         allowed, for_hall_of_fame = [], []
-        values = self.toolbox.map(self.toolbox.evaluate, candidates)
+        try:
+            values = list(self.toolbox.map(self.toolbox.evaluate, candidates))
+        except BudgetSpent as spent:
+            if ledger_of(self.toolbox) is None:  # It is the budget of a toolbox behind this one.
+                raise
+            self._spent, values = spent, spent._values
+            candidates = candidates[: len(values)]
         for candidate, value in zip(candidates, values, strict=True):
             candidate.fitness.values = value
             if not hasattr(candidate, WAYPOINT):
@@ -178,8 +208,10 @@ class Driver:
         self._nevals += len(candidates)
         if for_hall_of_fame:
             self.halloffame.update(for_hall_of_fame)
-        if self.budget.limited and allowed:
-            self._best = fittest(allowed if self._best is None else [self._best, *allowed])
+        if allowed and self.limited:
+            best = fittest(allowed if self._best is None else [self._best, *allowed])
+            # A copy, because a user's search may go on to change the individual in place.
+            self._best = best if best is self._best else self.toolbox.clone(best)
         return candidates
 
     def _best_so_far(
@@ -187,12 +219,18 @@ class Driver:
     ) -> Population:
         """Return the population after an early stop, with the best allowed subset seen."""
         if self._best is None:
+            if self._spent and not any(hasattr(one, WAYPOINT) for one in asked):
+                raise self._spent  # This also ends a loop that calls one search after another.
             answer = self.toolbox.clone((current or asked)[0])
             vars(answer).pop(WAYPOINT, None)
             with stream_of(self.toolbox):
                 repair(answer, constraints_of(self.toolbox, [answer]))
-            return self._score([answer])
-        return [self._best] if self.single else with_elite(current or scored, self._best)
+            if not self._score([answer]) and self._spent:
+                raise self._spent
+            return [answer]
+        if self.single or not (current or scored):
+            return [self._best]
+        return with_best(current or scored, self._best)
 
     def _record(self, population: Population) -> Population:
         record = self.stats.compile(population) if self.stats else {}

@@ -10,7 +10,6 @@ from deap import base
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, Option
 from deap_fs.algorithms._driver import (
-    Budget,
     Driver,
     Generation,
     Outcome,
@@ -20,7 +19,7 @@ from deap_fs.algorithms._driver import (
     fittest,
     flipped,
 )
-from deap_fs.evaluation import Constraints
+from deap_fs.evaluation import Budget, Constraints
 from deap_fs.tools import in_use
 
 MAX_SUBSETS = 2**20
@@ -56,7 +55,7 @@ def eaExhaustive(
     ------
     ValueError
         If there are more than 2**20 subsets (all those of 20 columns), and neither
-        `max_evaluations` nor `max_seconds` is given.
+        `max_evaluations` nor `max_seconds` is given, here or to the toolbox.
 
     Examples
     --------
@@ -67,9 +66,9 @@ def eaExhaustive(
     """
     constraints = constraints_of(toolbox, population)
     budget = Budget(max_evaluations, max_seconds)
-    if not budget.limited:
-        check_subset_count(constraints)
     driver = Driver(toolbox, stats, halloffame, verbose, budget, single=True)
+    if not driver.limited:
+        check_subset_count(constraints)
     return driver.run(_try_all(population[0], toolbox, constraints), population)
 
 

@@ -1,14 +1,13 @@
 """The genetic algorithms."""
 
-import random
 from typing import Any
 
-from deap import algorithms, base, tools
+from deap import algorithms, base
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_count, check_range
+from deap_fs.algorithms._crowding import crowded_tournament, survivors
 from deap_fs.algorithms._driver import (
-    Budget,
     Driver,
     Generation,
     Outcome,
@@ -17,7 +16,8 @@ from deap_fs.algorithms._driver import (
     check_population,
     stream_of,
 )
-from deap_fs.tools import replaceUniform, selIntegralRoulette, signature
+from deap_fs.evaluation import Budget
+from deap_fs.tools import replaceUniform, selIntegralRoulette
 
 
 @shared_docs
@@ -114,8 +114,8 @@ def eaNSGA2(
     ----------
     {population_first}
     toolbox : deap.base.Toolbox
-        A toolbox with two objectives, such as `objectives=("error", "size")`. It must have
-        `evaluate`, `mate` and `mutate`. Its `select` and `replace` are not used.
+        A toolbox with two or three objectives, such as `objectives=("error", "size")`. It must
+        have `evaluate`, `mate` and `mutate`. Its `select` and `replace` are not used.
     {ngen}
     cxpb : float, default=0.9
         The probability that a pair of parents is crossed.
@@ -143,14 +143,14 @@ def eaNSGA2(
 
     def search(members: Population) -> Search:
         yield members
-        members = _survivors(members, size)
+        members = survivors(members, size)
         yield Generation(members)
         for _ in range(ngen):
             with stream_of(toolbox):
-                parents = [_crowded_tournament(members) for _ in members]
+                parents = [crowded_tournament(members) for _ in members]
                 children = _breed(parents, toolbox, cxpb, mutpb)
             yield [child for child in children if not child.fitness.valid]
-            members = _survivors(members + children, size)
+            members = survivors(members + children, size)
             yield Generation(members)
 
     driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
@@ -173,22 +173,3 @@ def _repaired(members: Population, toolbox: base.Toolbox) -> Population:
         return list(members)
     with stream_of(toolbox):
         return [toolbox.repair(member) for member in members]
-
-
-def _survivors(members: Population, size: int) -> Population:
-    distinct = list({signature(member): member for member in members}.values())
-    kept = set(map(id, distinct))
-    copies = [member for member in members if id(member) not in kept]
-    for member in copies:
-        member.fitness.crowding_dist = 0.0
-    return (tools.selNSGA2(distinct, min(size, len(distinct)), nd="log") + copies)[:size]
-
-
-def _crowded_tournament(members: Population) -> Any:
-    """As DEAP's `selTournamentDCD`, which works only on multiples of four."""
-    first, second = random.choices(members, k=2)
-    if first.fitness.dominates(second.fitness):
-        return first
-    if second.fitness.dominates(first.fitness):
-        return second
-    return max(first, second, key=lambda member: member.fitness.crowding_dist)

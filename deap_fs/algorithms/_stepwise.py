@@ -10,7 +10,6 @@ from deap import base
 from deap_fs._docs import shared_docs
 from deap_fs._errors import check_range
 from deap_fs.algorithms._driver import (
-    Budget,
     Driver,
     Generation,
     Outcome,
@@ -19,7 +18,7 @@ from deap_fs.algorithms._driver import (
     constraints_of,
     flipped,
 )
-from deap_fs.evaluation import WAYPOINT, Bits, Constraints
+from deap_fs.evaluation import WAYPOINT, Bits, Budget, Constraints
 from deap_fs.fitness import is_scored
 from deap_fs.tools import in_use, weighted_fitness
 
@@ -173,6 +172,11 @@ class _Walk:
         self, current: Any, adding: bool, spare: list[int] | None = None
     ) -> Generator[Population, None, tuple[Any, list[int]] | None]:
         blocks = [b for b in self.constraints.moves if bool(current[b[0]]) != adding and b != spare]
+
+        def worth(move: tuple[Any, list[int]]) -> tuple[Any, int]:
+            """Of tied blocks of linked columns, the one that leaves the smaller subset wins."""
+            return weighted_fitness(move[0]), -len(move[1]) if adding else len(move[1])
+
         best = None
         for first in range(0, len(blocks), _CANDIDATES_AT_ONCE):
             part = blocks[first : first + _CANDIDATES_AT_ONCE]
@@ -180,9 +184,7 @@ class _Walk:
             moves = [move for move in moves if self._leads_somewhere(move[0])]
             if moves:
                 yield [candidate for candidate, _ in moves]
-                best = max(
-                    [best, *moves] if best else moves, key=lambda move: weighted_fitness(move[0])
-                )
+                best = max([best, *moves] if best else moves, key=worth)
         return best
 
     def _moved(self, subset: Any, genes: list[int]) -> Any:

@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 from deap_fs._errors import InputError
 from deap_fs._text import printable
 from deap_fs.cli import _options as option
+from deap_fs.cli._compare_command import compare
 from deap_fs.cli._invocation import Invocation
 
 # Typer does not export this class, which is Click's in older releases and its own in newer ones.
@@ -206,6 +207,9 @@ def retrieve(
 ) -> None:
     """Answer new cases with the most similar stored ones, and the reasons."""
     _run(context)
+
+
+app.command()(compare)
 
 
 def _run(context: Any) -> None:

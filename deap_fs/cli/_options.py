@@ -58,7 +58,7 @@ Search = Annotated[
     str,
     _option(
         "bitwise (the default), forward, backward, floating-forward, floating-backward, "
-        "exhaustive, ga or nsga2.",
+        "exhaustive, ga, nsga2, pso, pbil, annealing, random or sparse.",
         _SEARCH,
         "NAME",
     ),

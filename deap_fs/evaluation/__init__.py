@@ -1,5 +1,6 @@
-"""From individuals to objective values: constraints, the cache and the penalty."""
+"""From individuals to objective values: constraints, the cache, the penalty and budgets."""
 
+from deap_fs.evaluation._budget import Budget, signature
 from deap_fs.evaluation._constraints import (
     Bits,
     Constraints,
@@ -7,5 +8,6 @@ from deap_fs.evaluation._constraints import (
     columns_used,
     make_constraints,
 )
-from deap_fs.evaluation._evaluator import WAYPOINT, Evaluator, Objectives
+from deap_fs.evaluation._evaluator import Evaluator, Objectives
 from deap_fs.evaluation._flips import can_try_flips, try_flips
+from deap_fs.evaluation._ledger import WAYPOINT, BudgetSpent, Entry, Ledger

@@ -1,7 +1,9 @@
 """From individuals to objective values: constraints, the cache, the pool and the penalty."""
 
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -10,16 +12,10 @@ import numpy as np
 from deap_fs._errors import InputError, check_choice, check_range
 from deap_fs.evaluation._cache import Cache, CacheInfo
 from deap_fs.evaluation._constraints import Bits, Constraints, columns_used
+from deap_fs.evaluation._ledger import WAYPOINT, Ledger, Values
 from deap_fs.fitness import WORST, Fitness
 from deap_fs.parallel import Dispatcher
 from deap_fs.tables import Floats
-
-Values = tuple[float, ...]
-
-WAYPOINT = "_waypoint"
-"""The attribute that marks a *waypoint*: a subset of a forbidden size, which a stepwise search
-scores on its way but may not return.
-"""
 
 _MAX_GENES_A_CALL = 2**20
 _MAX_CHROMOSOMES_A_CALL = 64
@@ -33,13 +29,15 @@ class Objectives:
 
     def check(self, fitness: Fitness) -> None:
         check_range("penalty", self.penalty, 0, 1e20)
-        if len(self.names) not in (1, 2) or self.names[0] != "error":
+        if len(self.names) not in (1, 2, 3) or self.names[0] != "error":
             raise InputError(
-                f"objectives must be ('error',) or a pair such as ('error', 'size'); "
+                "objectives must be 'error' and at most two more, such as ('error', 'size'); "
                 f"got {self.names!r}."
             )
-        for name in self.names[1:]:
-            check_choice("The second objective", name, ("size", "cost", *fitness._measures[1:]))
+        known = ["size", "cost", *fitness._measures[1:]]
+        for place, name in zip(("second", "third"), self.names[1:], strict=False):
+            check_choice(f"The {place} objective", name, known)
+            known.remove(name)
 
 
 @dataclass(frozen=True)
@@ -58,6 +56,8 @@ class _Measure:
 
 class Evaluator:
     """Scores individuals with one fitness, which is called only for those not in the cache."""
+
+    ledger: Ledger | None = None
 
     def __init__(
         self,
@@ -81,12 +81,29 @@ class Evaluator:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy for another process gets neither the cache nor the pool."""
+        if self.ledger is not None:
+            raise InputError(
+                "A toolbox with a budget cannot be pickled, because the copy's evaluations would "
+                "not be counted. To evaluate in other processes, give the toolbox a pool."
+            )
         return Evaluator, (self.fitness, self.weights, self.constraints, self.objectives)
+
+    def open_ledger(self, max_evaluations: int | None, max_seconds: float | None) -> Ledger:
+        """From now on, count every evaluation against this budget, and record the best."""
+        # A proxy, because a cycle would keep the fitness in memory until the collector ran.
+        read = partial(Evaluator._read, weakref.proxy(self))
+        self.ledger = Ledger(max_evaluations, max_seconds, read)
+        return self.ledger
 
     def evaluate(self, individual: Sequence[float]) -> Values:
         return self.evaluate_all([individual])[0]
 
     def evaluate_all(self, individuals: Iterable[Any]) -> list[Values]:
+        if self.ledger is None:
+            return self._score(individuals)
+        return self.ledger.evaluate(list(individuals), self._score)
+
+    def _score(self, individuals: Iterable[Any]) -> list[Values]:
         cache, known = self.cache, self.cache.entries
         wanted: list[tuple[bytes, bytes] | None] = []
         found: dict[bytes, list[float]] = {}
@@ -179,8 +196,11 @@ class Evaluator:
             error += penalty * mask.count(1)
         if len(names) == 1:
             return (error,)
-        if names[1] == "size":
-            return error, float(mask.count(1))
-        if names[1] == "cost":
-            return error, self.constraints.cost(np.frombuffer(mask, np.bool_))
-        return error, measures[self.fitness._measures.index(names[1])]
+        return error, *(self._objective(name, measures, mask) for name in names[1:])
+
+    def _objective(self, name: str, measures: list[float], mask: bytes) -> float:
+        if name == "size":
+            return float(mask.count(1))
+        if name == "cost":
+            return self.constraints.cost(np.frombuffer(mask, np.bool_))
+        return measures[self.fitness._measures.index(name)]

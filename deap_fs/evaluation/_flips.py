@@ -4,6 +4,7 @@ Most flips do not improve the error, and on a small table scoring one takes less
 Python calls around it. The same chromosomes are scored, cached and counted as on the slow path.
 """
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,10 +28,11 @@ def can_try_flips(evaluator: Evaluator) -> bool:
 
 
 def try_flips(
-    evaluator: Evaluator, mask: Any, error: float, genes: list[int]
+    evaluator: Evaluator, mask: Any, error: float, genes: list[int], prefer_smaller: bool
 ) -> Iterator[tuple[int, int | None, float]]:
     """Flip each gene in turn, and keep the flip if it gives less than the error so far.
 
+    With `prefer_smaller`, a flip that drops a column is also kept if it gives the same error.
     Yields the number of flips just tried, the gene of the last if it was kept, and the error.
     The batches are short, so plain Python is quicker here than NumPy.
     """
@@ -40,6 +42,11 @@ def try_flips(
     most = max(1, min(_MAX_AHEAD, _MAX_BATCH_GENES // len(row)))
     masks = np.tile(row.astype(float), (most, 1))
     done, ahead = 0, _MIN_AHEAD
+
+    def improves(gene: int, measured: float, penalty: float) -> bool:
+        ties = prefer_smaller and bits[gene] and measured + penalty == error
+        return (measured + penalty < error or ties) and measured < WORST
+
     while done < len(genes):
         known, count = cache.entries, 0
         missing: list[tuple[int, int, bytes, float]] = []  # Count, gene, key and penalty.
@@ -53,7 +60,7 @@ def try_flips(
             if key not in known:
                 masks[len(missing), gene] = 1 - bits[gene]
                 missing.append((count, gene, key, penalty))
-            elif (last := known[key][0]) + penalty < error:
+            elif improves(gene, last := known[key][0], penalty):
                 break  # A cached flip is better, so later flips must not be scored.
         if not count:
             done += 1
@@ -61,20 +68,23 @@ def try_flips(
 
         measured = {}
         if missing:
-            found = fitness._measure_until(masks, error, [one[3] for one in missing])
+            # The bar lies just above the error, so that the batch also ends at a tie with 0.
+            found = fitness._measure_until(
+                masks, error + sys.float_info.min, [one[3] for one in missing]
+            )
             for place, (_, gene, key, _) in enumerate(missing):
                 masks[place, gene] = bits[gene]
                 if place < len(found):
                     measured[key] = [found[place]]
             evaluator.remember(measured)
-            number, _, _, cost = missing[len(found) - 1]
-            if number == count or len(found) < len(missing) or found[-1] + cost < error:
+            number, gene, _, cost = missing[len(found) - 1]
+            if number == count or len(found) < len(missing) or improves(gene, found[-1], cost):
                 count, last, penalty = number, found[-1], cost
         cache.hits += count - len(measured)
 
         # Look further ahead while flips fail.
         done, ahead, kept = done + count, max(_MIN_AHEAD, 2 * count), None
-        if last + penalty < error and last < WORST:
+        if improves(genes[done - 1], last, penalty):
             kept, error = genes[done - 1], last + penalty
             size += 1 - 2 * bits[kept]
             masks[:, kept] = bits[kept] = not bits[kept]

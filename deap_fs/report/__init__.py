@@ -3,6 +3,15 @@
 from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
+from deap_fs.report._comparison import (
+    COMPARISON_FILES,
+    comparison_csv,
+    comparison_document,
+    comparison_files,
+    frame_of,
+    print_comparison,
+)
+from deap_fs.report._comparison_tables import as_latex, as_markdown, text_table
 from deap_fs.report._document import as_json, selection_document, weighting_document
 from deap_fs.report._retrieval import (
     answers_as_json,
@@ -14,6 +23,7 @@ from deap_fs.report._spreadsheet import as_csv
 from deap_fs.report._terminal import listed, print_selection, print_weighting, say
 
 if TYPE_CHECKING:
+    from deap_fs.report._comparison_page import render_comparison
     from deap_fs.report._page import render_page
 else:
-    __getattr__ = on_first_use(__name__, "_page")
+    __getattr__ = on_first_use(__name__, "_page", "_comparison_page")

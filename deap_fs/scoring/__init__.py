@@ -3,4 +3,4 @@
 from deap_fs.scoring._formulas import neg_squared_error
 from deap_fs.scoring._score import Score
 from deap_fs.scoring._scores import SCORES, estimate_score, find_score
-from deap_fs.scoring._thresholds import best_value
+from deap_fs.scoring._thresholds import best_value, choose_factors, with_factors

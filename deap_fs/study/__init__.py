@@ -2,12 +2,14 @@
 
 from deap_fs.study._index import build_case_base
 from deap_fs.study._index_recipe import make_index_recipe
+from deap_fs.study._memory import check_memory
+from deap_fs.study._own_search import call_own_search
 from deap_fs.study._preset import Preset
 from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._presets import find_preset
-from deap_fs.study._problem import Problem, make_problem
+from deap_fs.study._problem import Problem, digest, make_problem
 from deap_fs.study._results import Indexing, Result, Selection, Weighting
-from deap_fs.study._searches import Searcher, make_searcher
+from deap_fs.study._searches import GENETIC, SEARCHES, Searcher, make_searcher
 from deap_fs.study._select import select
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._single_search import search_all_rows

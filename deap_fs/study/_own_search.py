@@ -1,15 +1,40 @@
-"""Running a user's own DEAP algorithm, within a budget."""
+"""Running a user's own DEAP algorithm."""
 
 import contextlib
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from deap import base, tools
 
 from deap_fs._errors import InputError
-from deap_fs.algorithms import Budget, Population
-from deap_fs.evaluation import WAYPOINT
+from deap_fs.algorithms import Population, fromGenerator
+from deap_fs.evaluation import BudgetSpent
+
+_NOTHING_EVALUATED = (
+    "Your search must score individuals with toolbox.evaluate, or update the halloffame that it "
+    "is given."
+)
+
+
+def call_own_search(
+    search: Callable[..., Any],
+    population: Population,
+    toolbox: base.Toolbox,
+    params: Mapping[str, Any],
+    **offered: Any,
+) -> tools.Logbook | None:
+    """Run it until it ends or the toolbox stops it. Of `offered`, it gets what it takes."""
+    search = _as_algorithm(search)
+    settings = {**_taken(search, offered), **params}
+    # It may draw from the global `random` anywhere, so the seeded state stays in throughout.
+    with toolbox._stream, contextlib.suppress(BudgetSpent):
+        match search(*_arguments(search, population, toolbox), **settings):
+            case (last, tools.Logbook() as logbook):
+                population[:] = last
+                return logbook
+    return None
 
 
 def run_own_search(
@@ -17,69 +42,56 @@ def run_own_search(
     population: Population,
     toolbox: base.Toolbox,
     hall: tools.HallOfFame,
-    budget: Budget,
     params: Mapping[str, Any],
+    stats: Any,
 ) -> tools.Logbook | None:
-    if budget.limited:
-        _Limit(toolbox, budget, hall).impose()
-    # It may draw from the global `random` anywhere, so the seeded state stays in throughout.
-    with toolbox._stream, contextlib.suppress(_Spent):
-        match search(population, toolbox, halloffame=hall, verbose=False, **params):
-            case (last, tools.Logbook() as logbook):
-                population[:] = last
-                return logbook
-    return None
+    """Run it on a toolbox that has a ledger, and leave its answer in `hall`."""
+    wanted = {"stats": stats} if "stats" in inspect.signature(search).parameters else {}
+    logbook = call_own_search(search, population, toolbox, params, halloffame=hall, **wanted)
+    result = toolbox.result()
+    # It may have been stopped before it told the hall of its best, or may never tell it.
+    if result.best is not None and (result.stopped or not len(hall)):
+        hall.update([result.best])
+    if result.stopped == "revisits":
+        warnings.warn(
+            "Your search was stopped, because it only revisited subsets that it had tried before.",
+            stacklevel=2,
+        )
+    if not len(hall) and result.stopped:
+        raise InputError(
+            "The budget ran out before your search had scored an individual that is allowed; "
+            "raise max_evaluations or max_seconds."
+        )
+    if not len(hall) and not result.evaluations:
+        raise InputError(_NOTHING_EVALUATED)
+    return logbook
 
 
 def check_own_search(search: Callable[..., Any], settings: Mapping[str, Any]) -> None:
+    search = _as_algorithm(search)
     try:
-        inspect.signature(search).bind(None, None, halloffame=None, verbose=False, **settings)
+        settings = {**_taken(search, {"halloffame": None}), **settings}
+        inspect.signature(search).bind(*_arguments(search, None, None), **settings)
     except TypeError as error:
         raise InputError(
-            "Your search cannot be called as search(population, toolbox, halloffame=hall, "
-            f"verbose=False, **search_params): {error}."
+            "Your search cannot be called as search(population, toolbox, **search_params): "
+            f"{error}. "
+            "Give its other arguments in search_params, or with functools.partial."
         ) from None
 
 
-class _Spent(Exception):
-    """Ends a user's own search when the budget runs out."""
+def _as_algorithm(search: Callable[..., Any]) -> Callable[..., Any]:
+    return fromGenerator(search) if inspect.isgeneratorfunction(search) else search
 
 
-class _Limit:
-    """Holds a user's own search to a budget, whether it calls `evaluate` or maps it."""
+def _arguments(search: Callable[..., Any], population: Any, toolbox: Any) -> tuple[Any, ...]:
+    """Some algorithms, such as DEAP's `eaGenerateUpdate`, make their own population."""
+    first = next(iter(inspect.signature(search).parameters), None)
+    return (toolbox,) if first == "toolbox" else (population, toolbox)
 
-    def __init__(self, toolbox: base.Toolbox, budget: Budget, hall: tools.HallOfFame) -> None:
-        self._toolbox, self._budget, self._hall = toolbox, budget, hall
-        self._plain_map, self._plain_evaluate = toolbox.map, toolbox.evaluate
-        self._best: Population = []
 
-    def impose(self) -> None:
-        self._toolbox.register("evaluate", self._evaluate)
-        self._toolbox.register("map", self._map)
-
-    def _evaluate(self, individual: Any) -> Any:
-        return self._score([individual])[0]
-
-    def _map(self, function: Callable[..., Any], *items: Iterable[Any]) -> list[Any]:
-        if getattr(function, "func", None) == self._evaluate:
-            return self._score(list(items[0]))
-        return self._plain_map(function, *items)
-
-    def _score(self, asked: Population) -> list[Any]:
-        parts = self._budget.slices(asked)
-        values = [value for part in parts for value in self._plain_map(self._plain_evaluate, part)]
-        # The search may be ended before it has told the hall of its best.
-        for individual, value in zip(asked, values, strict=False):
-            answers = hasattr(individual, "fitness") and not hasattr(individual, WAYPOINT)
-            if answers and (not self._best or value < self._best[0].fitness.values):
-                self._best = [self._toolbox.clone(individual)]
-                self._best[0].fitness.values = value
-        if len(values) < len(asked):
-            self._hall.update(self._best)
-            if not len(self._hall):
-                raise InputError(
-                    "The budget ran out before your search had scored an individual that is "
-                    "allowed; raise max_evaluations or max_seconds."
-                )
-            raise _Spent
-        return values
+def _taken(search: Callable[..., Any], offered: Mapping[str, Any]) -> dict[str, Any]:
+    parameters = inspect.signature(search).parameters
+    takes_all = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+    offered = {"verbose": False, **offered}
+    return {name: value for name, value in offered.items() if takes_all or name in parameters}

@@ -21,24 +21,29 @@ from deap_fs._errors import (
 )
 from deap_fs._toolboxes import make_toolbox
 from deap_fs.algorithms import (
-    Budget,
     Population,
     check_subset_count,
+    eaAnnealing,
     eaBackwardStepwise,
+    eaBinaryPSO,
     eaBitwiseDescent,
     eaExhaustive,
     eaForwardStepwise,
     eaGuidedStepwise,
     eaNSGA2,
+    eaPBIL,
+    eaRandomSearch,
+    eaSparse,
     eaSugal,
 )
-from deap_fs.evaluation import Constraints, Objectives
+from deap_fs.evaluation import Budget, Constraints, Objectives
 from deap_fs.fitness import Fitness, is_scored
 from deap_fs.learners import describe
 from deap_fs.study._own_search import check_own_search, run_own_search
 from deap_fs.study._preset import Preset
 from deap_fs.study._problem import Problem
 from deap_fs.tasks import Workers
+from deap_fs.tools import SmallestBest
 
 SEARCHES: dict[str, Callable[..., Any]] = {
     "bitwise": eaBitwiseDescent,
@@ -50,8 +55,16 @@ SEARCHES: dict[str, Callable[..., Any]] = {
     "exhaustive": eaExhaustive,
     "ga": eaSugal,
     "nsga2": eaNSGA2,
+    "pso": eaBinaryPSO,
+    "pbil": eaPBIL,
+    "annealing": eaAnnealing,
+    "random": eaRandomSearch,
+    "sparse": eaSparse,
 }
-GENETIC = ("ga", "nsga2")
+GENETIC = ("ga", "nsga2", "pso", "pbil", "random", "sparse")
+"""The searches that have a population and generations."""
+
+POPULATION_SIZE = 40
 MAX_MEMBERS = MAX_RUNS = 100_000
 
 _NOT_SETTINGS = {"population", "toolbox", "stats", "halloffame", "verbose"}
@@ -69,13 +82,18 @@ class Found:
 
 @dataclass(frozen=True)
 class Searcher:
-    """A name from `SEARCHES` or the user's own algorithm, with its keyword arguments."""
+    """A name from `SEARCHES` or the user's own algorithm, with its keyword arguments.
+
+    `prefer_smaller` is the preset's rule for subsets whose errors tie. The preset's name implies
+    it, so it is not among the `settings`.
+    """
 
     search: str | Callable[..., Any]
     population_size: int
     params: Mapping[str, Any] = field(default_factory=dict)
     max_evaluations: int | None = None
     max_seconds: float | None = None
+    prefer_smaller: bool = True
 
     @property
     def objectives(self) -> tuple[str, ...]:
@@ -87,6 +105,8 @@ class Searcher:
             return 4 * n_features
         if self.search == "exhaustive":
             return 2.0 ** min(n_features, 20)
+        if self.search == "annealing":
+            return 3 * self.params.get("n_steps", 2000)
         if self.population_size > 1:
             return 3 * self.population_size * self.params.get("ngen", 100)
         return n_features * (10 if str(self.search).endswith("forward") else n_features / 2)
@@ -97,32 +117,29 @@ class Searcher:
         given = {"search": self.search, **size, **self.params, **budget}
         return {name: _as_json(value) for name, value in given.items()}
 
-    def run(self, toolbox: base.Toolbox, stats: Any = None) -> Found:
-        """Search once."""
-        hall = tools.ParetoFront() if len(self.objectives) > 1 else tools.HallOfFame(1)
+    def run(self, toolbox: base.Toolbox, stats: Any = None, hall: Any = None) -> Found:
+        """Search once. `hall` takes the place of the usual hall of fame."""
+        if hall is None:
+            hall = tools.ParetoFront() if len(self.objectives) > 1 else tools.HallOfFame(1)
         population, logbook = toolbox.population(n=self.population_size), None
         if isinstance(self.search, str):
             budget = {name: getattr(self, name) for name in _BUDGET}
             # A search of one individual ends on its answer, which need not be the best it saw.
             genetic = self.search in GENETIC
+            ties = {"prefer_smaller": self.prefer_smaller} if self.search == "bitwise" else {}
             _, logbook = SEARCHES[self.search](
                 population,
                 toolbox,
                 stats=stats,
                 halloffame=hall if genetic else None,
                 **budget,
-                **self.params,
+                **{**ties, **self.params},
             )
             if not genetic:
                 hall.update(population)
         else:
-            extra = {"stats": stats} if "stats" in inspect.signature(self.search).parameters else {}
-            limit = Budget(self.max_evaluations, self.max_seconds)
-            logbook = run_own_search(
-                self.search, population, toolbox, hall, limit, {**extra, **self.params}
-            )
-        if not len(hall) and callable(self.search):
-            raise InputError("Your search must update the halloffame that it is given.")
+            toolbox._evaluator.open_ledger(self.max_evaluations, self.max_seconds)
+            logbook = run_own_search(self.search, population, toolbox, hall, self.params, stats)
         if not len(hall) or not is_scored(hall[0].fitness.values[0]):
             raise InputError(
                 "The search met no subset that is allowed and could be scored; if the estimator "
@@ -141,16 +158,18 @@ def make_searcher(
     """Check the user's settings, and fill in the preset's."""
     Budget(max_evaluations, max_seconds)
     check_settings_dict("search_params", params)
-    usual: dict[str, Any] = {"population_size": 40}
+    usual: dict[str, Any] = {"population_size": POPULATION_SIZE}
     if not callable(search):
         check_choice("search", search, SEARCHES)
-        usual = {"population_size": 1, **preset.search_params.get(search, {})}
+        size = POPULATION_SIZE if search in GENETIC else 1
+        usual = {"population_size": size, **preset.search_params.get(search, {})}
         known = set(inspect.signature(SEARCHES[search]).parameters) - _NOT_SETTINGS - set(_BUDGET)
         if search in GENETIC:
             known.add("population_size")
         for name in params or {}:
             if name not in known:
                 raise InputError(f"The search {search!r} has no setting ", Option(name), ".")
+    prefer_smaller = usual.pop("prefer_smaller", True)
     settings = {**usual, **(params or {})}
     size = settings.pop("population_size")
     check_count("population_size", size)
@@ -159,7 +178,7 @@ def make_searcher(
         check_own_search(search, settings)
     elif "ngen" in settings:
         check_count("ngen", settings["ngen"], least=0)
-    return Searcher(search, int(size), settings, max_evaluations, max_seconds)
+    return Searcher(search, int(size), settings, max_evaluations, max_seconds, prefer_smaller)
 
 
 def check_runs(runs: Any) -> None:
@@ -190,7 +209,8 @@ def search_once(
         fitness, False, constraints, objectives, workers.pool if workers else None, seed
     )
     with workers.saving_cache(toolbox._evaluator) if workers else contextlib.nullcontext():
-        found = searcher.run(toolbox, stats)
+        hall = SmallestBest() if searcher.prefer_smaller and not front else None
+        found = searcher.run(toolbox, stats, hall)
     if not front:
         return found.hall[0], found
     return min(found.hall, key=lambda one: np.dot(one.fitness.values, (1, penalty))), found

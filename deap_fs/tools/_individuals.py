@@ -19,13 +19,20 @@ class ErrorPair(base.Fitness):
     weights = (-1.0, -1.0)
 
 
+class ErrorTriple(base.Fitness):
+    weights = (-1.0, -1.0, -1.0)
+
+
+_BY_OBJECTIVES = {1: Error, 2: ErrorPair, 3: ErrorTriple}
+
+
 class Mask(bytearray):
     """One gene of 0 or 1 for each column."""
 
     def __init__(self, genes: Iterable[int] = (), n_objectives: int = 1) -> None:
         # `bytearray` would take a NumPy array's raw memory, eight bytes a gene.
         super().__init__(map(int, genes))
-        self.fitness = Error() if n_objectives == 1 else ErrorPair()
+        self.fitness = _BY_OBJECTIVES[n_objectives]()
 
     def __deepcopy__(self, memo: Any) -> Self:
         twin = bytearray.__new__(type(self))
@@ -49,7 +56,7 @@ class Weights(array):
 
     def __new__(cls, genes: Iterable[float] = (), n_objectives: int = 1) -> Self:
         weights: Any = super().__new__(cls, "d", genes)
-        weights.fitness = Error() if n_objectives == 1 else ErrorPair()
+        weights.fitness = _BY_OBJECTIVES[n_objectives]()
         return weights
 
     def __init__(self, genes: Iterable[float] = (), n_objectives: int = 1) -> None:
@@ -76,11 +83,6 @@ def clone(individual: Any) -> Any:
 def in_use(individual: Any) -> Bits:
     """Which genes are not zero?"""
     return np.asarray(individual) != 0
-
-
-def signature(individual: Any) -> Any:
-    """Return a hashable key that is equal for individuals with equal genes."""
-    return bytes(individual) if isinstance(individual, bytearray | array) else tuple(individual)
 
 
 def _copy_attributes(source: Any, twin: Any) -> None:

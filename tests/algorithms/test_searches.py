@@ -21,7 +21,7 @@ from deap_fs import (
     weighting_toolbox,
 )
 from deap_fs._errors import InputError
-from deap_fs.algorithms import _driver
+from deap_fs.evaluation import _budget
 from tests import naive
 from tests.problems import GENETIC, SEARCHES, Landscape, genes, limits, objectives, run
 
@@ -133,7 +133,7 @@ def test_a_budget_is_spent_and_gives_the_best_subset_seen(search):
 def test_a_search_stops_when_its_seconds_are_spent(search, monkeypatch):
     problem = Landscape(12)
     clock = type("Clock", (), {"monotonic": lambda: len(problem.calls)})
-    monkeypatch.setattr(_driver, "time", clock)
+    monkeypatch.setattr(_budget, "time", clock)
     toolbox = selection_toolbox(problem.fitness(), objectives=objectives(search), random_state=0)
     run(search, toolbox, max_seconds=10)
     assert len(problem.calls) == 10

@@ -1,0 +1,76 @@
+"""Masks as NumPy arrays with one bit for each free block, for searches that work on arrays."""
+
+import random
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from deap_fs.algorithms._driver import Population, constraints_of, flipped, stream_of
+from deap_fs.evaluation import WAYPOINT, Bits
+from deap_fs.tools import in_use, repair
+
+
+class Space:
+    """Converts between individuals and their bits, and holds a search's random numbers.
+
+    Fixed columns have no bit, and linked columns share one.
+    """
+
+    def __init__(self, toolbox: base.Toolbox, population: Population) -> None:
+        self.constraints = constraints = constraints_of(toolbox, population)
+        self._toolbox, self._template = toolbox, toolbox.clone(population[0])
+        del self._template.fitness.values
+        self._leaders = np.array([block[0] for block in constraints.moves], dtype=np.intp)
+        self._free = np.flatnonzero(~constraints.fixed)
+        bit_of_block = np.zeros(len(constraints.block), np.intp)
+        bit_of_block[constraints.block[self._leaders]] = np.arange(len(self._leaders))
+        self._bit_of_free = bit_of_block[constraints.block[self._free]]
+        self.n_bits = len(self._leaders)
+        with stream_of(toolbox):
+            self.rng = np.random.default_rng(random.getrandbits(64))
+
+    @property
+    def max_density(self) -> float:
+        """Roughly the largest share of the bits that the limits on size and cost allow."""
+        rules = self.constraints
+        affordable = rules.max_cost / (float(rules.costs.sum()) or 1.0)
+        return min(rules.max_features / len(rules.block), affordable)
+
+    def bits(self, individuals: Population) -> Bits:
+        """Give `[individual, bit]`."""
+        return np.array([in_use(one) for one in individuals])[:, self._leaders]
+
+    def mask(self, bits: Bits) -> Bits:
+        """Give the columns that these bits stand for, with the fixed ones."""
+        if self.constraints.unconstrained:
+            return bits
+        mask = self.constraints.fixed.copy()
+        mask[self._free] = bits[self._bit_of_free]
+        return mask
+
+    def individual(self, bits: Bits) -> Any:
+        """Make an individual of these bits, and repair it if it breaks a constraint."""
+        made = self._unrepaired(mask := self.mask(bits))
+        if self.constraints.allows(mask):
+            return made
+        with stream_of(self._toolbox):
+            return repair(made, self.constraints)
+
+    def individuals(self, bits: Bits) -> Population:
+        return [self.individual(row) for row in bits]
+
+    def probe(self, bits: Bits) -> Any:
+        """Make an individual that is scored as it is. If it is forbidden, it is never a result."""
+        made = self._unrepaired(mask := self.mask(bits))
+        if not self.constraints.allows(mask):
+            setattr(made, WAYPOINT, True)
+        return made
+
+    def _unrepaired(self, mask: Bits) -> Any:
+        if not isinstance(self._template, bytearray):
+            changed = np.flatnonzero(in_use(self._template) != mask).tolist()
+            return flipped(self._toolbox, self._template, changed)
+        made = self._toolbox.clone(self._template)
+        made[:] = mask.tobytes()
+        return made

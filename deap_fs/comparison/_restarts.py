@@ -1,0 +1,65 @@
+"""Running a search again and again, until its budget is spent."""
+
+import contextlib
+
+import numpy as np
+from deap import base, tools
+
+from deap_fs.evaluation import BudgetSpent
+from deap_fs.study import SEARCHES, Searcher, call_own_search
+
+PATIENCE = 1000
+"""A search has converged when this many candidates in a row are ones that it has tried before."""
+
+MAX_IDLE_STARTS = 10
+
+_SET_THEIR_OWN_START = (
+    *("forward", "backward", "floating-forward", "floating-backward"),
+    *("guided", "exhaustive"),
+)
+
+
+def spend_budget(searcher: Searcher, toolbox: base.Toolbox, seed: int) -> tuple[int, str]:
+    """Give the number of starts, and why there were no more. The toolbox's ledger has the rest."""
+    ledger, registered = toolbox._evaluator.ledger, dict(vars(toolbox))
+    budget = ledger.budget
+    # A pass over all the genes may be a run of revisits and still lead somewhere.
+    budget.max_revisits = max(PATIENCE, 2 * toolbox._evaluator.fitness.n_features)
+    ledger.start()
+    starts = idle = 0
+    while idle < MAX_IDLE_STARTS:
+        before = ledger.evaluations
+        _start(searcher, toolbox, [seed, starts])
+        starts += 1
+        if budget.stopped in ("max_evaluations", "max_seconds"):
+            return starts, budget.stopped
+        if not budget.evaluations_left:
+            return starts, "max_evaluations"
+        if searcher.search in _SET_THEIR_OWN_START or not ledger.evaluations:
+            return starts, "finished"
+        # A loop that sticks on its first population would otherwise pass for a random search.
+        enough = searcher.population_size if budget.stopped else 0
+        idle = 0 if ledger.evaluations - before > enough else idle + 1
+        budget.forget_revisits()
+        # The search may have decorated an operator, and would do so once more.
+        for name, operator in registered.items():
+            setattr(toolbox, name, operator)
+    return starts, "revisits"
+
+
+def _start(searcher: Searcher, toolbox: base.Toolbox, seed: list[int]) -> None:
+    population = toolbox.population(n=searcher.population_size)
+    if isinstance(searcher.search, str):
+        with contextlib.suppress(BudgetSpent):
+            SEARCHES[searcher.search](population, toolbox, **searcher.params)
+        return
+    many = len(population[0].fitness.weights) > 1
+    hall = tools.ParetoFront() if many else tools.HallOfFame(1)
+    # The stream's lock keeps other threads away from NumPy's global state too.
+    with toolbox._stream:
+        state = np.random.get_state()
+        np.random.seed(np.random.SeedSequence(seed).generate_state(1))
+        try:
+            call_own_search(searcher.search, population, toolbox, searcher.params, halloffame=hall)
+        finally:
+            np.random.set_state(state)

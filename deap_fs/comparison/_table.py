@@ -1,0 +1,155 @@
+"""One table of a comparison: its splits, the fitness on the training rows, and the test error."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deap_fs._errors import InputError, Option
+from deap_fs.comparison._design import LEAVE_ONE_OUT, Design
+from deap_fs.fitness import Fitness, is_scored
+from deap_fs.learners import Learner, ModelDefaults, make_learner
+from deap_fs.scoring import SCORES, Score, choose_factors, find_score, with_factors
+from deap_fs.study import Problem, make_problem
+from deap_fs.tables import (
+    Cases,
+    Indices,
+    LeaveOut,
+    Split,
+    Splits,
+    random_folds,
+    subsample,
+    units,
+    untouched,
+)
+
+MAX_PAIRED_ROWS = 2000
+"""The PNN and the neighbours train on at most this many rows, as they compare all pairs."""
+
+_MAX_SHARES = 100
+_DEFAULTS = ModelDefaults(vote_scoring="misclassification")
+
+
+@dataclass(frozen=True)
+class ComparedTable:
+    name: str
+    problem: Problem
+    learner: Learner
+    score: Score
+
+    def split(self, design: Design, seed: int) -> "Trial":
+        """Divide the rows. The result does not depend on the other tables, or on any search."""
+        cases, rng = self.problem.cases, np.random.default_rng([seed, *b"compare"])
+        train, test = _held_out(cases, design.test_size, rng)
+        if self.learner.leaves_out:
+            train = subsample(cases, train, MAX_PAIRED_ROWS, rng)
+        seen = cases.take(train)
+        if (n_units := int(units(seen).max()) + 1) < 2:
+            raise InputError(
+                "Too few rows or groups are left for training; lower ", Option("test_size"), "."
+            )
+        folds: Splits
+        if design.cv == LEAVE_ONE_OUT:
+            folds = LeaveOut(units(seen))
+            folds = folds if self.learner.leaves_out else folds.listed()
+        else:
+            folds = random_folds(seen, min(int(design.cv), n_units), rng)
+        fitness = self.learner.fitness(train, np.arange(cases.n_features), folds)
+        return Trial(self, train, test, fitness)
+
+    def facts(self) -> dict[str, Any]:
+        """Describe the table and its model in plain values."""
+        cases = self.problem.cases
+        return {
+            "name": self.name,
+            "rows": cases.n_rows,
+            "columns": cases.n_features,
+            "groups": None if cases.groups is None else int(units(cases).max()) + 1,
+            "task": cases.target.task,
+            "error": self.error_name,
+            "skipped": list(self.problem.skipped),
+            "model": self.learner.settings(),
+        }
+
+    @property
+    def error_name(self) -> str:
+        name = self.score.name.removeprefix("neg_").replace("_", " ")
+        return f"{self.score.perfect:g} - {name}" if self.score.perfect else name
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A table as one seed divides it. Errors are distances from a perfect score."""
+
+    table: ComparedTable
+    train: Indices
+    test: Indices
+    fitness: Fitness
+
+    @property
+    def guess_error(self) -> float:
+        return self.table.score.guess_error(self.table.problem.cases.target.take(self.train))
+
+    def test_error(self, columns: Indices) -> float:
+        """Fit the model on these columns of the training rows, and score it on the test rows."""
+        learner, score = self.table.learner, self.table.score
+        if not learner.built_in:  # Its scorer may need the estimator itself.
+            rows = np.concatenate([self.train, self.test])
+            sides = np.arange(len(self.train)), np.arange(len(self.train), len(rows))
+            error = learner.fitness(rows, columns, [sides])([1] * len(columns))
+            return score.perfect + error if is_scored(error) else math.nan
+        # The fitness will not do here: it chooses widths and thresholds on the rows it scores.
+        outputs = learner.predictor(self.train, columns).predict(self.test)
+        fitness: Any = self.fitness
+        if score.needs_threshold and getattr(fitness, "_score", None) is not None:
+            inner = np.vstack(fitness._outputs(columns))
+            outputs = with_factors(outputs, choose_factors(score, fitness._held_out, inner))
+        return score.perfect - score.value(self.table.problem.cases.target.take(self.test), outputs)
+
+
+def make_table(
+    name: str,
+    cases: Cases,
+    rules: Mapping[str, Any],
+    fitness: Any,
+    scoring: Any,
+    options: Mapping[str, Any],
+    X: Any = None,
+) -> ComparedTable:
+    """`fitness` is a name, or an estimator that gets the columns of `X` as they are."""
+    problem = make_problem(cases, rules, skip=isinstance(fitness, str))
+    target = problem.cases.target
+    if isinstance(fitness, str):
+        learner = make_learner(problem.cases, fitness, _DEFAULTS, scoring, options)
+        used = learner.settings()["scoring"]
+        own = scoring is None or (isinstance(scoring, str) and used in SCORES)
+        return ComparedTable(name, problem, learner, find_score(used if own else scoring, target))
+    from deap_fs.learners import EstimatorLearner
+
+    if options:
+        raise InputError("fitness_params do not go with an estimator; set them on the estimator.")
+    scoring = scoring or ("accuracy" if target.n_classes else "r2")
+    estimator = EstimatorLearner(problem.cases, fitness, scoring, untouched(X))
+    return ComparedTable(name, problem, estimator, find_score(scoring, target))
+
+
+@contextlib.contextmanager
+def naming(table: str) -> Iterator[None]:
+    """Say which table a complaint about the input is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Table {table!r}: ", *error.parts) from error
+
+
+def _held_out(cases: Cases, share: float, rng: np.random.Generator) -> Split:
+    """Deal the rows or groups into many small folds, class by class, and hold out every few."""
+    n_folds = min(_MAX_SHARES, int(units(cases).max()) + 1)
+    folds = random_folds(cases, n_folds, rng)
+    n_held = min(max(round(share * n_folds), 1), n_folds - 1)
+    chosen = ((np.arange(n_held) + 0.5) * n_folds / n_held).astype(int)
+    test = np.sort(np.concatenate([folds[fold][1] for fold in chosen]))
+    return np.setdiff1d(np.arange(cases.n_rows), test), test

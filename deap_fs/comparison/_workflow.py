@@ -1,0 +1,43 @@
+"""The workflow of `compare`."""
+
+from typing import Any
+
+from deap_fs.comparison._results import Compared, collect
+from deap_fs.comparison._run import Bench, RunSearch
+from deap_fs.comparison._table import naming
+from deap_fs.learners import describe
+from deap_fs.study import check_memory, digest
+from deap_fs.tasks import Resources, Workload, open_workers
+
+
+def run_comparison(bench: Bench, resources: Resources, random_state: Any) -> Compared:
+    """Run every search on every table with every seed. Seeds count up from `random_state`."""
+    design = bench.design
+    for table in bench.tables:
+        with naming(table.name):
+            check_memory(table.problem.cases, resources.local_workers)
+            # Bad settings are refused here, rather than failing in every run.
+            design.objectives.check(table.split(design, 0).fitness)
+
+    def identity() -> dict[str, Any]:
+        """The searches and the number of seeds are left out, so that more can be added later."""
+        problems = describe([table.problem.identity() for table in bench.tables])
+        models = [describe(table.learner.settings()) for table in bench.tables]
+        return {
+            "data": digest(problems.encode(errors="backslashreplace")),
+            "fitness": list(dict.fromkeys(models)),
+            **design.settings(),
+        }
+
+    # A search is mostly Python, so threads would only queue for the GIL.
+    workload = Workload(compiled=False, pairs=0, evaluations=0)
+    with open_workers(resources, workload, random_state, identity) as workers:
+        tasks = [
+            RunSearch(workers.seed + offset, table, place, entrant.fingerprint)
+            for table in range(len(bench.tables))
+            for place, entrant in enumerate(bench.entrants)
+            for offset in range(design.n_seeds)
+        ]
+        workers.start(bench)
+        outcomes = workers.run(tasks)
+    return collect(bench, tasks, outcomes, workers.seed)
