@@ -1,6 +1,6 @@
 """A fitted C4.5 tree on tables, and the sorted rows from which many trees can be grown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from deap_fs.kernels import (
     grow,
     prune,
 )
-from deap_fs.tables import Cases, Floats, Indices, Schema, Table, Target
+from deap_fs.tables import BLANK, Cases, Floats, Indices, Schema, Table, Target
 
 CONFIDENCE = 0.25
 
@@ -77,7 +77,8 @@ class Tree:
         column, outcome = int(self.nodes[node, COLUMN]), branch - int(self.nodes[node, FIRST])
         name, categories = schema.names[column], schema.categories[column]
         if categories is not None:
-            return f"{name} = {categories[outcome]}"
+            label = categories[outcome]
+            return f"{name} is blank" if label is BLANK else f"{name} = {label}"
         # `!s` gives the shortest decimal that stands for the 32-bit float; adding 0 turns -0 to 0.
         threshold = f"{np.float32(self.nodes[node, THRESHOLD] + 0)!s}".removesuffix(".0")
         return f"{name} {'>' if outcome else '<='} {threshold}"
@@ -126,6 +127,20 @@ class Grower:
     def tree(self, columns: Indices) -> Tree:
         """The pruned tree on these columns, which are in rising order."""
         return self.prune(self.unpruned(columns))
+
+
+def blanks_as_missing(cases: Cases) -> Cases:
+    """The original C4.5 knows no tick boxes: to it their blanks are missing values."""
+    schema, values = cases.table.schema, cases.table.values
+    boxes = np.array([known is not None and known[0] is BLANK for known in schema.categories])
+    if not boxes.any():
+        return cases
+    categories = tuple(
+        known[1:] if box and known else known
+        for box, known in zip(boxes, schema.categories, strict=True)
+    )
+    values = np.where(boxes & (values == 0), np.nan, values - boxes)
+    return replace(cases, table=Table(replace(schema, categories=categories), values))
 
 
 def grow_tree(cases: Cases, min_cases: int, confidence: float = CONFIDENCE) -> Tree:

@@ -10,7 +10,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_choice, check_settings_dict
 from deap_fs.selectors._searching import Searching, resources_of, task_for, warn_of
-from deap_fs.study import make_problem, make_weigh_recipe, weigh
+from deap_fs.study import check_for_study, find_preset, make_problem, make_weigh_recipe, weigh
 from deap_fs.tables import Encoder, Table
 
 
@@ -113,12 +113,14 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         self.checkpoint = checkpoint
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
+    ) -> Self:
         """Learn the weights.
 
         Parameters
         ----------
-        {X} {y} {groups}
+        {X} {y} {groups} {sample_weight} {time}
 
         Returns
         -------
@@ -128,8 +130,12 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         check_settings_dict("search_params", self.search_params)
         if self.estimator is not None and self.fitness is not None:
             raise InputError("fitness does not go with an estimator; leave one of them out.")
-        cases = self._read_cases(X, y, groups, task_for(self.estimator, self.task))
-        problem = make_problem(cases, {})
+        cases = self._read_cases(
+            X, y, groups, task_for(self.estimator, self.task), sample_weight, time
+        )
+        audits = find_preset(self.preset).audits or bool(self.audit)
+        problem = make_problem(cases, {}, doubts=self._doubts)
+        problem = check_for_study(problem, cases, audits, self.checkpoint)
         recipe = make_weigh_recipe(
             problem.cases,
             methods=[self.method],

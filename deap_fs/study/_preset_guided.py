@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from deap_fs.learners import ModelDefaults
 from deap_fs.study._preset_audited import AUDITED
+from deap_fs.tables import N_TALL_FOLDS
 
 GUIDED = replace(
     AUDITED,
     name="guided",
     models=ModelDefaults(robust=True),
+    column_tests=("scramble", "relatedness"),
     guided=True,
     max_model_rows=100_000,
-    n_tall_folds=3,
+    n_tall_folds=N_TALL_FOLDS,
 )
