@@ -365,10 +365,10 @@ def compare(
     compared = []
     for name, table in _named(tables).items():
         with naming(name):
-            X, y, groups = _columns(table)
+            X, y, groups, n_dropped = _columns(table)
             cases = as_cases(X, y, groups, task)
             compared.append(
-                make_table(name, cases, rules, fitness, scoring, fitness_params or {}, X)
+                make_table(name, cases, rules, fitness, scoring, fitness_params or {}, X, n_dropped)
             )
     with _progress(verbose) as progress:
         resources = Resources(n_jobs, pool, checkpoint, progress)
@@ -407,14 +407,15 @@ def _is_one_pair(tables: Any) -> bool:
     return getattr(y, "ndim", 0) == 1 or (isinstance(y, list) and all(map(np.isscalar, y)))
 
 
-def _columns(table: Any) -> tuple[Any, Any, Any]:
+def _columns(table: Any) -> tuple[Any, Any, Any, int]:
+    """Give X, y, the groups, and the number of rows that were left out for lack of a target."""
     if isinstance(table, str | os.PathLike):
         table = read_table(table)
     if isinstance(table, pd.DataFrame) and table.shape[1]:
         known = table[table.iloc[:, -1].notna()]
-        return known.iloc[:, :-1], known.iloc[:, -1], None
+        return known.iloc[:, :-1], known.iloc[:, -1], None, len(table) - len(known)
     if isinstance(table, tuple | list) and len(table) in (2, 3):
-        return table[0], table[1], table[2] if len(table) == 3 else None
+        return table[0], table[1], table[2] if len(table) == 3 else None, 0
     raise InputError(
         f"It must be (X, y), (X, y, groups), a DataFrame or a path; got {type(table).__name__}."
     )

@@ -185,6 +185,8 @@ TEXTS = {
         The last generation.
     logbook : deap.tools.Logbook
         One record for each generation.""",
+    "prefer_smaller_step": """prefer_smaller : bool, default=True
+        If True, and steps with linked columns tie, take the one that leaves the smaller subset.""",
     # Comparisons
     "measure": """measure : str, default=None
         The column of `runs` to compare: "test_error", "train_error", "size", "test_hypervolume",

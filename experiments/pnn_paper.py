@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ ANNEAL_ROWS = 798  # The paper used the training file, with which the ARFF files
 SEARCHES = {
     "forward": algorithms.eaForwardStepwise,
     "backward": algorithms.eaBackwardStepwise,
-    "bitwise": algorithms.eaBitwiseDescent,
+    "bitwise": partial(algorithms.eaBitwiseDescent, prefer_smaller=False),
 }
 RUNS = {"forward": 5, "backward": 5, "bitwise": 20}
 PAIRS = list(itertools.combinations(SEARCHES, 2))

@@ -142,9 +142,12 @@ def flip(mask, gene):
     return tuple(int(bit != (place == gene)) for place, bit in enumerate(mask))
 
 
-def descent(error, mask):
+def descent(error, mask, prefer_smaller=True):
+    def worth(one):
+        return error(one), sum(one) if prefer_smaller else 0
+
     for gene in range(len(mask)):
-        if any(flip(mask, gene)) and error(flip(mask, gene)) < error(mask):
+        if any(flip(mask, gene)) and worth(flip(mask, gene)) < worth(mask):
             mask = flip(mask, gene)
     return mask
 

@@ -17,8 +17,13 @@ SEARCHES = {
     "exhaustive": algorithms.eaExhaustive,
     "sugal": partial(algorithms.eaSugal, ngen=5),
     "nsga2": partial(algorithms.eaNSGA2, ngen=5),
+    "pso": partial(algorithms.eaBinaryPSO, ngen=5),
+    "pbil": partial(algorithms.eaPBIL, ngen=5),
+    "annealing": partial(algorithms.eaAnnealing, n_steps=40),
+    "random": partial(algorithms.eaRandomSearch, ngen=5),
+    "sparse": partial(algorithms.eaSparse, ngen=5),
 }
-GENETIC = ("sugal", "nsga2")
+GENETIC = ("sugal", "nsga2", "pso", "pbil", "random", "sparse")
 
 
 def objectives(search):

@@ -206,7 +206,7 @@ def test_deaps_history_follows_our_individuals():
     assert all(history.genealogy_tree[child] for child in range(5, 13))
 
 
-@pytest.mark.parametrize("search", GENETIC)
+@pytest.mark.parametrize("search", ["sugal", "nsga2"])
 def test_a_retrieval_toolbox_caps_the_mask_and_leaves_the_weights_free(search):
     fitness = RetrievalFitness(*naive.mixed_table(), cv=3)
     toolbox = retrieval_toolbox(

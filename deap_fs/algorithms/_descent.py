@@ -76,9 +76,9 @@ def eaBitwiseDescent(
     if max_passes is not None:
         check_count("max_passes", max_passes)
     constraints = constraints_of(toolbox, population)
-    driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
-    search = _descend(population, driver, constraints, max_passes, shuffle, prefer_smaller)
-    return driver.run(search, population)
+    budget = Budget(max_evaluations, max_seconds)
+    driver = Driver(toolbox, stats, halloffame, verbose, budget, prefer_smaller=prefer_smaller)
+    return driver.run(_descend(population, driver, constraints, max_passes, shuffle), population)
 
 
 def _descend(
@@ -87,7 +87,6 @@ def _descend(
     constraints: Constraints,
     max_passes: int | None,
     shuffle: bool,
-    prefer_smaller: bool,
 ) -> Search:
     toolbox = driver.toolbox
     with stream_of(toolbox):
@@ -100,13 +99,11 @@ def _descend(
             order = _order(toolbox, constraints, shuffle)
             if driver.can_batch(before):
                 # The same pass, but compiled code skips the flips that do not help.
-                for better in driver.kept_flips(
-                    before, [gene for (gene,) in order], prefer_smaller
-                ):
+                for better in driver.kept_flips(before, [gene for (gene,) in order]):
                     masks[member] = better
                     yield Generation(masks)
             else:
-                yield from _pass(masks, member, order, toolbox, constraints, prefer_smaller)
+                yield from _pass(masks, member, order, toolbox, constraints, driver.prefer_smaller)
             if masks[member] is before:
                 break
     yield Generation(masks)

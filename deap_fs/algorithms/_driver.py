@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 from deap import base, tools
 
 from deap_fs._errors import InputError
@@ -24,7 +23,7 @@ from deap_fs.evaluation import (
     try_flips,
 )
 from deap_fs.fitness import is_scored
-from deap_fs.tools import Stream, repair, weighted_fitness
+from deap_fs.tools import Stream, n_in_use, repair, weighted_fitness, with_elite
 
 Population = list[Any]
 Outcome = tuple[Population, tools.Logbook]
@@ -84,16 +83,17 @@ def flipped(toolbox: base.Toolbox, individual: Any, genes: Iterable[int]) -> Any
 
 def merit(individual: Any) -> tuple[tuple[float, ...], int]:
     """Larger is better: the fitness and, if that ties, having fewer columns."""
-    return weighted_fitness(individual), -int(np.count_nonzero(individual))
+    return individual.fitness.wvalues, -n_in_use(individual)
 
 
 def fittest(individuals: Population) -> Any:
     """Return the best individual. Ties go to the one with the fewest columns, then to the first."""
-    best = max(map(weighted_fitness, individuals))
-    tied = [
-        individual for individual in individuals if weighted_fitness(individual) >= best
-    ] or individuals
-    return min(tied, key=np.count_nonzero) if len(tied) > 1 else tied[0]
+    best = individuals[0]
+    for other in individuals[1:]:
+        ours, theirs = best.fitness.wvalues, other.fitness.wvalues
+        if theirs > ours or (theirs == ours and n_in_use(other) < n_in_use(best)):
+            best = other
+    return best
 
 
 def with_best(population: Population, best: Any) -> Population:
@@ -113,6 +113,7 @@ class Driver:
     verbose: bool
     budget: Budget
     single: bool = False  # True if the result is one individual, not a population.
+    prefer_smaller: bool = True  # After an early stop, the best also gets in if it ties.
 
     @property
     def limited(self) -> bool:
@@ -164,10 +165,10 @@ class Driver:
             and can_try_flips(toolbox._evaluator)
         )
 
-    def kept_flips(self, mask: Any, genes: list[int], prefer_smaller: bool) -> Iterator[Any]:
+    def kept_flips(self, mask: Any, genes: list[int]) -> Iterator[Any]:
         """Flip each gene in turn, and yield the mask after each flip that made it better."""
         evaluator, start = self.toolbox._evaluator, mask.fitness.values[0]
-        for count, gene, error in try_flips(evaluator, mask, start, genes, prefer_smaller):
+        for count, gene, error in try_flips(evaluator, mask, start, genes, self.prefer_smaller):
             self._nevals += count
             if gene is not None:
                 mask = flipped(self.toolbox, mask, (gene,))
@@ -230,7 +231,7 @@ class Driver:
             return [answer]
         if self.single or not (current or scored):
             return [self._best]
-        return with_best(current or scored, self._best)
+        return (with_best if self.prefer_smaller else with_elite)(current or scored, self._best)
 
     def _record(self, population: Population) -> Population:
         record = self.stats.compile(population) if self.stats else {}

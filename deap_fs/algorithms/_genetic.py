@@ -87,7 +87,8 @@ def eaSugal(
                 members = replace(members, children)
             yield Generation(members)
 
-    driver = Driver(toolbox, stats, halloffame, verbose, Budget(max_evaluations, max_seconds))
+    budget = Budget(max_evaluations, max_seconds)
+    driver = Driver(toolbox, stats, halloffame, verbose, budget, prefer_smaller=False)
     return driver.run(search(_repaired(population, toolbox)), population)
 
 

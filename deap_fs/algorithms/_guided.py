@@ -10,7 +10,6 @@ from deap import base
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_range
 from deap_fs.algorithms._driver import (
-    Budget,
     Driver,
     Generation,
     Outcome,
@@ -18,8 +17,9 @@ from deap_fs.algorithms._driver import (
     Search,
     constraints_of,
     flipped,
+    merit,
 )
-from deap_fs.evaluation import WAYPOINT, Bits, Constraints
+from deap_fs.evaluation import WAYPOINT, Bits, Budget, Constraints
 from deap_fs.filters import association
 from deap_fs.fitness import Guide, Proposals
 from deap_fs.tables import Indices
@@ -96,7 +96,7 @@ def eaGuidedStepwise(
     population, logbook = Driver(toolbox, stats, halloffame, verbose, budget).run(
         walk.search(population[0]), population
     )
-    population.sort(key=weighted_fitness, reverse=True)
+    population.sort(key=merit, reverse=True)
     return population, logbook
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from deap import base
 
 from deap_fs.algorithms._driver import Population, constraints_of, flipped, stream_of
-from deap_fs.evaluation import WAYPOINT, Bits
+from deap_fs.evaluation import Bits
 from deap_fs.tools import in_use, repair
 
 
@@ -19,7 +19,7 @@ class Space:
 
     def __init__(self, toolbox: base.Toolbox, population: Population) -> None:
         self.constraints = constraints = constraints_of(toolbox, population)
-        self._toolbox, self._template = toolbox, toolbox.clone(population[0])
+        self.toolbox, self._template = toolbox, toolbox.clone(population[0])
         del self._template.fitness.values
         self._leaders = np.array([block[0] for block in constraints.moves], dtype=np.intp)
         self._free = np.flatnonzero(~constraints.fixed)
@@ -39,7 +39,11 @@ class Space:
 
     def bits(self, individuals: Population) -> Bits:
         """Give `[individual, bit]`."""
-        return np.array([in_use(one) for one in individuals])[:, self._leaders]
+        if isinstance(self._template, bytearray):
+            genes = np.frombuffer(b"".join(individuals), np.uint8).reshape(len(individuals), -1)
+        else:
+            genes = np.array(individuals)
+        return genes != 0 if self.constraints.unconstrained else genes[:, self._leaders] != 0
 
     def mask(self, bits: Bits) -> Bits:
         """Give the columns that these bits stand for, with the fixed ones."""
@@ -52,25 +56,18 @@ class Space:
     def individual(self, bits: Bits) -> Any:
         """Make an individual of these bits, and repair it if it breaks a constraint."""
         made = self._unrepaired(mask := self.mask(bits))
-        if self.constraints.allows(mask):
+        if 1 in made if self.constraints.unconstrained else self.constraints.allows(mask):
             return made
-        with stream_of(self._toolbox):
+        with stream_of(self.toolbox):
             return repair(made, self.constraints)
 
     def individuals(self, bits: Bits) -> Population:
         return [self.individual(row) for row in bits]
 
-    def probe(self, bits: Bits) -> Any:
-        """Make an individual that is scored as it is. If it is forbidden, it is never a result."""
-        made = self._unrepaired(mask := self.mask(bits))
-        if not self.constraints.allows(mask):
-            setattr(made, WAYPOINT, True)
-        return made
-
     def _unrepaired(self, mask: Bits) -> Any:
         if not isinstance(self._template, bytearray):
             changed = np.flatnonzero(in_use(self._template) != mask).tolist()
-            return flipped(self._toolbox, self._template, changed)
-        made = self._toolbox.clone(self._template)
+            return flipped(self.toolbox, self._template, changed)
+        made = self.toolbox.clone(self._template)
         made[:] = mask.tobytes()
         return made

@@ -1,6 +1,5 @@
 """An evolutionary search for small subsets of many columns."""
 
-import random
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +21,7 @@ from deap_fs.algorithms._driver import (
     stream_of,
 )
 from deap_fs.algorithms._space import Space
-from deap_fs.evaluation import WAYPOINT, Bits, Budget, signature
+from deap_fs.evaluation import Bits, Budget, signature
 from deap_fs.tables import Indices
 from deap_fs.tools import weighted_fitness
 
@@ -94,13 +93,13 @@ def eaSparse(
     def search() -> Search:
         ranks, leader = yield from _ranked(space, _SHARE_FOR_RANKING * driver.evaluations_left)
         operators = _Operators(ranks, tournsize, space.rng)
-        members = [space.individual(operators.start(space.max_density)) for _ in range(size)]
+        members = space.individuals(operators.starts(size, space.max_density))
         yield members
         members = _survivors(members + leader, size)
         yield Generation(members)
         for _ in range(ngen):
-            bits = space.bits(_parents(members, 2 * size, toolbox))
-            children = [space.individual(operators.child(*pair)) for pair in np.split(bits, size)]
+            parents = _parents(members, 2 * size, space)
+            children = space.individuals(operators.children(parents[:size], parents[size:]))
             yield children
             members = _survivors(members + children, size)
             yield Generation(members)
@@ -111,7 +110,7 @@ def eaSparse(
 def _ranked(space: Space, most: float) -> Generator[Population, None, tuple[Indices, Population]]:
     """Rank the bits from 0, the best, in at most `most` evaluations.
 
-    Also give the best allowed subset among those that were scored, if there is one.
+    Also give the best subset among those that were scored, if there is one.
     """
     n_groups = int(min(space.n_bits, max(most, 1)))
     group = space.rng.permutation(space.n_bits) % max(n_groups, 1)
@@ -119,11 +118,10 @@ def _ranked(space: Space, most: float) -> Generator[Population, None, tuple[Indi
     leader: Population = []
     for first in range(0, n_groups, _CANDIDATES_AT_ONCE):
         numbers = range(n_groups)[first : first + _CANDIDATES_AT_ONCE]
-        probes = [space.probe(group == number) for number in numbers]
+        probes = [space.individual(group == number) for number in numbers]
         yield probes
         scores += [weighted_fitness(probe)[0] for probe in probes]
-        if allowed := [probe for probe in probes if not hasattr(probe, WAYPOINT)]:
-            leader = [fittest(leader + allowed)]
+        leader = [fittest(leader + probes)]
     return np.unique(-np.array(scores), return_inverse=True)[1][group], leader
 
 
@@ -133,35 +131,45 @@ class _Operators:
     tournsize: int
     rng: np.random.Generator
 
-    def start(self, max_density: float) -> Bits:
-        bits = np.zeros(len(self.ranks), bool)
-        for _ in range(round((max_density * len(bits)) ** self.rng.random())):
-            self._flip_one(bits, ~bits, add=True)
-        return bits
+    def starts(self, count: int, max_density: float) -> Bits:
+        n_bits = len(self.ranks)
+        sizes = np.round(max(max_density * n_bits, 1) ** self.rng.random((count, 1)))
+        places = np.lexsort((self.rng.random(n_bits), self.ranks)).argsort()
+        chances = -np.diff(np.linspace(1, 0, n_bits + 1) ** self.tournsize)[places]
+        # Those with the smallest keys are a draw without replacement, by each bit's chance of
+        # winning a tournament.
+        keys = self.rng.exponential(size=(count, n_bits)) / np.maximum(chances, 1e-300)
+        return keys.argsort(axis=1).argsort(axis=1) < sizes
 
-    def child(self, first: Bits, second: Bits) -> Bits:
+    def children(self, first: Bits, second: Bits) -> Bits:
+        """Each argument is `[child, bit]`."""
         bits = first.copy()
-        crossing_adds, mutation_adds = self.rng.random(2) < 0.5
-        self._flip_one(bits, second & ~first if crossing_adds else first & ~second, crossing_adds)
-        self._flip_one(bits, ~bits if mutation_adds else bits, mutation_adds)
+        crossing_adds, mutation_adds = self.rng.random((2, len(bits), 1)) < 0.5
+        self._flip_one(bits, (first != second) & (first != crossing_adds), crossing_adds)
+        self._flip_one(bits, bits != mutation_adds, mutation_adds)
         return bits
 
-    def _flip_one(self, bits: Bits, among: Bits, add: bool) -> None:
-        if len(places := among.nonzero()[0]):
-            drawn = places[(self.rng.random(self.tournsize) * len(places)).astype(np.intp)]
-            ranks = self.ranks[drawn]
-            bits[drawn[ranks.argmin() if add else ranks.argmax()]] = add
+    def _flip_one(self, bits: Bits, among: Bits, adds: Bits) -> None:
+        """In each row, flip the winner of a tournament `among` its bits, if it has any."""
+        places, counts = np.flatnonzero(among), np.count_nonzero(among, axis=1)
+        rows = np.flatnonzero(counts)
+        offsets = (self.rng.random((len(rows), self.tournsize)) * counts[rows, None]).astype(int)
+        drawn = places[(counts.cumsum() - counts)[rows, None] + offsets] % max(bits.shape[1], 1)
+        winners = np.where(adds[rows], self.ranks[drawn], -self.ranks[drawn]).argmin(axis=1)
+        bits[rows, drawn[np.arange(len(rows)), winners]] ^= True
 
 
-def _parents(members: Population, count: int, toolbox: base.Toolbox) -> Population:
-    with stream_of(toolbox):
-        if len(members[0].fitness.weights) > 1:
-            return [crowded_tournament(members) for _ in range(count)]
-        return [fittest(random.choices(members, k=2)) for _ in range(count)]
+def _parents(members: Population, count: int, space: Space) -> Bits:
+    """Hold binary tournaments. With one objective, `members` are sorted with the best first."""
+    if len(members[0].fitness.weights) == 1:
+        return space.bits(members)[space.rng.integers(len(members), size=(2, count)).min(axis=0)]
+    with stream_of(space.toolbox):
+        return space.bits([crowded_tournament(members) for _ in range(count)])
 
 
 def _survivors(members: Population, size: int) -> Population:
     if len(members[0].fitness.weights) > 1:
         return survivors(members, size)
     distinct = {signature(member): member for member in members}.values()
-    return [*sorted(distinct, key=merit, reverse=True), *members][:size]
+    ranked = sorted(distinct, key=merit, reverse=True)[:size]
+    return ranked + ranked[-1:] * (size - len(ranked))

@@ -32,6 +32,7 @@ def eaForwardStepwise(
     *,
     threshold: float = 0.0,
     floating: bool = False,
+    prefer_smaller: bool = True,
     max_evaluations: int | None = None,
     max_seconds: float | None = None,
     stats: Any = None,
@@ -47,7 +48,7 @@ def eaForwardStepwise(
     {population_template} {toolbox}
     threshold : float, default=0.0
         Stop when the best addition improves the fitness by no more than this.
-    {floating} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
+    {floating} {prefer_smaller_step} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
@@ -62,7 +63,8 @@ def eaForwardStepwise(
     >>> algorithms.eaForwardStepwise(toolbox.population(n=1), toolbox, threshold=2)[0]
     [Mask([0, 0, 0, 1])]
     """
-    walk = _Walk(toolbox, constraints_of(toolbox, population), True, threshold, floating)
+    constraints = constraints_of(toolbox, population)
+    walk = _Walk(toolbox, constraints, True, threshold, floating, prefer_smaller)
     budget = Budget(max_evaluations, max_seconds)
     driver = Driver(toolbox, stats, halloffame, verbose, budget, single=True)
     return driver.run(walk.search(population[0]), population)
@@ -75,6 +77,7 @@ def eaBackwardStepwise(
     *,
     threshold: float = 0.0,
     floating: bool = False,
+    prefer_smaller: bool = True,
     max_evaluations: int | None = None,
     max_seconds: float | None = None,
     stats: Any = None,
@@ -91,7 +94,7 @@ def eaBackwardStepwise(
     {population_template} {toolbox}
     threshold : float, default=0.0
         Stop when the best removal makes the fitness worse by more than this.
-    {floating} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
+    {floating} {prefer_smaller_step} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
@@ -106,7 +109,8 @@ def eaBackwardStepwise(
     >>> algorithms.eaBackwardStepwise(toolbox.population(n=1), toolbox)[0]
     [Mask([0, 1, 0, 1])]
     """
-    walk = _Walk(toolbox, constraints_of(toolbox, population), False, threshold, floating)
+    constraints = constraints_of(toolbox, population)
+    walk = _Walk(toolbox, constraints, False, threshold, floating, prefer_smaller)
     budget = Budget(max_evaluations, max_seconds)
     driver = Driver(toolbox, stats, halloffame, verbose, budget, single=True)
     return driver.run(walk.search(population[0]), population)
@@ -119,6 +123,7 @@ class _Walk:
     forward: bool
     threshold: float
     floating: bool
+    prefer_smaller: bool
 
     def __post_init__(self) -> None:
         check_range("threshold", self.threshold, -np.inf)
@@ -174,8 +179,8 @@ class _Walk:
         blocks = [b for b in self.constraints.moves if bool(current[b[0]]) != adding and b != spare]
 
         def worth(move: tuple[Any, list[int]]) -> tuple[Any, int]:
-            """Of tied blocks of linked columns, the one that leaves the smaller subset wins."""
-            return weighted_fitness(move[0]), -len(move[1]) if adding else len(move[1])
+            growth = len(move[1]) if adding else -len(move[1])
+            return weighted_fitness(move[0]), -growth if self.prefer_smaller else 0
 
         best = None
         for first in range(0, len(blocks), _CANDIDATES_AT_ONCE):

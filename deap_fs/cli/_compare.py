@@ -102,7 +102,15 @@ def _tables(asked: Invocation) -> list[ComparedTable]:
             print_note(f"{name}: {given.heading}")
             rules = _rules(limits, given)
             tables.append(
-                make_table(name, given.cases, rules, asked.fitness, asked.scoring, options)
+                make_table(
+                    name,
+                    given.cases,
+                    rules,
+                    asked.fitness,
+                    asked.scoring,
+                    options,
+                    n_dropped=given.dropped,
+                )
             )
     return tables
 

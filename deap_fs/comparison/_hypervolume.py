@@ -19,6 +19,5 @@ def hypervolume(points: Sequence[Sequence[float]], limits: Sequence[float]) -> f
     scaled = scaled[(scaled < REFERENCE).all(axis=1)]
     if not len(scaled):
         return 0.0
-    return float(moocore.hypervolume(scaled, ref=[REFERENCE] * len(limits))) / REFERENCE ** len(
-        limits
-    )
+    corner = np.full(len(limits), REFERENCE)
+    return float(moocore.hypervolume(scaled, ref=corner) / corner.prod())

@@ -5,11 +5,15 @@ import contextlib
 import numpy as np
 from deap import base, tools
 
-from deap_fs.evaluation import BudgetSpent
+from deap_fs.algorithms import Population
+from deap_fs.evaluation import BudgetSpent, signature
 from deap_fs.study import SEARCHES, Searcher, call_own_search
 
-PATIENCE = 1000
-"""A search has converged when this many candidates in a row are ones that it has tried before."""
+PATIENCE = 200
+"""A search has converged when this many candidates in a row are ones that it has tried before.
+
+It gets more if that is less than five generations, or two passes over the genes.
+"""
 
 MAX_IDLE_STARTS = 10
 
@@ -23,13 +27,14 @@ def spend_budget(searcher: Searcher, toolbox: base.Toolbox, seed: int) -> tuple[
     """Give the number of starts, and why there were no more. The toolbox's ledger has the rest."""
     ledger, registered = toolbox._evaluator.ledger, dict(vars(toolbox))
     budget = ledger.budget
-    # A pass over all the genes may be a run of revisits and still lead somewhere.
-    budget.max_revisits = max(PATIENCE, 2 * toolbox._evaluator.fitness.n_features)
+    n_features, size = toolbox._evaluator.fitness.n_features, searcher.population_size
+    budget.max_revisits = max(PATIENCE, 5 * size, 2 * n_features)
     ledger.start()
     starts = idle = 0
     while idle < MAX_IDLE_STARTS:
-        before = ledger.evaluations
-        _start(searcher, toolbox, [seed, starts])
+        before, population = ledger.evaluations, toolbox.population(n=size)
+        given = set(map(signature, population))
+        _start(searcher, population, toolbox, [seed, starts])
         starts += 1
         if budget.stopped in ("max_evaluations", "max_seconds"):
             return starts, budget.stopped
@@ -38,8 +43,9 @@ def spend_budget(searcher: Searcher, toolbox: base.Toolbox, seed: int) -> tuple[
         if searcher.search in _SET_THEIR_OWN_START or not ledger.evaluations:
             return starts, "finished"
         # A loop that sticks on its first population would otherwise pass for a random search.
-        enough = searcher.population_size if budget.stopped else 0
-        idle = 0 if ledger.evaluations - before > enough else idle + 1
+        at_random = sum(budget.numbers.get(genes, 0) > before for genes in given)
+        stuck = budget.stopped and callable(searcher.search)
+        idle = 0 if ledger.evaluations - before > (at_random if stuck else 0) else idle + 1
         budget.forget_revisits()
         # The search may have decorated an operator, and would do so once more.
         for name, operator in registered.items():
@@ -47,8 +53,9 @@ def spend_budget(searcher: Searcher, toolbox: base.Toolbox, seed: int) -> tuple[
     return starts, "revisits"
 
 
-def _start(searcher: Searcher, toolbox: base.Toolbox, seed: list[int]) -> None:
-    population = toolbox.population(n=searcher.population_size)
+def _start(
+    searcher: Searcher, population: Population, toolbox: base.Toolbox, seed: list[int]
+) -> None:
     if isinstance(searcher.search, str):
         with contextlib.suppress(BudgetSpent):
             SEARCHES[searcher.search](population, toolbox, **searcher.params)

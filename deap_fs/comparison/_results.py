@@ -1,17 +1,18 @@
 """The runs of a comparison, as data frames."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from deap_fs._text import counted
+from deap_fs.comparison._design import Design
 from deap_fs.comparison._hypervolume import hypervolume
 from deap_fs.comparison._run import Bench, Failure, RunOutcome, RunSearch
 from deap_fs.comparison._statistics import LEVEL
-from deap_fs.comparison._table import MAX_PAIRED_ROWS
+from deap_fs.comparison._table import MAX_PAIRED_ROWS, ComparedTable
 
 KEYS = ["table", "search", "seed"]
 RUN_FIELDS = [
@@ -32,6 +33,7 @@ class Compared:
     tables: list[dict[str, Any]]
     method: dict[str, Any]
     notes: list[str]
+    doubts: list[str]
 
     @property
     def searches(self) -> list[str]:
@@ -48,7 +50,7 @@ class Compared:
 
     @property
     def warnings(self) -> list[str]:
-        """One sentence for each search and table with failed runs."""
+        """One sentence for each search and table with failed runs, then the doubts."""
         told = []
         for (table, search), failed in self.failures.groupby(["table", "search"], sort=False):
             seeds = f"seed{'s' if len(failed) > 1 else ''} {', '.join(map(str, failed['seed']))}"
@@ -56,7 +58,7 @@ class Compared:
             told.append(f"The search {search!r} failed on table {table!r} with {seeds}: {error}")
         if (more := len(told) - _MAX_FAILURES_TOLD) > 0:
             told[_MAX_FAILURES_TOLD:] = [f"And {more:,} more; `failures` lists them all."]
-        return told
+        return told + self.doubts
 
 
 def collect(
@@ -99,6 +101,7 @@ def collect(
             "searches": searches,
         },
         notes=_notes(bench, frame),
+        doubts=[f"Table {one.name!r}: {doubt}" for one in bench.tables for doubt in one.doubts],
     )
 
 
@@ -123,14 +126,23 @@ def _notes(bench: Bench, runs: pd.DataFrame) -> list[str]:
             which = ", ".join(f"{count} of {search!r}" for search, count in counts.items())
             notes.append(f"Some runs {reason}: {which}.")
     for table in bench.tables:
-        n_training = table.problem.cases.n_rows * (1 - bench.design.test_size)
-        if table.learner.leaves_out and n_training > MAX_PAIRED_ROWS:
-            notes.append(f"Table {table.name!r}: each seed trained on {MAX_PAIRED_ROWS:,} rows.")
-        if skipped := table.problem.skipped:
-            notes.append(
-                f"Table {table.name!r}: {counted(len(skipped), 'column')} left out as constant, "
-                "empty or an identifier."
-            )
+        notes += [f"Table {table.name!r}: {note}" for note in _table_notes(table, bench.design)]
     if unscored := int(runs["test_error"].isna().sum()):
         notes.append(f"The statistics leave out {counted(unscored, 'run')} with no test error.")
     return notes
+
+
+def _table_notes(table: ComparedTable, design: Design) -> Iterator[str]:
+    problem = table.problem
+    if table.n_dropped:
+        yield f"{counted(table.n_dropped, 'row')} without a target left out."
+    if table.learner.leaves_out and problem.cases.n_rows * (1 - design.test_size) > MAX_PAIRED_ROWS:
+        yield f"each seed trained on {MAX_PAIRED_ROWS:,} rows."
+    if skipped := problem.skipped:
+        yield f"{counted(len(skipped), 'column')} left out as constant, empty or an identifier."
+    n_subsets = 2 ** len(problem.constraints.moves)
+    if 2 * (design.max_evaluations or 0) >= n_subsets:
+        yield (
+            f"it has at most {n_subsets:,} subsets, and the budget covers half of "
+            "them or more. A smaller budget tells the searches apart better, and is much quicker."
+        )

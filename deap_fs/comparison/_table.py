@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from deap_fs.comparison._design import LEAVE_ONE_OUT, Design
 from deap_fs.fitness import Fitness, is_scored
 from deap_fs.learners import Learner, ModelDefaults, make_learner
 from deap_fs.scoring import SCORES, Score, choose_factors, find_score, with_factors
-from deap_fs.study import Problem, make_problem
+from deap_fs.study import Problem, check_for_study, make_problem
 from deap_fs.tables import (
     Cases,
     Indices,
@@ -31,6 +32,10 @@ MAX_PAIRED_ROWS = 2000
 
 _MAX_SHARES = 100
 _DEFAULTS = ModelDefaults(vote_scoring="misclassification")
+_IN_TIME_ORDER = (
+    "The rows seem to be in time order or in batches, but they are split at random, so the test "
+    "errors may be too low. Name the period or batch with --group (as (X, y, groups) in Python)."
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class ComparedTable:
     problem: Problem
     learner: Learner
     score: Score
+    doubts: tuple[str, ...]
+    n_dropped: int  # The rows that had no target.
 
     def split(self, design: Design, seed: int) -> "Trial":
         """Divide the rows. The result does not depend on the other tables, or on any search."""
@@ -118,22 +125,38 @@ def make_table(
     scoring: Any,
     options: Mapping[str, Any],
     X: Any = None,
+    n_dropped: int = 0,
 ) -> ComparedTable:
     """`fitness` is a name, or an estimator that gets the columns of `X` as they are."""
     problem = make_problem(cases, rules, skip=isinstance(fitness, str))
     target = problem.cases.target
+    table = partial(
+        ComparedTable, name, problem, doubts=_doubts(problem, cases), n_dropped=n_dropped
+    )
     if isinstance(fitness, str):
         learner = make_learner(problem.cases, fitness, _DEFAULTS, scoring, options)
         used = learner.settings()["scoring"]
         own = scoring is None or (isinstance(scoring, str) and used in SCORES)
-        return ComparedTable(name, problem, learner, find_score(used if own else scoring, target))
+        return table(learner, find_score(used if own else scoring, target))
     from deap_fs.learners import EstimatorLearner
 
     if options:
         raise InputError("fitness_params do not go with an estimator; set them on the estimator.")
     scoring = scoring or ("accuracy" if target.n_classes else "r2")
     estimator = EstimatorLearner(problem.cases, fitness, scoring, untouched(X))
-    return ComparedTable(name, problem, estimator, find_score(scoring, target))
+    return table(estimator, find_score(scoring, target))
+
+
+def _doubts(problem: Problem, cases: Cases) -> tuple[str, ...]:
+    """A study would leave copied rows out. A comparison keeps them, as published ones do."""
+    checked = check_for_study(problem, cases, audits=True)
+    doubts = [_IN_TIME_ORDER if "--time" in doubt else doubt for doubt in checked.doubts]
+    if checked.n_copies and cases.groups is None:
+        doubts.append(
+            f"{checked.n_copies:,} of the {cases.n_rows:,} rows repeat an earlier row. A copy of a "
+            "test row can be trained on, so the test errors may be too low; remove the copies."
+        )
+    return tuple(dict.fromkeys(doubts))
 
 
 @contextlib.contextmanager

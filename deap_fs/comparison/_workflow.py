@@ -21,7 +21,9 @@ def run_comparison(bench: Bench, resources: Resources, random_state: Any) -> Com
 
     def identity() -> dict[str, Any]:
         """The searches and the number of seeds are left out, so that more can be added later."""
-        problems = describe([table.problem.identity() for table in bench.tables])
+        # What is None is left out, so that a later release can add to a problem's identity.
+        facts = [table.problem.identity().items() for table in bench.tables]
+        problems = describe([{key: one for key, one in fact if one is not None} for fact in facts])
         models = [describe(table.learner.settings()) for table in bench.tables]
         return {
             "data": digest(problems.encode(errors="backslashreplace")),

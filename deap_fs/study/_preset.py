@@ -38,3 +38,4 @@ class Preset:
     guided: bool = False  # A judge chooses among proposals, and the ranking is only one of them.
     max_model_rows: int | None = None  # For the judge and the estimate.
     n_tall_folds: int = N_FOLDS  # The number of audit folds on a tall table.
+    prefer_smaller: bool = True  # Of subsets with equal errors, a search keeps the smaller.

@@ -4,15 +4,15 @@ from deap_fs.learners import ModelDefaults
 from deap_fs.study._preset import Preset, WeightPreset
 
 _GA = {"population_size": 100, "ngen": 100}
-_KEEPS_TIES = {"prefer_smaller": False}
 
 PAPER = Preset(
     name="paper",
     models=ModelDefaults("minmax", "once", True, "equal", 1, "misclassification", True),
-    search_params={"bitwise": _KEEPS_TIES, "ga": {**_GA, **_KEEPS_TIES}, "nsga2": _GA},
+    search_params={"ga": _GA, "nsga2": _GA},
     n_descents=20,
     n_other_runs=5,
     penalty_share=0.0,
+    prefer_smaller=False,
     max_rows=2000,
     screens=False,
     audits=False,

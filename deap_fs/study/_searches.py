@@ -126,7 +126,8 @@ class Searcher:
             budget = {name: getattr(self, name) for name in _BUDGET}
             # A search of one individual ends on its answer, which need not be the best it saw.
             genetic = self.search in GENETIC
-            ties = {"prefer_smaller": self.prefer_smaller} if self.search == "bitwise" else {}
+            known = inspect.signature(SEARCHES[self.search]).parameters
+            ties = {"prefer_smaller": self.prefer_smaller} if "prefer_smaller" in known else {}
             _, logbook = SEARCHES[self.search](
                 population,
                 toolbox,
@@ -169,7 +170,6 @@ def make_searcher(
         for name in params or {}:
             if name not in known:
                 raise InputError(f"The search {search!r} has no setting ", Option(name), ".")
-    prefer_smaller = usual.pop("prefer_smaller", True)
     settings = {**usual, **(params or {})}
     size = settings.pop("population_size")
     check_count("population_size", size)
@@ -178,7 +178,8 @@ def make_searcher(
         check_own_search(search, settings)
     elif "ngen" in settings:
         check_count("ngen", settings["ngen"], least=0)
-    return Searcher(search, int(size), settings, max_evaluations, max_seconds, prefer_smaller)
+    budget = max_evaluations, max_seconds
+    return Searcher(search, int(size), settings, *budget, preset.prefer_smaller)
 
 
 def check_runs(runs: Any) -> None:

@@ -1,11 +1,17 @@
 """Operators and statistics for DEAP."""
 
 from deap_fs.tools._hall import SmallestBest
-from deap_fs.tools._individuals import Mask, Weights, clone, in_use
+from deap_fs.tools._individuals import Mask, Weights, clone, in_use, n_in_use
 from deap_fs.tools._result import search_result
 from deap_fs.tools._seeding import Seeded, Stream
 from deap_fs.tools._statistics import populationStatistics
-from deap_fs.tools._sugal import replaceUniform, reverseScale, selIntegralRoulette, weighted_fitness
+from deap_fs.tools._sugal import (
+    replaceUniform,
+    reverseScale,
+    selIntegralRoulette,
+    weighted_fitness,
+    with_elite,
+)
 from deap_fs.tools._variation import (
     cross_at_one_point,
     flip_and_nudge,

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from deap import tools
+
+from deap_fs.tools._individuals import n_in_use
 
 
 class SmallestBest(tools.HallOfFame):
@@ -16,6 +17,6 @@ class SmallestBest(tools.HallOfFame):
     def update(self, population: Iterable[Any]) -> None:
         for one in population:
             ties = len(self) and one.fitness == self[0].fitness
-            if ties and np.count_nonzero(one) < np.count_nonzero(self[0]):
+            if ties and n_in_use(one) < n_in_use(self[0]):
                 self.clear()
             super().update([one])

@@ -85,6 +85,12 @@ def in_use(individual: Any) -> Bits:
     return np.asarray(individual) != 0
 
 
+def n_in_use(individual: Any) -> int:
+    if isinstance(individual, bytearray):
+        return len(individual) - individual.count(0)
+    return int(np.count_nonzero(individual))
+
+
 def _copy_attributes(source: Any, twin: Any) -> None:
     if len(vars(source)) > 1:
         vars(twin).update(copy.deepcopy(vars(source)))

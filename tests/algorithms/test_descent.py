@@ -12,13 +12,13 @@ from tests import naive
 from tests.problems import Landscape, genes
 
 
-@given(st.integers(0, 999))
-def test_each_member_makes_the_papers_one_pass_and_a_tie_keeps_the_gene(seed):
+@given(st.integers(0, 999), st.booleans())
+def test_each_member_makes_one_pass_and_a_tie_drops_the_column_only_if_preferred(seed, smaller):
     problem = Landscape(7, seed, levels=5)
     toolbox = selection_toolbox(problem.fitness(), random_state=seed)
     population = toolbox.population(n=3)
-    expected = [naive.descent(problem, start) for start in genes(population)]
-    result, log = eaBitwiseDescent(population, toolbox)
+    expected = [naive.descent(problem, start, smaller) for start in genes(population)]
+    result, log = eaBitwiseDescent(population, toolbox, prefer_smaller=smaller)
     assert result is population
     assert genes(population) == expected
     assert sum(log.select("nevals")) <= 3 * (1 + 7)

@@ -63,6 +63,7 @@ def test_every_search_on_every_fitness_agrees_with_brute_force(search, name):
     toolbox = selection_toolbox(FITNESSES[name](), objectives=objectives(search), random_state=0)
     population = toolbox.population(n=20 if search in GENETIC else 1)
     start, options = tuple(population[0]), {"ngen": 25} if search in GENETIC else {}
+    options |= {"n_steps": 400} if search == "annealing" else {}
     SEARCHES[search](population, toolbox, **options)
     assert all(one.fitness.values[0] == errors[tuple(one)] for one in population)
     best = tuple(tools.selBest(population, 1)[0])
@@ -71,7 +72,7 @@ def test_every_search_on_every_fitness_agrees_with_brute_force(search, name):
         assert best == naive.descent(errors.get, start)
     elif search in ("forward", "backward"):
         assert best == getattr(naive, search)(errors.get, 5)
-    elif search in ("exhaustive", *GENETIC):
+    elif search in ("exhaustive", "annealing", *GENETIC):
         assert errors[best] == min(errors.values())
     else:
         assert errors[best] <= min(map(errors.get, neighbours))
@@ -158,7 +159,7 @@ def test_bad_populations_and_budgets_are_refused_before_any_work(search):
     assert problem.calls == []
 
 
-@pytest.mark.parametrize("search", [name for name in SEARCHES if name not in GENETIC])
+@pytest.mark.parametrize("search", [name for name in SEARCHES if name not in ("sugal", "nsga2")])
 def test_searches_that_flip_genes_refuse_weights(search):
     with pytest.raises(InputError, match="for weights use eaSugal"):
         run(search, weighting_toolbox(FunctionFitness(sum, 3)))
