@@ -1,5 +1,7 @@
 """The bench for searches: its speed, its baselines, and its NSGA-II beside pymoo's."""
 
+import contextlib
+import itertools
 import json
 import subprocess
 import sys
@@ -14,7 +16,14 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from deap_fs import FunctionFitness, NeighborsFitness, algorithms, compare, selection_toolbox
+from deap_fs import (
+    BudgetSpent,
+    FunctionFitness,
+    NeighborsFitness,
+    algorithms,
+    compare,
+    selection_toolbox,
+)
 from experiments.harness import Row, Settings, main
 
 TABLES = {
@@ -32,11 +41,11 @@ TABLES = {
 """The file, target and unused columns of ten tables of 62 to 368 rows and 13 to 2,000 columns."""
 
 BASELINES = {
-    "pso": partial(algorithms.eaBinaryPSO, ngen=1000),
-    "pbil": partial(algorithms.eaPBIL, ngen=1000),
+    "pso": algorithms.eaBinaryPSO,
+    "pbil": algorithms.eaPBIL,
     "annealing": algorithms.eaAnnealing,
-    "sparse": partial(algorithms.eaSparse, ngen=1000),
-    "random": partial(algorithms.eaRandomSearch, ngen=1000),
+    "sparse": algorithms.eaSparse,
+    "random": algorithms.eaRandomSearch,
 }
 SIX = ["ga", *BASELINES]
 
@@ -144,7 +153,7 @@ def fronts(settings: Settings) -> Iterator[Row]:
 
 
 def optima(settings: Settings) -> Iterator[Row]:
-    """Of 20 runs with 1,000 evaluations, those that find the optimum of an exhaustive search."""
+    """Of 20 runs of 1,000 evaluations, those that find the optimum: at once (with restarts)."""
     problems = {
         "8 genes, random pairs": partial(_pairs, 8),
         "12 genes, random pairs": partial(_pairs, 12),
@@ -158,11 +167,10 @@ def optima(settings: Settings) -> Iterator[Row]:
         (best,), _ = algorithms.eaExhaustive(whole.population(n=1), whole)
         # All its subsets are in the cache now, which the runs may as well use.
         known = FunctionFitness(lambda mask, whole=whole: whole.evaluate(mask)[0], len(best))
-        seeds = range(settings.size(20, 1))
-        found = {
-            search: sum(_lowest(known, search, seed) == best.fitness.values[0] for seed in seeds)
-            for search in BASELINES
-        }
+        found, optimum = {}, best.fitness.values[0]
+        for search in BASELINES:
+            starts = [_starts(known, optimum, search, seed) for seed in range(settings.size(20, 1))]
+            found[search] = f"{starts.count(1)} ({sum(map(bool, starts))})"
         yield {"problem": name, "subsets": 2 ** len(best) - 1, **found}
 
 
@@ -181,11 +189,15 @@ def _neighbours(settings: Settings, file: str) -> NeighborsFitness:
     return NeighborsFitness(*settings.load(file), n_neighbors=5, cv=5)
 
 
-def _lowest(fitness: Any, search: str, seed: int) -> float:
-    """Run once with the search's defaults, and without restarts, until it finds nothing new."""
+def _starts(fitness: Any, optimum: float, search: str, seed: int) -> int:
+    """Count the starts that a search needs with its defaults, or give 0 if the budget ends."""
     toolbox = selection_toolbox(fitness, random_state=seed, max_evaluations=1000)
-    BASELINES[search](toolbox.population(n=1 if search == "annealing" else 40), toolbox)
-    return toolbox.result().best.fitness.values[0]
+    with contextlib.suppress(BudgetSpent):
+        for start in itertools.count(1):
+            BASELINES[search](toolbox.population(n=1 if search == "annealing" else 40), toolbox)
+            if toolbox.result().best.fitness.values[0] == optimum:
+                return start
+    return 0
 
 
 def larger(settings: Settings) -> Iterator[Row]:
