@@ -10,7 +10,6 @@ from deap import base
 from deap_fs._docs import shared_docs
 from deap_fs._errors import check_range
 from deap_fs.algorithms._driver import (
-    Budget,
     Driver,
     Generation,
     Outcome,
@@ -19,7 +18,7 @@ from deap_fs.algorithms._driver import (
     constraints_of,
     flipped,
 )
-from deap_fs.evaluation import WAYPOINT, Bits, Constraints
+from deap_fs.evaluation import WAYPOINT, Bits, Budget, Constraints
 from deap_fs.fitness import is_scored
 from deap_fs.tools import in_use, weighted_fitness
 
@@ -33,6 +32,7 @@ def eaForwardStepwise(
     *,
     threshold: float = 0.0,
     floating: bool = False,
+    prefer_smaller: bool = True,
     max_evaluations: int | None = None,
     max_seconds: float | None = None,
     stats: Any = None,
@@ -48,7 +48,7 @@ def eaForwardStepwise(
     {population_template} {toolbox}
     threshold : float, default=0.0
         Stop when the best addition improves the fitness by no more than this.
-    {floating} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
+    {floating} {prefer_smaller_step} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
@@ -63,7 +63,8 @@ def eaForwardStepwise(
     >>> algorithms.eaForwardStepwise(toolbox.population(n=1), toolbox, threshold=2)[0]
     [Mask([0, 0, 0, 1])]
     """
-    walk = _Walk(toolbox, constraints_of(toolbox, population), True, threshold, floating)
+    constraints = constraints_of(toolbox, population)
+    walk = _Walk(toolbox, constraints, True, threshold, floating, prefer_smaller)
     budget = Budget(max_evaluations, max_seconds)
     driver = Driver(toolbox, stats, halloffame, verbose, budget, single=True)
     return driver.run(walk.search(population[0]), population)
@@ -76,6 +77,7 @@ def eaBackwardStepwise(
     *,
     threshold: float = 0.0,
     floating: bool = False,
+    prefer_smaller: bool = True,
     max_evaluations: int | None = None,
     max_seconds: float | None = None,
     stats: Any = None,
@@ -92,7 +94,7 @@ def eaBackwardStepwise(
     {population_template} {toolbox}
     threshold : float, default=0.0
         Stop when the best removal makes the fitness worse by more than this.
-    {floating} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
+    {floating} {prefer_smaller_step} {max_evaluations} {max_seconds} {stats} {halloffame} {verbose}
 
     Returns
     -------
@@ -107,7 +109,8 @@ def eaBackwardStepwise(
     >>> algorithms.eaBackwardStepwise(toolbox.population(n=1), toolbox)[0]
     [Mask([0, 1, 0, 1])]
     """
-    walk = _Walk(toolbox, constraints_of(toolbox, population), False, threshold, floating)
+    constraints = constraints_of(toolbox, population)
+    walk = _Walk(toolbox, constraints, False, threshold, floating, prefer_smaller)
     budget = Budget(max_evaluations, max_seconds)
     driver = Driver(toolbox, stats, halloffame, verbose, budget, single=True)
     return driver.run(walk.search(population[0]), population)
@@ -120,6 +123,7 @@ class _Walk:
     forward: bool
     threshold: float
     floating: bool
+    prefer_smaller: bool
 
     def __post_init__(self) -> None:
         check_range("threshold", self.threshold, -np.inf)
@@ -173,6 +177,11 @@ class _Walk:
         self, current: Any, adding: bool, spare: list[int] | None = None
     ) -> Generator[Population, None, tuple[Any, list[int]] | None]:
         blocks = [b for b in self.constraints.moves if bool(current[b[0]]) != adding and b != spare]
+
+        def worth(move: tuple[Any, list[int]]) -> tuple[Any, int]:
+            growth = len(move[1]) if adding else -len(move[1])
+            return weighted_fitness(move[0]), -growth if self.prefer_smaller else 0
+
         best = None
         for first in range(0, len(blocks), _CANDIDATES_AT_ONCE):
             part = blocks[first : first + _CANDIDATES_AT_ONCE]
@@ -180,9 +189,7 @@ class _Walk:
             moves = [move for move in moves if self._leads_somewhere(move[0])]
             if moves:
                 yield [candidate for candidate, _ in moves]
-                best = max(
-                    [best, *moves] if best else moves, key=lambda move: weighted_fitness(move[0])
-                )
+                best = max([best, *moves] if best else moves, key=worth)
         return best
 
     def _moved(self, subset: Any, genes: list[int]) -> Any:

@@ -88,7 +88,7 @@ Search = Annotated[
     _option(
         "Of each run: bitwise (the default), forward, backward, floating-forward, "
         "floating-backward, "
-        "guided, exhaustive, ga or nsga2.",
+        "guided, exhaustive, ga, nsga2, pso, pbil, annealing, random or sparse.",
         _SEARCH,
         "NAME",
     ),

@@ -12,6 +12,7 @@ PAPER = Preset(
     n_descents=20,
     n_other_runs=5,
     penalty_share=0.0,
+    prefer_smaller=False,
     max_rows=2000,
     screens=False,
     audits=False,
