@@ -12,6 +12,7 @@ from deap_fs.files._grid import JOINT, Record
 from deap_fs.files._layout import read_records
 from deap_fs.files._limits import MAX_FILE_COLUMNS, check_shape
 from deap_fs.files._reading import Job, Reading
+from deap_fs.files._usual import usual_separator
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.I)
@@ -42,6 +43,8 @@ def read_delimited(text: Text, job: Job) -> Reading:
 
 
 def _separator(lines: list[str], job: Job) -> str:
+    if usual := usual_separator(lines, job):
+        return usual
     if lines and folded(lines[0]) in map(folded, job.options.expect or ()):
         return "\t"
     rows = _sketch(lines)

@@ -1,5 +1,6 @@
 """Name and type all the columns of a file, and join them in a DataFrame."""
 
+import contextlib
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Protocol
@@ -8,11 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deap_fs._errors import InputError
 from deap_fs._text import folded, shown
 from deap_fs.files._cells import NOMINAL, NUMERIC, Cells, Kind
 from deap_fs.files._grid import Words
 from deap_fs.files._numbers import written_number
 from deap_fs.files._reading import Job, Reading, find_column
+from deap_fs.files._untyped import Untyped
 
 _EXACT = 2.0**53
 
@@ -36,6 +39,17 @@ def typed_table(
     """Make a table of the grid's `kept` columns, whose names and kinds are given in that order."""
     names = _unique(names, job)
     kinds = _overruled(names, kinds, job)
+    cells = Untyped(grid, dict(zip(names, zip(kept, kinds, strict=True), strict=True)), job, _typed)
+    if job.options.keep_cells and job.options.expect:
+        frame = pd.DataFrame(index=range(len(grid.numbers)))
+    else:
+        frame = _typed(grid, kept, names, kinds, job).frame
+    return Reading(frame, [], grid.lines, job.dialect, cells if job.options.keep_cells else None)
+
+
+def _typed(
+    grid: Columns, kept: Sequence[int], names: Sequence[str], kinds: Sequence[Kind], job: Job
+) -> Reading:
     numbers = grid.numbers
     needs_text = (grid.worded | ~np.isfinite(_largest(numbers)))[kept]
     needs_text |= [bool(kind.nominal or kind.date_layout) for kind in kinds]
@@ -125,6 +139,9 @@ def _overruled(names: list[str], kinds: Sequence[Kind], job: Job) -> list[Kind]:
     labelled = [(word, "Nominal column") for word in job.options.nominal]
     for word, role in (*labelled, *job.options.unused):
         told[str(word) if word in known else find_column(names, word, role, job.source)] = True
+    for word in job.options.optional:
+        with contextlib.suppress(InputError):
+            told[find_column(names, word, "Column", job.source)] = True
     return [
         kind if told.get(name) in (None, kind.nominal) else NOMINAL if told[name] else NUMERIC
         for name, kind in zip(names, kinds, strict=True)

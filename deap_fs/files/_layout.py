@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, pairwise
 
 import numpy as np
 
 from deap_fs._errors import InputError
 from deap_fs._text import shown
-from deap_fs.files._cells import GUESS
+from deap_fs.files._cells import GUESS, NOMINAL
 from deap_fs.files._frame import typed_table
 from deap_fs.files._grid import JOINT, Grid, Record
 from deap_fs.files._header import weigh
 from deap_fs.files._limits import check_shape
 from deap_fs.files._numbers import TWO_WAYS, TWO_WAYS_ADVICE, marks_shown
 from deap_fs.files._reading import Job, Reading
-from deap_fs.files._shape import Shape, filled_cells, find_shape, fitted_rows, quoted
+from deap_fs.files._samples import is_transposed, transposed, with_row_names
+from deap_fs.files._shape import Shape, count_cells, filled_cells, find_shape, fitted_rows, quoted
 from deap_fs.files._summaries import drop_summaries
 from deap_fs.files._top import Top, column_names, first_records, without_units
+from deap_fs.files._usual import settle_dialect
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1")
 
@@ -28,6 +31,8 @@ def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: 
     head = first_records(rest, job)
     shape = find_shape([text for _, text in head], padded=sep is None)
     check_shape(n_lines - 1, shape.width, job.source)
+    if is_transposed(head, job):
+        return _read_transposed(head, rest, shape, sep, job)
     start, has_header = Top(head, shape, job).find_table()
     for line, text in head[:start]:
         job.warn(
@@ -38,10 +43,12 @@ def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: 
     names = [""] * shape.width
     if header:
         names, shape = column_names(header, body, shape, job)
+        names = with_row_names(names, job)
         body = without_units(header, body, shape, job)
     rows: Iterable[Record] = chain(body, rest)
     if header:
         rows = _without_repeats(rows, header[1], body, shape, job)
+    settle_dialect(body, shape, sep, job)
     decimal = job.options.decimal or _decimal(body, shape, names, sep, job)
     if decimal == ",":
         job.form.append("decimal commas")
@@ -53,6 +60,33 @@ def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: 
         named = job.options.name_columns(len(kept), shape.width - kept[0])
         kept, names = list(range(kept[0], kept[0] + len(named))), [""] * kept[0] + named
     return typed_table(grid, kept, [names[place] for place in kept], [GUESS] * len(kept), job)
+
+
+def _read_transposed(
+    head: list[Record], rest: Iterator[Record], shape: Shape, sep: str | None, job: Job
+) -> Reading:
+    """The header names the samples, and the first column names the variables."""
+    if job.options.header is False:
+        raise InputError(
+            "--transpose takes the samples' names from the header; leave --header out."
+        )
+    job.options = replace(job.options, header=job.options.header or True)
+    start, _ = Top(head, shape, job).find_table()
+    for line, text in head[:start]:
+        job.warn("titles", f"Line {line} is above the table, and is skipped: {quoted(text)}.")
+    header, body = head[start], head[start + 1 :]
+    if not body:
+        raise InputError(f"{job.source} has no rows of data; check that it was saved whole.")
+    if count_cells(header[1]) == shape.least - 1 and not shape.padded:  # R leaves out the corner.
+        header = header[0], JOINT + header[1]
+    samples, shape = column_names(header, body, shape, job)
+    settle_dialect(body, shape, sep, job)
+    decimal = job.options.decimal or _decimal(body, shape, samples, sep, job)
+    rows = (row for row in chain(body, rest) if row[1] != header[1])
+    names, records = transposed(samples, fitted_rows(rows, shape, samples, job), job)
+    grid = Grid(records, len(names), job, decimal)
+    kinds = [NOMINAL, *[GUESS] * (len(names) - 1)]
+    return typed_table(grid, range(len(names)), names, kinds, job)
 
 
 def _without_repeats(

@@ -145,7 +145,12 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from None
     finally:
         pa.default_memory_pool().release_unused()
-    rows, columns = reading.frame.shape
+    if options.transpose and not reading.dialect.transposed:
+        raise InputError(
+            f"--transpose is for delimited text and workbooks, but {job.source} declares its "
+            "columns; leave it out."
+        )
+    rows, columns = len(reading.frame), len((reading.cells or reading.frame).columns)
     size = f"{counted(rows, 'row')} and {counted(columns, 'column')}"
     return replace(
         reading,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,25 @@ from numpy.typing import NDArray
 from deap_fs._errors import InputError, suggestion
 from deap_fs._text import folded, shown
 
+if TYPE_CHECKING:
+    from deap_fs.files._untyped import Untyped
+
 _MAX_PER_TOPIC = 3
 
 
 @dataclass(frozen=True)
+class Dialect:
+    """How a file was laid out. `row_names` is True if its samples' names had no heading."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    transposed: bool = False
+    row_names: bool = False
+
+
+@dataclass(frozen=True)
 class ReadOptions:
-    """The parameters of `read_table`, and three more for the command line.
+    """The parameters of `read_table`, and more for the command line.
 
     `expect` maps a column's name to True if it is nominal. These types are used instead of inferred
     ones, so that even a one-row file can be read with a stored schema. All other columns are then
@@ -27,6 +41,12 @@ class ReadOptions:
 
     `name_columns` returns the names for a file without a header. It is given the number of columns,
     first without and then with the empty columns at the end.
+
+    `optional` names columns that are read as labels if the file has them. `row_names` is the name
+    for the samples' names, if they have none. `usual` is the dialect of an earlier file.
+
+    With `keep_cells`, the result has the cells as written. If `expect` is given too, its frame has
+    no columns, and the caller types those that it needs.
     """
 
     sep: str | None = None
@@ -39,6 +59,11 @@ class ReadOptions:
     expect: Mapping[str, bool] | None = None
     unused: Sequence[tuple[str, str]] = ()
     name_columns: Callable[[int, int], list[str]] | None = None
+    optional: Sequence[str] = ()
+    transpose: bool = False
+    row_names: str | None = None
+    usual: Dialect = field(default_factory=Dialect)
+    keep_cells: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +73,8 @@ class Reading:
     frame: pd.DataFrame
     notes: list[str]
     lines: NDArray[np.int64] | None
+    dialect: Dialect = field(default_factory=Dialect)
+    cells: "Untyped | None" = None
 
 
 @dataclass
@@ -58,6 +85,7 @@ class Job:
     options: ReadOptions
     form: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    dialect: Dialect = field(default_factory=Dialect)
     _counts: Counter[str] = field(default_factory=Counter)
 
     def warn(self, topic: str, sentence: str) -> None:

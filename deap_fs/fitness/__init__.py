@@ -10,6 +10,7 @@ from deap_fs.fitness._function import FunctionFitness
 from deap_fs.fitness._guide import Guide, Proposals
 from deap_fs.fitness._linear import LinearFitness
 from deap_fs.fitness._pairs import NeighborsFitness, PairFitness, PNNFitness
+from deap_fs.fitness._regression_tree import RegressionTreeFitness
 from deap_fs.fitness._retrieval import MAX_GROUPS_LEFT_OUT, SCORINGS, RetrievalFitness
 
 if TYPE_CHECKING:

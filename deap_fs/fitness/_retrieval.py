@@ -7,13 +7,24 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_choice
 from deap_fs.fitness._base import Fitness
 from deap_fs.fitness._c45 import check_classes
-from deap_fs.kernels import Singles, nearest, ranking_error, vote_error
-from deap_fs.models import Grower, Index, Retrieval, as_singles, fit_space, index_columns, rescaled
+from deap_fs.kernels import Singles, mean_error, nearest, ranked_squares, ranking_error, vote_error
+from deap_fs.models import (
+    Grower,
+    Index,
+    RegressionGrower,
+    Retrieval,
+    as_singles,
+    case_task,
+    fit_space,
+    index_columns,
+    rescaled,
+)
 from deap_fs.tables import (
     N_FOLDS,
     Cases,
@@ -24,12 +35,14 @@ from deap_fs.tables import (
     as_cases,
     as_seed,
     as_target,
+    check_learnable,
     list_splits,
     random_folds,
     units,
 )
 
 SCORINGS = {"accuracy": vote_error, "ranking": ranking_error}
+_NUMERIC_SCORINGS = {"accuracy": mean_error, "ranking": ranked_squares}
 
 MAX_GROUPS_LEFT_OUT = 100
 """Each split keeps its own copy of the table and grows its own index."""
@@ -51,7 +64,7 @@ class RetrievalFitness(Fitness):
 
     Parameters
     ----------
-    {X} {y_classes}
+    {X} {y}
     index_features : sequence of str, or mask, default=None
         The columns of a fixed index. An empty list means no index, so every case is compared with
         the query. If None, the chromosome chooses the columns.
@@ -60,11 +73,15 @@ class RetrievalFitness(Fitness):
     scoring : {"accuracy", "ranking"}, default="accuracy"
         With "accuracy", the error is the share of queries for which the vote is wrong. With
         "ranking", it is the share of retrieved cases that have the wrong class, where the nearest
-        case has weight 1, the second 1/2, the third 1/3 and so on.
+        case has weight 1, the second 1/2, the third 1/3 and so on. For a numeric target, "accuracy"
+        is the squared error of the retrieved cases' mean, and "ranking" that of each case, weighted
+        in the same way; both are divided by the target's variance.
     cv : int, cross-validation splitter or iterable of (train, test), default=None
         The splits on which the error is measured. If None, each group is left out in turn; without
         `groups`, or with more than 100 of them, 5 random folds are used.
     {groups} {min_cases} {min_candidates} {metric} {scale} {random_state_split}
+    task : {"classification", "regression"}, default=None
+        The kind of target. If None, it is "regression" if `y` holds fractions.
 
     Examples
     --------
@@ -93,10 +110,13 @@ class RetrievalFitness(Fitness):
         metric: str = "euclidean",
         scale: str | None = "standard",
         random_state: Any = None,
+        task: str | None = None,
     ) -> None:
         settings = Retrieval(n_neighbors, min_cases, min_candidates, metric, scale)
-        cases = as_cases(X, y, groups, "classification")
-        check_classes(cases)
+        cases = as_cases(X, y, groups, case_task(y, task))
+        if cases.target.n_classes:
+            check_classes(cases)
+        check_learnable(cases.target)
         names = cases.table.schema.names
         fixed = None if index_features is None else index_columns(index_features, names)
         splits = retrieval_splits(cases, random_state) if cv is None else list_splits(cases, cv)
@@ -130,6 +150,7 @@ class RetrievalFitness(Fitness):
         settings.check_rows(min(len(train) for train, _ in splits))
         self.feature_names, self._n_classes = cases.table.schema.names, cases.target.n_classes
         self._settings, self._fixed, self._scoring = settings, fixed, scoring
+        self._variance = float(cases.target.values.var()) or 1.0
         self._folds = [
             _Fold.of(cases.take(train), cases.take(test), settings, declared)
             for train, test in splits
@@ -154,7 +175,11 @@ class RetrievalFitness(Fitness):
         squares, k, error = rescaled(weights) ** 2, self._settings.n_neighbors, 0.0
         for fold, (rows, jobs) in zip(self._folds, self._memo(columns.tobytes()), strict=True):
             found = nearest(fold.queries, fold.points, fold.starts, squares, rows, jobs, k)
-            error += SCORINGS[self._scoring](found, fold.labels, fold.truth, self._n_classes)
+            solved = found, fold.labels, fold.truth
+            if self._n_classes:
+                error += SCORINGS[self._scoring](*solved, self._n_classes)
+            else:
+                error += _NUMERIC_SCORINGS[self._scoring](*solved, self._variance)
         return error / len(self._folds)
 
     @cached_property
@@ -189,21 +214,22 @@ def retrieval_splits(cases: Cases, random_state: Any) -> list[Split]:
 class _Fold:
     """The training cases and the held-out queries, as the index and as the distance see them."""
 
-    grower: Grower
+    grower: Grower | RegressionGrower
     query_values: Singles
     points: Floats
     queries: Floats
     starts: Indices
-    labels: Indices
-    truth: Indices
+    labels: NDArray[Any]
+    truth: NDArray[Any]
 
     @classmethod
     def of(cls, train: Cases, test: Cases, settings: Retrieval, declared: bool) -> "_Fold":
         space, labels = fit_space(train, settings.metric, settings.scale), train.target.values
-        if not declared:  # C4.5 counts the classes, and must not know of one that is held out.
+        # C4.5 counts the classes, and must not know of one that is held out.
+        if train.target.n_classes and not declared:
             train = replace(train, target=as_target(labels, "classification"))
         return cls(
-            Grower(train, settings.min_cases),
+            settings.grower(train),
             as_singles(test.table),
             np.ascontiguousarray(space.transform(train.table)),
             np.ascontiguousarray(space.transform(test.table)),

@@ -45,11 +45,14 @@ from deap_fs.kernels._pairs import (
     Rule,
     score,
 )
+from deap_fs.kernels._regression_tree import MEAN, SQUARES, grow_regression
 from deap_fs.kernels._relieff import TILE, find_neighbors, sum_differences
 from deap_fs.kernels._retrieval import (
     descend,
     file_cases,
+    mean_error,
     nearest,
+    ranked_squares,
     ranking_error,
     vote_error,
     widen,

@@ -167,3 +167,26 @@ def ranking_error(found: Indices, labels: Indices, truth: Indices, n_classes: in
             wrong += (labels[found[query, rank]] != truth[query]) / (rank + 1)
             total += 1 / (rank + 1)
     return wrong / total
+
+
+@kernel
+def mean_error(found: Indices, outcomes: Floats, truth: Floats, variance: float) -> float:
+    """The squared error of the mean outcome of the cases found, as a share of `variance`."""
+    total = 0.0
+    for query in range(len(found)):
+        gap = 0.0
+        for rank in range(found.shape[1]):
+            gap += outcomes[found[query, rank]] - truth[query]
+        total += (gap / found.shape[1]) ** 2
+    return total / len(found) / variance
+
+
+@kernel
+def ranked_squares(found: Indices, outcomes: Floats, truth: Floats, variance: float) -> float:
+    """The squared error of each case found, as a share of `variance`. The r-th counts 1/r."""
+    wrong = total = 0.0
+    for query in range(len(found)):
+        for rank in range(found.shape[1]):
+            wrong += (outcomes[found[query, rank]] - truth[query]) ** 2 / (rank + 1)
+            total += 1 / (rank + 1)
+    return wrong / total / variance

@@ -9,8 +9,8 @@ from deap_fs.models._c45_tree import CONFIDENCE, Grower, as_singles, check_setti
 from deap_fs.models._calibration import Calibration
 from deap_fs.models._case_answers import Answer, Match, answer
 from deap_fs.models._case_file import CASE_BASE_FILE, case_base_bytes, load_case_base
-from deap_fs.models._case_index import Index, Retrieval, index_columns
-from deap_fs.models._case_store import CaseStore
+from deap_fs.models._case_index import Index, Retrieval, case_task, index_columns
+from deap_fs.models._case_store import CaseStore, History, loss_limit
 from deap_fs.models._design import Design
 from deap_fs.models._distance import METRICS, fit_space, rescaled
 from deap_fs.models._pair_model import (
@@ -22,6 +22,7 @@ from deap_fs.models._pair_model import (
     search_sigma,
     standardised_target,
 )
+from deap_fs.models._regression_tree import RegressionGrower
 from deap_fs.models._ridge import DEFAULT_ALPHA, Alpha, RidgeScorer, check_alpha, fit_ridge
 from deap_fs.models._scan import Scan
 

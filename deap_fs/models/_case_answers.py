@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from deap_fs.kernels import COLUMN, WIDTH
+from deap_fs.models._case_doubts import find_doubts
 from deap_fs.models._case_index import Retrieval
 from deap_fs.models._case_store import CaseStore
-from deap_fs.models._distance import column_terms, row_blocks
+from deap_fs.models._distance import row_blocks
 from deap_fs.tables import Floats, Indices, Table
 
 
@@ -24,7 +25,7 @@ class Match:
     row : object
         Its label in the index of the DataFrame given to `fit`, or else its position.
     label : object
-        Its class.
+        Its class, or its number if the target is numeric.
     votes : int
         The number of sets of weights that retrieved it.
     distance : float
@@ -35,6 +36,8 @@ class Match:
     shares : dict
         Each weighted column's share of the squared distance, by name. They sum to 1, or are all 0
         if the distance is.
+    identifier : str or None
+        Its name, if the cases have identifiers.
     """
 
     position: int
@@ -44,6 +47,7 @@ class Match:
     distance: float
     similarity: float
     shares: dict[str, float]
+    identifier: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,24 +57,32 @@ class Answer:
     Attributes
     ----------
     prediction : object
-        The class with the most votes.
+        The class with the most votes, or the mean of the retrieved cases' numbers.
     cases : tuple of Match
         The cases that voted, the most similar first.
     path : tuple of str
         The index's tests that the query passed, then the reason if it stopped early or widened.
     n_candidates : int
         The number of cases that the index returned for ranking.
+    spread : float or None
+        For a numeric target, the standard deviation of the retrieved cases' numbers. It is not a
+        confidence interval. None for classes, and if only one case was retrieved.
+    doubts : tuple of str
+        Why the answer should not be trusted: the query is "mostly blank", or "far from every
+        case". Empty if neither holds.
     """
 
     prediction: Any
     cases: tuple[Match, ...]
     path: tuple[str, ...]
     n_candidates: int
+    spread: float | None = None
+    doubts: tuple[str, ...] = ()
 
 
 def answer(store: CaseStore, queries: Table, settings: Retrieval) -> list[Answer]:
     found, target = store.find(queries, settings), store.cases.target
-    classes = np.asarray(target.classes).tolist()
+    labels, identifiers = target.labels, store.identifiers
     matches: list[list[Match]] = [[] for _ in found.rows]
     for block in row_blocks(len(found.rows), found.rows.shape[1] * store.points.shape[1]):
         n_rows, asked = store.cases.n_rows, np.arange(block.start, block.stop)
@@ -78,31 +90,37 @@ def answer(store: CaseStore, queries: Table, settings: Retrieval) -> list[Answer
         asked, rows = np.divmod(pairs, n_rows)
         names, distances, shares = _explain(store, found.points[asked], rows)
         order = np.lexsort((distances, asked))
-        fields = asked, rows, target.values[rows], votes, distances, shares
-        for query, row, code, n_votes, distance, parts in zip(
+        fields = asked, rows, labels[rows], votes, distances, shares
+        for query, row, label, n_votes, distance, parts in zip(
             *(field[order].tolist() for field in fields), strict=True
         ):
-            case = row, store.row_labels[row], classes[code], n_votes
+            case = row, store.row_labels[row], label, n_votes
             parts = dict(zip(names, parts, strict=True))
-            matches[query].append(Match(*case, distance, 1 / (1 + distance), parts))
-    winners, sizes = store.votes(found).argmax(axis=1), store.index.sizes[found.nodes]
-    paths = _paths(store, queries, found.stops, found.nodes)
-    return [
-        Answer(classes[winner], tuple(cases), path, size)
-        for winner, cases, path, size in zip(
-            winners.tolist(), matches, paths, sizes.tolist(), strict=True
+            name = identifiers[row] if identifiers else None
+            matches[query].append(Match(*case, distance, 1 / (1 + distance), parts, name))
+    outputs, spreads = store.outputs(found), [None] * len(matches)
+    if target.classes is not None:
+        predictions = target.classes[outputs.argmax(axis=1)]
+    else:
+        predictions = outputs[:, 0]
+        if found.rows.shape[1] > 1:
+            spreads = labels[found.rows].std(axis=1, ddof=1).tolist()
+    return list(
+        map(
+            Answer,
+            predictions.tolist(),
+            map(tuple, matches),
+            _paths(store, queries, found.stops, found.nodes),
+            store.index.sizes[found.nodes].tolist(),
+            spreads,
+            find_doubts(store, queries, found),
         )
-    ]
+    )
 
 
 def _explain(store: CaseStore, points: Floats, rows: Indices) -> tuple[list[str], Floats, Floats]:
     """Return the weighted columns' names, `distances[pair]` and `shares[pair, weighted column]`."""
-    squares = (store.squares / store.squares.sum(axis=1, keepdims=True)).mean(axis=0)
-    weighted = np.flatnonzero(squares)
-    with np.errstate(over="ignore"):
-        terms = column_terms(points, store.points[rows], store.space.starts, None)
-    # The cap keeps the sum finite for a query that is absurdly far from every case.
-    terms = np.minimum(terms[:, weighted], 1e300) * squares[weighted]
+    weighted, terms = np.flatnonzero(store.shares), store.terms(points, rows)
     totals = terms.sum(axis=1)
     names = [store.cases.table.schema.names[column] for column in weighted]
     return names, np.sqrt(totals), terms / np.where(totals, totals, 1)[:, None]

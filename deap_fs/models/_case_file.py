@@ -2,34 +2,40 @@
 
 Matrices are base64 of little-endian 64-bit floats, row by row. A label that JSON has no type for
 is a pair: the name of its type, and its value. The scaling is learnt again from the stored cases.
+
+Format 2 added numeric targets, which have no classes, the identifiers and the history.
 """
 
 import base64
+import contextlib
 import datetime
 import hashlib
 import json
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numpy as np
 import pandas as pd
 
 from deap_fs._errors import InputError
-from deap_fs.files import write_together
+from deap_fs.files import unwritable, write_together
 from deap_fs.kernels import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
 from deap_fs.models._c45_tree import Tree, declared_positions
 from deap_fs.models._case_index import Retrieval, index_columns
-from deap_fs.models._case_store import CaseStore
+from deap_fs.models._case_store import CaseStore, History
+from deap_fs.models._regression_tree import RegressionTree
 from deap_fs.models._weights import as_weights
 from deap_fs.tables import LARGEST_VALUE, Cases, Floats, Schema, Table, Target
 
-FORMAT = 1
+FORMAT = 2
 CASE_BASE_FILE = "case_base.json"
+CASE_BASE_LOCK = ".case_base.lock"
 
 NAMING = ("positions", "labels", "text")
 """How the training columns were named: by position (an array), or by a DataFrame's labels or text.
@@ -61,9 +67,27 @@ def save_case_base(store: CaseStore, naming: str, folder: str | os.PathLike[str]
     write_together(folder, {CASE_BASE_FILE: case_base_bytes(store, naming)})
 
 
+@contextlib.contextmanager
+def changing_case_base(folder: str | os.PathLike[str]) -> Iterator[None]:
+    """Wait until no other process is changing the case base. A process that dies lets go."""
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(filelock.FileLock(Path(folder, CASE_BASE_LOCK)))
+        except OSError as error:
+            raise unwritable(Path(folder, CASE_BASE_FILE), error) from error
+        yield
+
+
+def case_base_digest(folder: str | os.PathLike[str]) -> str | None:
+    """Tell one state of the stored file from another."""
+    with contextlib.suppress(OSError):
+        return hashlib.sha256(Path(folder, CASE_BASE_FILE).read_bytes()).hexdigest()
+    return None
+
+
 def case_base_bytes(store: CaseStore, naming: str) -> bytes:
     schema, target = store.cases.table.schema, store.cases.target
-    classes = np.asarray(target.classes)
+    classes = np.asarray(() if target.classes is None else target.classes)
     content = {
         "settings": asdict(store.settings),
         "naming": naming,
@@ -75,6 +99,8 @@ def case_base_bytes(store: CaseStore, naming: str) -> bytes:
         "classes_are_objects": classes.dtype == object,
         "declared_classes": _pack(target.declared),
         "rows": _pack(store.row_labels),
+        "identifiers": store.identifiers or [],
+        "history": asdict(store.history),
         "targets": target.values.tolist(),
         "tree": _pack_matrix(store.index.tree.nodes),
         "values": _pack_matrix(store.cases.table.values),
@@ -100,7 +126,7 @@ def load_case_base(folder: str | os.PathLike[str]) -> tuple[CaseStore, str]:
             content = document["case_base"]
             _require(document["sha256"] == _checksum(content), "its checksum does not match")
             _require(content["naming"] in NAMING, "the naming of its columns is unknown")
-            return _restore(content), content["naming"]
+            return _restore(_from_format_1(content) if version == 1 else content), content["naming"]
     except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(
@@ -110,6 +136,13 @@ def load_case_base(folder: str | os.PathLike[str]) -> tuple[CaseStore, str]:
         f"The case base {path} has format {version}, newer than the format {FORMAT} that this "
         "version reads; upgrade deap-fs."
     )
+
+
+def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    """Rows that were labelled by distinct texts were named by the user."""
+    rows = content["rows"]
+    named = all(isinstance(row, str) and row for row in rows) and len(set(rows)) == len(rows)
+    return {**content, "identifiers": rows if named else [], "history": asdict(History())}
 
 
 def _restore(content: dict[str, Any]) -> CaseStore:
@@ -129,18 +162,25 @@ def _restore(content: dict[str, Any]) -> CaseStore:
         and _are_positions(np.nan_to_num(values[:, nominal]), schema.n_categories[nominal]),
         "a value is out of range",
     )
-    kind = object if content["classes_are_objects"] else None
-    classes = np.array(_unpack(content["classes"]), dtype=kind)
-    codes, row_labels = np.array(content["targets"], dtype=float), list(_unpack(content["rows"]))
+    target, row_labels = _restore_target(content, len(values)), list(_unpack(content["rows"]))
+    identifiers, history = content["identifiers"], History(**content["history"])
     _require(
-        codes.shape == (len(values),) == (len(row_labels),)
-        and classes.ndim == 1
-        and _are_positions(codes, len(classes)),
-        "its labels do not fit its cases",
+        len(row_labels) == len(values)
+        and isinstance(identifiers, list)
+        and len(identifiers) in (0, len(values))
+        and all(isinstance(name, str | None) for name in identifiers),
+        "its names do not fit its cases",
     )
-    target = Target(codes.astype(np.intp), classes, _unpack(content["declared_classes"]))
-    nodes = _unpack_matrix(content["tree"], COUNTS + len(target.declared))
-    _require(_is_tree(nodes, schema), "its index is not a tree on its columns")
+    _require(
+        0 <= history.n_added < len(values)
+        and math.isfinite(history.loss_sum + history.loss_squares + (history.loss_limit or 0)),
+        "its history does not fit its cases",
+    )
+    nodes = _unpack_matrix(content["tree"], COUNTS + max(len(target.declared), 1))
+    _require(
+        _is_tree(nodes, schema, len(target.declared)), "its index is not a tree on its columns"
+    )
+    tree = Tree(nodes, declared_positions(target)) if target.n_classes else RegressionTree(nodes)
     weights = np.array([as_weights(row, names) for row in content["weights"]])
     _require(len(weights) > 0, "it has no weights")
     return CaseStore(
@@ -149,16 +189,30 @@ def _restore(content: dict[str, Any]) -> CaseStore:
         weights,
         Retrieval(**content["settings"]),
         row_labels,
-        Tree(nodes, declared_positions(target)),
+        tree,
+        identifiers,
+        history,
     )
 
 
-def _is_tree(nodes: Floats, schema: Schema) -> bool:
+def _restore_target(content: dict[str, Any], n_rows: int) -> Target:
+    kind = object if content["classes_are_objects"] else None
+    classes = np.array(_unpack(content["classes"]), dtype=kind)
+    values, declared = np.array(content["targets"], dtype=float), content["declared_classes"]
+    _require(values.shape == (n_rows,) and classes.ndim == 1, "its labels do not fit its cases")
+    if not len(classes) and declared == []:
+        _require(bool((np.abs(values) <= LARGEST_VALUE).all()), "a target is out of range")
+        return Target(values)
+    _require(_are_positions(values, len(classes)), "its labels do not fit its cases")
+    return Target(values.astype(np.intp), classes, _unpack(declared))
+
+
+def _is_tree(nodes: Floats, schema: Schema, n_classes: int) -> bool:
     if not (
         np.isfinite(np.delete(nodes, THRESHOLD, axis=1)).all()
         and _are_positions(nodes[:, COLUMN], len(schema.names))
         and _are_positions(nodes[:, [FIRST, WIDTH]], len(nodes))
-        and _are_positions(nodes[:, LABEL], nodes.shape[1] - COUNTS)
+        and (not n_classes or _are_positions(nodes[:, LABEL], n_classes))
     ):
         return False
     inner = np.flatnonzero(nodes[:, WIDTH])

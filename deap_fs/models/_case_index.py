@@ -1,4 +1,4 @@
-"""A C4.5 tree as an index, and the settings that a case base shares with its fitness."""
+"""A tree as an index, and the settings that a case base shares with its fitness."""
 
 import numbers
 from collections.abc import Iterable, Mapping
@@ -10,9 +10,10 @@ import pandas as pd
 
 from deap_fs._errors import InputError, Option, check_choice, check_count, suggestion
 from deap_fs.kernels import Singles, descend, file_cases, widen
-from deap_fs.models._c45_tree import Tree
+from deap_fs.models._c45_tree import Grower, Tree
 from deap_fs.models._distance import METRICS
-from deap_fs.tables import SCALES, Indices
+from deap_fs.models._regression_tree import RegressionGrower
+from deap_fs.tables import SCALES, TASKS, Cases, Indices
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,16 @@ class Retrieval:
             object.__setattr__(self, name, int(getattr(self, name)))
         check_choice("metric", self.metric, METRICS)
         check_choice("scale", self.scale, SCALES)
+
+    @property
+    def min_split(self) -> int:
+        """The smallest node worth dividing: the branches of a smaller one are all too small."""
+        return max(self.n_neighbors, self.min_candidates) + 1
+
+    def grower(self, cases: Cases) -> Grower | RegressionGrower:
+        if cases.target.n_classes:
+            return Grower(cases, self.min_cases)
+        return RegressionGrower(cases, self.min_cases, self.min_split)
 
     def check_rows(self, n_rows: int) -> None:
         if self.n_neighbors > n_rows:
@@ -96,3 +107,14 @@ def _is_labelled_mask(features: Any, names: tuple[str, ...]) -> bool:
 
 def _bits(entries: Iterable[Any]) -> bool:
     return all(isinstance(entry, numbers.Real | np.bool_) and entry in (0, 1) for entry in entries)
+
+
+def case_task(y: Any, task: str | None) -> str:
+    """Settle the task in Python, where whole numbers are classes unless `task` says otherwise."""
+    if task is not None:
+        check_choice("task", task, TASKS)
+        return task
+    cells = np.asarray(y)
+    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) or cells.dtype.kind != "f":
+        return "classification"
+    return "regression" if (cells > np.floor(cells)).any() else "classification"

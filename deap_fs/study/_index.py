@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from deap_fs.evidence import Estimate, clearly_better, estimate
-from deap_fs.models import CaseStore
+from deap_fs.models import CaseStore, History, loss_limit
 from deap_fs.scoring import SCORES
 from deap_fs.study._index_recipe import (
     MAX_TUNED_COLUMNS,
@@ -26,7 +26,6 @@ from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._problem import Problem
 from deap_fs.study._results import Indexing
 from deap_fs.study._study import Study, open_study
-from deap_fs.tables import N_FOLDS
 from deap_fs.tasks import Resources, Workers
 
 
@@ -36,6 +35,7 @@ def build_case_base(
     resources: Resources,
     random_state: Any,
     row_labels: list[Any] | None = None,
+    identifiers: list[str] | None = None,
 ) -> Indexing:
     # 1. Split the rows into folds.
     with open_study(problem, recipe, resources, random_state) as (study, workers):
@@ -44,15 +44,19 @@ def build_case_base(
         # 3. Audit: answer each fold's held-out rows, beside plain nearest neighbours.
         votes = workers.run(Vote(fold, tuned[fold]) for fold in range(study.folds.n_folds))
 
-    found, warnings = None, []
+    found, warnings, history, target = None, [], History(), problem.cases.target
     if votes:
         ours, plain = map(np.vstack, zip(*votes, strict=True))
-        found = estimate(*study.folds.held_out(), ours, plain, SCORES["accuracy"])
+        score = SCORES["accuracy" if target.n_classes else "r2"]
+        found = estimate(*study.folds.held_out(), ours, plain, score)
+        history = History(loss_limit(target, found.interval[0]))
         warnings = _warnings(found, clearly_better(*study.folds.held_out(), plain, ours))
     return Indexing(
         **study.common_fields(warnings, _notes(problem, recipe, found is not None)),
         estimate=found,
-        store=CaseStore(problem.cases, *tuned[-1], recipe.retrieval, row_labels),
+        store=CaseStore(
+            problem.cases, *tuned[-1], recipe.retrieval, row_labels, None, identifiers, history
+        ),
     )
 
 
@@ -86,12 +90,12 @@ def _tune(study: Study[IndexRecipe], workers: Workers) -> list[Tuned]:
 
 
 def _warnings(found: Estimate, clearly_worse: bool) -> list[str]:
-    warnings = []
+    warnings, guess = [], "the commonest class" if found.metric == "accuracy" else "the mean"
     if not found.beats_guessing:
         verdict = "is worse than" if found.score < found.baseline else "is not clearly better than"
         warnings.append(
-            f"On held-out rows the case base {verdict} guessing the commonest class "
-            f"(accuracy {found.score:.3f} against {found.baseline:.3f})."
+            f"On held-out rows the case base {verdict} guessing {guess} "
+            f"({found.metric} {found.score:.3f} against {found.baseline:.3f})."
         )
     if found.score < found.all_features:
         advice = (
@@ -101,7 +105,7 @@ def _warnings(found: Estimate, clearly_worse: bool) -> list[str]:
         )
         warnings.append(
             "On held-out rows the case base is worse than plain nearest neighbours "
-            f"(accuracy {found.score:.3f} against {found.all_features:.3f}). {advice}"
+            f"({found.metric} {found.score:.3f} against {found.all_features:.3f}). {advice}"
         )
     return warnings
 
@@ -124,11 +128,8 @@ def _notes(problem: Problem, recipe: IndexRecipe, audited: bool) -> list[str]:
             "were "
             "tuned; the others have no weight and are not in the index."
         )
-    if leaves_groups_out(cases):
+    if leaves_groups_out(cases, recipe.tune):
         notes.append("Tuning left out one group at a time.")
     elif cases.groups is not None and cases.time is None:
-        notes.append(
-            f"Leaving out one group at a time would be slow here, so tuning used {N_FOLDS} "
-            "folds of whole groups."
-        )
+        notes.append("Tuning held out folds of whole groups.")
     return notes

@@ -80,14 +80,19 @@ def make_index_recipe(
         metric,
     )
     retrieval.check_rows(cases.n_rows)
+    if not cases.target.n_classes:
+        check_choice("metric", metric, ["euclidean"], "For a numeric target, ")
     small = {"population_size": 20, "ngen": 12, "cxpb": 0.9}
     searcher = make_searcher("ga", AUDITED, {**small, **(search_params or {})})
     return IndexRecipe(tune, retrieval, scoring, searcher, 1 if tune == "none" else voters)
 
 
-def leaves_groups_out(cases: Cases) -> bool:
-    """Does tuning leave out one group at a time? Otherwise it takes a few random folds."""
+def leaves_groups_out(cases: Cases, tune: str) -> bool:
+    """Does tuning leave out one group at a time, as the paper does? Otherwise it takes a few folds.
+
+    That costs a tree for each group and candidate, so the default tuning never does.
+    """
     n_groups = units(cases).max() + 1
     cells = n_groups * min(cases.n_rows, MAX_TUNING_ROWS) * min(cases.n_features, MAX_TUNED_COLUMNS)
     few = n_groups <= MAX_GROUPS_LEFT_OUT and cells <= _MAX_CELLS_LEFT_OUT
-    return cases.groups is not None and cases.time is None and bool(few)
+    return tune != "indexed" and cases.groups is not None and cases.time is None and bool(few)

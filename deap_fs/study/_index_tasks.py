@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_fs.fitness import MAX_GROUPS_LEFT_OUT, C45Fitness, RetrievalFitness
+from deap_fs.fitness import (
+    MAX_GROUPS_LEFT_OUT,
+    C45Fitness,
+    Fitness,
+    RegressionTreeFitness,
+    RetrievalFitness,
+)
 from deap_fs.models import CaseStore, Retrieval
 from deap_fs.study._index_recipe import (
     MAX_TUNED_COLUMNS,
@@ -58,16 +64,24 @@ class ScreenByRelieff(Task[Screened]):
 
 @dataclass(frozen=True)
 class TuneIndex(Task[Indices]):
-    """Select the index's columns: by C4.5's own estimate or, with groups or times, on folds."""
+    """Select the index's columns: by C4.5's own estimate where that is valid, else on folds."""
 
     name = "index"
     columns: Indices
 
     def run(self, study: Study[IndexRecipe]) -> Indices:
         rng, n = study.folds.rng("index", self.number), len(self.columns)
-        cases, splits, settings = _sample(study, self.number, self.columns, rng)
-        independent = cases.groups is None and cases.time is None
-        fitness = C45Fitness._on(cases, None if independent else splits, settings.min_cases)
+        whole = study.problem.cases
+        # Trees on two halves cost as much as the one tree that C4.5's own estimate needs.
+        halves = whole.target.n_classes and whole.groups is not None and whole.time is None
+        n_folds = 2 if halves and study.recipe.tune == "indexed" else N_FOLDS
+        cases, splits, settings = _sample(study, self.number, self.columns, rng, n_folds)
+        fitness: Fitness
+        if cases.target.n_classes:
+            independent = cases.groups is None and cases.time is None
+            fitness = C45Fitness._on(cases, None if independent else splits, settings.min_cases)
+        else:
+            fitness = RegressionTreeFitness(cases, splits, settings)
         genes = evolve(study.recipe.searcher, fitness, lambda: Mask(map(int, _dense(n, rng))), rng)
         return np.flatnonzero(genes)
 
@@ -121,13 +135,18 @@ class Vote(Task[Votes]):
         settings = _scaled(study, self.number, len(rows), len(rows))
         plain = NO_INDEX, np.ones((1, cases.n_features)), Retrieval(settings.n_neighbors)
         models = (*self.tuned, settings), plain
-        return Votes(*(CaseStore(train, *model).probabilities(queries) for model in models))
+        return Votes(*(CaseStore(train, *model).predict(queries) for model in models))
 
 
 def _sample(
-    study: Study[IndexRecipe], part: int, columns: Indices, rng: np.random.Generator
+    study: Study[IndexRecipe],
+    part: int,
+    columns: Indices,
+    rng: np.random.Generator,
+    n_folds: int = N_FOLDS,
 ) -> tuple[Cases, list[Split], Retrieval]:
-    n_folds = MAX_GROUPS_LEFT_OUT if leaves_groups_out(study.problem.cases) else N_FOLDS
+    if leaves_groups_out(study.problem.cases, study.recipe.tune):
+        n_folds = MAX_GROUPS_LEFT_OUT
     rows, splits = study.folds.resample(part, MAX_TUNING_ROWS, n_folds, rng)
     settings = _scaled(study, part, len(rows), min(len(train) for train, _ in splits))
     return study.problem.cases.take(rows, columns), splits, settings
