@@ -36,15 +36,15 @@ class Columns(Protocol):
 def typed_table(
     grid: Columns, kept: Sequence[int], names: Sequence[str], kinds: Sequence[Kind], job: Job
 ) -> Reading:
-    """Make a table of the grid's `kept` columns, whose names and kinds are given in that order."""
-    names = _unique(names, job)
-    kinds = _overruled(names, kinds, job)
+    """Make a table of the grid's `kept` columns. `names` and `kinds` are those of all columns."""
+    names = _unique([names[place] for place in kept], job)
+    kinds = [kinds[place] for place in kept]
     cells = Untyped(grid, dict(zip(names, zip(kept, kinds, strict=True), strict=True)), job, _typed)
-    if job.options.keep_cells and job.options.expect:
+    if job.options.expect:
         frame = pd.DataFrame(index=range(len(grid.numbers)))
     else:
-        frame = _typed(grid, kept, names, kinds, job).frame
-    return Reading(frame, [], grid.lines, job.dialect, cells if job.options.keep_cells else None)
+        frame = _typed(grid, kept, names, _overruled(names, kinds, job), job).frame
+    return Reading(frame, [], grid.lines, job.dialect, cells)
 
 
 def _typed(

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.evidence import Estimate, clearly_better, estimate
+from deap_fs.evidence import Estimate, Outputs, clearly_better, estimate
 from deap_fs.models import CaseStore, History, loss_limit
 from deap_fs.scoring import SCORES
 from deap_fs.study._index_recipe import (
@@ -48,7 +48,7 @@ def build_case_base(
     if votes:
         ours, plain = map(np.vstack, zip(*votes, strict=True))
         score = SCORES["accuracy" if target.n_classes else "r2"]
-        found = estimate(*study.folds.held_out(), ours, plain, score)
+        found = estimate(study.folds, score, Outputs(ours), Outputs(plain))
         history = History(loss_limit(target, found.interval[0]))
         warnings = _warnings(found, clearly_better(*study.folds.held_out(), plain, ours))
     return Indexing(

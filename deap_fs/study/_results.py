@@ -1,20 +1,44 @@
 """What a study finds. Arrays run over the usable columns, in the table's order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.evidence import Estimate, StandIn
+from deap_fs.evidence import Estimate, Roles, StandIn
 from deap_fs.models import CaseStore
-from deap_fs.tables import Floats, Indices
+from deap_fs.tables import Floats, Indices, Target
 
 
 @dataclass(frozen=True)
 class FrontPoint:
     error: float
     features: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PathPoint:
+    """The best subset of one size, and its score on the inner folds, which flatters it."""
+
+    features: tuple[str, ...]
+    score: float
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The audit's predictions from the selected columns, fold after fold.
+
+    `rows` are positions among all the rows given. `outputs` are `[row, class]` probabilities or
+    `[row, 1]` predictions, and `decided` are the same after the threshold of the user's score.
+    """
+
+    rows: Indices
+    folds: Indices
+    target: Target
+    outputs: Floats
+    decided: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +55,8 @@ class Result:
     estimate: Estimate | None
     warnings: list[str]
     notes: list[str]
+    copies: int = 0
+    in_time_order: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +75,11 @@ class Selection(Result):
     stability: float | None
     stand_ins: list[StandIn]
     front: list[FrontPoint] = field(default_factory=list)
+    path: Sequence[PathPoint] = ()
+    class_factors: dict[str, float] | None = None
+    q_values: Floats | None = None
+    roles: Roles | None = None
+    held_out: HeldOut | None = None
 
     @property
     def frequencies(self) -> Floats:

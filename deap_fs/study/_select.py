@@ -5,35 +5,30 @@ from typing import Any
 import numpy as np
 
 from deap_fs.evidence import (
-    MAX_TESTED_ROWS,
-    Estimate,
     Run,
-    combine_p_values,
-    estimate,
     find_stand_ins,
     majority,
     stability,
     verdicts_of,
 )
-from deap_fs.scoring import estimate_score
-from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._problem import Problem
-from deap_fs.study._results import FrontPoint, Selection
+from deap_fs.study._results import FrontPoint, PathPoint, Selection
 from deap_fs.study._searches import check_searchable
-from deap_fs.study._select_ranking import Cut, CutRanking
+from deap_fs.study._select_audit import audit
+from deap_fs.study._select_cut import Cut
+from deap_fs.study._select_guided import CutPath
+from deap_fs.study._select_notes import class_factors, select_notes, select_warnings
+from deap_fs.study._select_ranking import CutRanking
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._select_tasks import (
-    MAX_SCRAMBLED_ROWS,
     DrawFront,
-    PredictHeldOut,
     RankAlone,
-    RunColumnTest,
     ScanHalf,
     SearchHalves,
 )
 from deap_fs.study._study import Study, open_study
-from deap_fs.tables import N_FOLDS, Floats, Indices
-from deap_fs.tasks import Resources, Task, Workers
+from deap_fs.tables import Indices
+from deap_fs.tasks import Resources, Workers
 
 _TURNS = 2
 """In each fold, one run in this many is the additive model's, if it has a share."""
@@ -57,21 +52,33 @@ def select(
 
         # 3. Choose a subset: each fold from its own runs, and the answer from all of them.
         answers = [*(masks[fold::n_folds] for fold in range(n_folds)), masks]
-        cuts = workers.run(CutRanking(part, answers[part], strengths[part]) for part in parts)
+        task = CutPath if preset.guided else CutRanking
+        cuts = workers.run(task(part, answers[part], strengths[part]) for part in parts)
         selected = np.isin(every, cuts[-1].chosen)
         if preset.by_majority:
             selected = majority(frequencies, strengths[-1], problem.constraints)
         front = _front(study, workers, screened[-1])
 
         # 4. Audit: score the folds' subsets on their held-out rows, and test each column.
-        found, p_values = _audit(study, workers, runs, cuts) if n_folds else (None, None)
+        checked = audit(study, workers, runs, cuts) if n_folds else None
 
+    found, p_values = (checked.estimate, checked.p_values) if checked else (None, None)
     verdicts = ("ambiguous",) * len(every) if study.obstacle else verdicts_of(frequencies, p_values)
+    verdicts = tuple("covariate" if k in problem.covariates else v for k, v in enumerate(verdicts))
+    fields = study.common_fields(
+        select_warnings(study, found, verdicts), select_notes(study, found, verdicts, cuts[-1])
+    )
+    if cuts[-1].judge is not None:
+        fields["method"]["judge"] = cuts[-1].judge
     return Selection(
-        **study.common_fields(_warnings(found, verdicts), _notes(study, found, verdicts)),
+        **fields,
+        path=_path(problem, cuts[-1]),
+        class_factors=class_factors(study, cuts[-1]),
         estimate=found,
         masks=masks,
         p_values=p_values,
+        q_values=checked.related.q_values if checked else None,
+        held_out=checked.held_out if checked else None,
         verdicts=verdicts,
         selected=selected,
         sizes=cuts[-1].sizes,
@@ -83,7 +90,10 @@ def select(
 
 
 def _search(study: Study[SelectRecipe], workers: Workers, screened: list[Indices]) -> list[Run]:
-    parts = [run % max(study.folds.n_folds, 1) for run in range(study.recipe.n_runs)]
+    parts = [
+        run % max(study.folds.n_folds, 1)
+        for run in range(max(study.recipe.n_runs, study.folds.n_folds))
+    ]
     tasks: list[SearchHalves | ScanHalf] = []
     for run, part in enumerate(parts):
         turn = run // max(study.folds.n_folds, 1)
@@ -101,50 +111,11 @@ def _front(study: Study[SelectRecipe], workers: Workers, columns: Indices) -> li
     return [FrontPoint(error, tuple(names[chosen])) for error, chosen in points]
 
 
-def _audit(
-    study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: list[Cut]
-) -> tuple[Estimate, Floats]:
-    n_folds, cases, tests = (
-        study.folds.n_folds,
-        study.problem.cases,
-        study.recipe.preset.column_tests,
-    )
-    by_fold = [runs[fold::n_folds] for fold in range(n_folds)]
-    tasks: list[Task[Floats]] = [RunColumnTest(0, test, by_fold) for test in tests]
-    tasks += [PredictHeldOut(fold, np.arange(cases.n_features)) for fold in range(n_folds)]
-    results = workers.run(tasks)
-    chosen = np.vstack([cut.outputs for cut in cuts if cut.outputs is not None])
-    score = estimate_score(study.recipe.learner.settings()["scoring"], cases.target)
-    found = estimate(*study.folds.held_out(), chosen, np.vstack(results[len(tests) :]), score)
-    return found, combine_p_values(results[: len(tests)])
-
-
-def _warnings(found: Estimate | None, verdicts: tuple[str, ...]) -> list[str]:
-    warnings = []
-    if found and not found.beats_guessing:
-        warnings.append(
-            f"On held-out rows the selected subset does no better than guessing: its "
-            f"{found.metric} of {found.score:.3f} is not clearly above the constant guess's "
-            f"{found.baseline:.3f}. Do not rely on it."
-        )
-    if found and "useful" not in verdicts:
-        warnings.append("No column has enough evidence to be called useful.")
-    return warnings
-
-
-def _notes(
-    study: Study[SelectRecipe], found: Estimate | None, verdicts: tuple[str, ...]
-) -> list[str]:
-    problem, preset = study.problem, study.recipe.preset
-    notes = size_notes(problem, found is not None, preset.max_rows)
-    if found and problem.cases.n_rows > N_FOLDS * MAX_SCRAMBLED_ROWS:
-        notes.append(f"The p-values come from subsamples of at most {MAX_TESTED_ROWS:,} rows.")
-    if preset.screens:
-        notes += screening_note(problem)
-    informative = found.beats_guessing if found else not study.obstacle
-    if informative and 2 * verdicts.count("ambiguous") > len(verdicts) > 2:
-        notes.append(
-            "Most columns are ambiguous, which often means that they are correlated. Consider "
-            "extracting principal components first."
-        )
-    return notes
+def _path(problem: Problem, cut: Cut) -> list[PathPoint]:
+    if cut.path is None or cut.scores is None:
+        return []
+    names = np.array(problem.cases.table.schema.names, dtype=object)
+    return [
+        PathPoint(tuple(names[columns]), score)
+        for columns, score in zip(cut.path, cut.scores.tolist(), strict=True)
+    ]

@@ -55,7 +55,8 @@ class Study(Generic[R]):
 
     def common_fields(self, warnings: list[str], notes: list[str]) -> dict[str, Any]:
         """Give the fields that every `Result` has, with a workflow's own warnings and notes."""
-        cases, schema = self.problem.cases, self.problem.cases.table.schema
+        cases = self.problem.whole or self.problem.cases
+        schema = cases.table.schema
         if self.obstacle:
             warnings = [f"There was no audit: {self.obstacle}. {self.recipe.unchecked}", *warnings]
         return {
@@ -70,8 +71,10 @@ class Study(Generic[R]):
                 "folds": self.folds.n_folds,
                 "seed": self.folds.seed,
             },
-            "warnings": [*self.problem.doubts, *warnings, *rare_class_warnings(cases)],
-            "notes": notes,
+            "warnings": [*self.problem.doubts, *warnings, *rare_class_warnings(self.problem.cases)],
+            "notes": [*self.problem.notes, *notes],
+            "copies": self.problem.n_copies,
+            "in_time_order": cases.time is not None,
         }
 
 
@@ -84,7 +87,7 @@ def open_study(
     wanted = len(problem.splits) if problem.splits and wanted else wanted
     obstacle = why_no_audit(problem.cases, recipe.n_folds(problem.cases)) if wanted else None
     n_folds = 0 if obstacle else wanted
-    check_memory(problem.cases, resources.local_workers)
+    check_memory(problem.cases, resources.local_workers, recipe.max_model_rows)
 
     def identity() -> dict[str, Any]:
         return {**problem.identity(), **recipe.identity(n_folds)}
