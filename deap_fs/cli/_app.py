@@ -15,6 +15,7 @@ from deap_fs._errors import InputError
 from deap_fs._text import printable
 from deap_fs.cli import _options as option
 from deap_fs.cli._invocation import Invocation
+from deap_fs.cli._streams import guarded_streams
 
 # Typer does not export this class, which is Click's in older releases and its own in newer ones.
 _UsageError: Any = typer.BadParameter.__base__
@@ -79,6 +80,7 @@ def select(
     file: option.File = None,
     example: option.Example = None,
     target: option.Target = None,
+    id: option.Id = None,
     group: option.Group = None,
     time: option.Time = None,
     ignore: option.Ignore = None,
@@ -116,6 +118,8 @@ def select(
     header: option.Header = None,
     na: option.Na = None,
     sheet: option.Sheet = None,
+    transpose: option.Transpose = False,
+    labels: option.Labels = None,
     seed: option.Seed = 0,
     jobs: option.Jobs = -1,
     scheduler: option.Scheduler = None,
@@ -130,6 +134,7 @@ def weigh(
     file: option.File = None,
     example: option.Example = None,
     target: option.Target = None,
+    id: option.Id = None,
     group: option.Group = None,
     time: option.Time = None,
     ignore: option.Ignore = None,
@@ -154,11 +159,34 @@ def weigh(
     header: option.Header = None,
     na: option.Na = None,
     sheet: option.Sheet = None,
+    transpose: option.Transpose = False,
+    labels: option.Labels = None,
     seed: option.Seed = 0,
     jobs: option.Jobs = -1,
     scheduler: option.Scheduler = None,
 ) -> None:
     """Learn a weight for each column, and score nearest neighbours with and without them."""
+    _run(context)
+
+
+@app.command()
+def apply(
+    context: typer.Context,
+    folder: option.StudyIn,
+    file: option.NewRows,
+    id: option.Id = None,
+    size: option.Size = None,
+    out: option.CsvOut = None,
+    sep: option.Sep = None,
+    decimal: option.Decimal = None,
+    encoding: option.Encoding = None,
+    header: option.Header = None,
+    na: option.Na = None,
+    sheet: option.Sheet = None,
+    transpose: option.Transpose = False,
+    labels: option.Labels = None,
+) -> None:
+    """Cut a new file to a study's columns, or weigh them, and write it as CSV."""
     _run(context)
 
 
@@ -169,10 +197,11 @@ def index(
     file: option.File = None,
     example: option.Example = None,
     target: option.Target = None,
+    id: option.Id = None,
     group: option.Group = None,
     time: option.Time = None,
     ignore: option.Ignore = None,
-    task: option.Classes = None,
+    task: option.Task = None,
     json: option.Json = False,
     tune: option.Tune = "indexed",
     scoring: option.RetrievalScoring = None,
@@ -190,6 +219,8 @@ def index(
     header: option.Header = None,
     na: option.Na = None,
     sheet: option.Sheet = None,
+    transpose: option.Transpose = False,
+    labels: option.Labels = None,
     seed: option.Seed = 0,
     jobs: option.Jobs = -1,
     scheduler: option.Scheduler = None,
@@ -199,11 +230,13 @@ def index(
 
 
 @app.command()
-def retrieve(
+def add(
     context: typer.Context,
     folder: option.CaseBaseIn,
-    file: option.Queries,
-    neighbors: option.Retrieved = None,
+    file: option.Solved,
+    id: option.Id = None,
+    target: option.SolvedTarget = None,
+    skip_known: option.SkipKnown = False,
     json: option.Json = False,
     sep: option.Sep = None,
     decimal: option.Decimal = None,
@@ -211,6 +244,30 @@ def retrieve(
     header: option.Header = None,
     na: option.Na = None,
     sheet: option.Sheet = None,
+    transpose: option.Transpose = False,
+    labels: option.Labels = None,
+) -> None:
+    """Store more solved cases without a new search, and say how well they were answered."""
+    _run(context)
+
+
+@app.command()
+def retrieve(
+    context: typer.Context,
+    folder: option.CaseBaseIn,
+    file: option.Queries,
+    id: option.Id = None,
+    neighbors: option.Retrieved = None,
+    out: option.CsvOut = None,
+    json: option.Json = False,
+    sep: option.Sep = None,
+    decimal: option.Decimal = None,
+    encoding: option.Encoding = None,
+    header: option.Header = None,
+    na: option.Na = None,
+    sheet: option.Sheet = None,
+    transpose: option.Transpose = False,
+    labels: option.Labels = None,
 ) -> None:
     """Answer new cases with the most similar stored ones, and the reasons."""
     _run(context)
@@ -229,7 +286,9 @@ def _run(context: Any) -> None:
     except MemoryError:
         _fail("Memory ran out; use fewer jobs, rows or columns.")
     except KeyboardInterrupt:
-        resume = " The same command goes on from here." * bool(context.params.get("out"))
+        resume = " The same command goes on from here." * bool(
+            asked.get("out") and not asked.get("folder")
+        )
         print(f"Stopped.{resume}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
 
@@ -238,12 +297,11 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Imports make many objects and no garbage; left as it is, the collector costs half a second.
     gc.set_threshold(20_000)
     try:
-        app(prog_name="deap-fs")
+        with guarded_streams():
+            app(prog_name="deap-fs")
     except SystemExit as leaving:
         gc.freeze()  # Nor need it go through them all at exit.
         if leaving.code == _INTERRUPTED:

@@ -1,8 +1,9 @@
 """From a file or an example, and the names of some columns, to cases."""
 
+import contextlib
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,17 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._errors import InputError, check_choice
-from deap_fs._text import counted
+from deap_fs._text import counted, shown
 from deap_fs.cli._invocation import Invocation
-from deap_fs.cli._output import print_note
-from deap_fs.files import Reading, ReadOptions, find_column, read_file
+from deap_fs.cli._labels import read_labels
+from deap_fs.cli._layout import Layout
+from deap_fs.cli._output import Start, print_note
+from deap_fs.files import SAMPLE, Reading, ReadOptions, find_column, read_file
 from deap_fs.report import listed
 from deap_fs.tables import Cases, as_cases
 
-_ROLES = {"group": "Group", "weights": "Weight", "time": "Time"}
+_IDENTIFIER = "Identifier"
+_ROLES = {"id": _IDENTIFIER, "group": "Group", "weights": "Weight", "time": "Time"}
 _EXAMPLES = {"breast-cancer": "diagnosis", "wine": "cultivar", "diabetes": "progression"}
 
 
@@ -25,17 +29,19 @@ _EXAMPLES = {"breast-cancer": "diagnosis", "wine": "cultivar", "diabetes": "prog
 class Input:
     """`frame` holds the rows that have a target, indexed by their number in the table from 1.
 
-    `special` names the columns of the group, the weight and the time.
+    `special` names the columns of the identifier, the group, the weight and the time. The cells of
+    the `identifier` are text, as in the file.
     """
 
     source: str
     frame: pd.DataFrame
     target: str
+    identifier: str | None
     special: list[str]
     cases: Cases
     dropped: int
     heading: str
-    started: float
+    started: Start
     doubts: list[str]
 
     def feature(self, wanted: str, role: str) -> str:
@@ -43,21 +49,27 @@ class Input:
         if name not in self.cases.table.schema.names:
             raise InputError(
                 f"{role} {name!r} is the target, the group, the weight, the time or ignored."
+                if name != self.identifier
+                else f"{role} {name!r} is the identifier, which is never a feature."
             )
         return name
 
 
-def load(asked: Invocation, task: str | None) -> Input:
+def load(asked: Invocation, task: str | Callable[[pd.Series], str] | None) -> Input:
+    """`task` may be a function that guesses it from the target's cells."""
     started = time.perf_counter()
     if (asked.file is None) == (asked.example is None):
         raise InputError("Give either a FILE or --example, such as --example breast-cancer.")
     source = asked.example if asked.file is None else source_name(asked.file)
-    reading = _example(asked) if asked.file is None else read(asked, unused=_unused(asked))
+    reading, doubts = (_example(asked), []) if asked.file is None else _read_table(asked)
     frame, names = reading.frame, list(reading.frame.columns)
     frame.index = pd.RangeIndex(1, len(frame) + 1)
 
     roles = {role: find_column(names, word, role, source) for word, role in _special(asked)}
     ignored = {find_column(names, one, "Ignored column", source) for one in asked.ignore or ()}
+    if reading.dialect.transposed or (reading.dialect.row_names and _IDENTIFIER not in roles):
+        roles = {_IDENTIFIER: names[0]} | roles
+        ignored.add(names[0])
     targets = [find_column(names, word, "Target", source) for word in asked.target or ()]
     target = targets[-1] if targets else names[-1]
     for role, name in [*roles.items(), *(("Ignored", name) for name in ignored)]:
@@ -74,24 +86,48 @@ def load(asked: Invocation, task: str | None) -> Input:
     if frame[target].dtype.kind == "M":
         raise InputError(f"The target {target!r} holds dates; set --target to another column.")
     for role, name in roles.items():
-        _check_cells(reading, known, role, name, source)
-    frame = frame if known.all() else frame[known]
+        if role != _IDENTIFIER:
+            _check_cells(reading, known, role, name, source)
+    frame = frame if known.all() else frame[known].copy()
     groups, weights, times = (
-        frame[roles[role]] if role in roles else None for role in _ROLES.values()
+        frame[roles[role]] if role in roles else None for role in ("Group", "Weight", "Time")
     )
+    task = task(frame[target]) if callable(task) else task
     cases = as_cases(frame[features], frame[target], groups, task, weights, times)
     dropped = int((~known).sum())
     heading = _heading(cases, target, not targets, dropped)
+    if (identifier := roles.get(_IDENTIFIER)) is not None:
+        cells = (
+            frame[[identifier]] if asked.file is None else reading.cells.text([identifier])[known]
+        )
+        frame[identifier] = pd.Series(list(map(str, cells[identifier])), frame.index, dtype=object)
+        doubts += [] if "Group" in roles else _repeat_doubts(frame[identifier])
+    schema = cases.table.schema
+    layout = Layout(
+        target,
+        identifier,
+        names,
+        features,
+        reading.dialect,
+        list(asked.na or ()),
+        [name for name, dtype in frame.dtypes[features].items() if dtype.kind == "M"],
+        {
+            name: list(labels)
+            for name, labels in zip(features, schema.categories, strict=True)
+            if labels
+        },
+    )
     return Input(
         source,
         frame,
         target,
-        list(roles.values()),
+        identifier,
+        list(dict.fromkeys(roles.values())),
         cases,
         dropped,
         heading,
-        started,
-        _target_doubts(targets),
+        Start(started, layout),
+        [*doubts, *_target_doubts(targets)],
     )
 
 
@@ -117,6 +153,16 @@ def _check_cells(reading: Reading, known: Any, role: str, name: str, source: str
         )
 
 
+def _repeat_doubts(cells: pd.Series) -> list[str]:
+    repeats = cells[cells.duplicated() & (cells != "")]
+    if repeats.empty:
+        return []
+    return [
+        f"The identifier {cells.name!r} repeats in {counted(len(repeats), 'row')}, such as "
+        f"{shown(repeats.iloc[0])}. If those rows belong together, give it as --group too."
+    ]
+
+
 def _target_doubts(targets: list[str]) -> list[str]:
     others = [name for name in dict.fromkeys(targets) if name != targets[-1]]
     if not others:
@@ -132,12 +178,8 @@ def source_name(file: str) -> str:
     return "standard input" if file == "-" else Path(file).name
 
 
-def read(
-    asked: Invocation,
-    unused: Sequence[tuple[str, str]] = (),
-    expect: Mapping[str, bool] | None = None,
-    name_columns: Callable[[int, int], list[str]] | None = None,
-) -> Reading:
+def read(asked: Invocation, **more: Any) -> Reading:
+    """Read the FILE, and say how. `more` are fields of `ReadOptions`."""
     options = ReadOptions(
         sep=asked.sep,
         decimal=asked.decimal,
@@ -145,28 +187,57 @@ def read(
         header=asked.header,
         na=asked.na or (),
         sheet=asked.sheet,
-        nominal=() if expect else asked.nominal or (),
-        expect=expect,
-        unused=unused,
-        name_columns=name_columns,
+        transpose=bool(asked.get("transpose")),
+        row_names=asked.get("id"),
     )
-    reading = read_file(asked.file, options)
+    reading = read_file(asked.file, replace(options, **more))
     for note in reading.notes:
         print_note(note)
     return reading
 
 
+def _read_table(asked: Invocation) -> tuple[Reading, list[str]]:
+    """Read the FILE with the columns of --labels after its own, and give the doubts too."""
+    nominal, unused, word = asked.nominal or (), _unused(asked), asked.get("id")
+    if asked.get("labels") is None:
+        return read(asked, nominal=nominal, unused=unused), []
+    as_labels = [*nominal, *(name for name, _ in unused)]
+    reading = read(asked, optional=as_labels, row_names=word or SAMPLE)
+    own, source = list(reading.frame.columns), source_name(asked.file)
+    if reading.dialect.transposed or (word is None and reading.dialect.row_names):
+        key = own[0]
+    else:
+        key = word and find_column(own, word, _IDENTIFIER, source)
+    labels = read_labels(asked.labels, reading.cells, key, asked.na or ())
+    names, told = own + labels.columns, set()
+    for one in nominal:
+        told.add(find_column(names, one, "Nominal column", source))
+    for one, _ in unused:
+        with contextlib.suppress(InputError):  # It is refused later, with its role.
+            told.add(find_column(names, one, "Column", source))
+    more = labels.typed({name: name in told or None for name in labels.columns})
+    for note in more.notes:
+        print_note(note)
+    return replace(reading, frame=pd.concat([reading.frame, more.frame], axis=1)), labels.doubts
+
+
 def _unused(asked: Invocation) -> list[tuple[str, str]]:
-    group = [] if asked.group is None else [(asked.group, "Group")]
-    return group + [(word, "Ignored column") for word in asked.ignore or ()]
+    """List the columns whose cells need not be numbers or dates."""
+    typed = (asked.get("weights"), asked.get("time"))
+    labelled = [
+        (word, role)
+        for word, role in _special(asked)
+        if role == "Group" or (role == _IDENTIFIER and word not in typed)
+    ]
+    return labelled + [(word, "Ignored column") for word in asked.ignore or ()]
 
 
 def _example(asked: Invocation) -> Reading:
     from sklearn import datasets
 
     check_choice("--example", asked.example, _EXAMPLES)
-    for name in ("sep", "decimal", "encoding", "header", "na", "sheet"):
-        if getattr(asked, name):
+    for name in ("sep", "decimal", "encoding", "header", "na", "sheet", "transpose", "labels"):
+        if asked.get(name):
             raise InputError(f"--{name} is for reading a FILE, and has no effect on --example.")
     in_units = {"scaled": False} if asked.example == "diabetes" else {}
     bunch = getattr(datasets, f"load_{asked.example.replace('-', '_')}")(as_frame=True, **in_units)

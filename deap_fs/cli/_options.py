@@ -17,7 +17,8 @@ def _option(text: str, panel: str | None = None, metavar: str | None = None, *na
 File = Annotated[
     str | None,
     typer.Argument(
-        help="Delimited text (also gzipped), ARFF, C4.5, xlsx or Parquet; - is standard input.",
+        help="CSV or other delimited text, Excel, Parquet, ARFF, KEEL, Orange, C4.5, LIBSVM, "
+        "MATLAB, Stata, SAS or SPSS, also in gzip or zip; - is standard input.",
         show_default=False,
     ),
 ]
@@ -27,6 +28,10 @@ Example = Annotated[
 Target = Annotated[
     list[str] | None,
     _option("What to predict: a name, or a position from 1. By default the last.", None, "COLUMN"),
+]
+Id = Annotated[
+    str | None,
+    _option("Names the rows. It is kept as text, and is never a feature.", None, "COLUMN"),
 ]
 Group = Annotated[
     str | None, _option("Rows that agree in this column are never split apart.", None, "COLUMN")
@@ -61,6 +66,15 @@ Encoding = Annotated[str | None, _option("Such as utf-8 or cp1252.", _FILE, "NAM
 Header = Annotated[str | None, _option("yes, no, or the header's line number.", _FILE, "LINE")]
 Na = Annotated[list[str] | None, _option("A word that means missing. Repeatable.", _FILE, "WORD")]
 Sheet = Annotated[str | None, _option("The sheet of a workbook.", _FILE, "NAME")]
+Transpose = Annotated[
+    bool, _option("The samples are in columns, named in the header.", _FILE, None, "--transpose")
+]
+Labels = Annotated[
+    str | None,
+    _option(
+        "A file with the target and covariates, joined by sample name.", _FILE, "FILE", "--labels"
+    ),
+]
 
 Preset = Annotated[
     str, _option("audited (the default), or paper for the published recipe.", _SEARCH, "NAME")
@@ -149,9 +163,6 @@ MinCandidates = Annotated[
 Voters = Annotated[
     int | None, _option("How many sets of weights vote. By default 1.", _SEARCH, "N")
 ]
-Classes = Annotated[
-    str | None, _option("classification takes any numeric target for classes.", None, "TASK")
-]
 CaseBaseOut = Annotated[
     Path, _option("Store the case base here. The same command resumes a broken run.", None, "DIR")
 ]
@@ -162,6 +173,32 @@ Queries = Annotated[
     str,
     typer.Argument(help="New cases, in any format; - is standard input.", show_default=False),
 ]
+Solved = Annotated[
+    str,
+    typer.Argument(help="Solved cases, in any format; - is standard input.", show_default=False),
+]
+SolvedTarget = Annotated[
+    str | None, _option("The target's column. By default as when indexed.", None, "COLUMN")
+]
+SkipKnown = Annotated[
+    bool,
+    _option(
+        "Skip cases that are stored already. By default they are refused.",
+        None,
+        None,
+        "--skip-known",
+    ),
+]
+StudyIn = Annotated[
+    Path, typer.Argument(help="The folder of select or weigh.", metavar="DIR", show_default=False)
+]
+NewRows = Annotated[
+    str, typer.Argument(help="New rows, in any format; - is standard input.", show_default=False)
+]
+Size = Annotated[
+    int | None, _option("Take the best subset of this size from the study's path.", None, "K")
+]
+CsvOut = Annotated[Path | None, _option("Write to this CSV file.", None, "FILE")]
 Retrieved = Annotated[
     int | None, _option("How many cases to retrieve. By default as when indexed.", None, "K")
 ]

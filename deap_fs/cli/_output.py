@@ -6,19 +6,30 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from deap_fs._errors import InputError, check_count
+from deap_fs._text import counted
 from deap_fs.cli._invocation import Invocation
+from deap_fs.cli._layout import LAYOUT, Layout
 from deap_fs.files import write_together
+from deap_fs.models import CASE_BASE_FILE
 from deap_fs.parallel import n_workers
 from deap_fs.report import as_json, say
 from deap_fs.tasks import CHECKPOINT_FILE, Resources
 
 RESULT = "result.json"
+_OWN_FILES = (RESULT, LAYOUT, CHECKPOINT_FILE)
+
+
+class Start(NamedTuple):
+    """When a study began, and how its file was read."""
+
+    time: float
+    layout: Layout
 
 
 def print_note(sentence: str) -> None:
@@ -30,10 +41,9 @@ def running(asked: Invocation, writes: tuple[str, ...]) -> Iterator[Resources]:
     """Give a study its cores or its cluster, its checkpoint and a progress bar."""
     check_count("--seed", asked.seed, least=0)
     n_workers(asked.jobs, "--jobs")
-    if asked.out is not None and asked.file is not None:
-        for name in (*writes, RESULT, CHECKPOINT_FILE):
-            if os.path.realpath(Path(asked.out, name)) == os.path.realpath(asked.file):
-                raise InputError(f"--out would overwrite {asked.file}; choose another folder.")
+    if asked.out is not None:
+        written = [Path(asked.out, name) for name in (*writes, *_OWN_FILES)]
+        _check_kept(written, [asked.file, asked.get("labels")], "folder")
     console = Console(stderr=True)
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -57,13 +67,16 @@ def deliver(
     document: dict[str, Any],
     show: Callable[[Console], None],
     files: Callable[[], dict[str, bytes]],
-    started: float,
+    started: Start | float,
 ) -> None:
     """Save the files, all or none, and then print the result."""
     text = as_json(document)
     saved = ""
     if asked.out is not None:
         contents = {**files(), RESULT: text.encode()}
+        if isinstance(started, Start):
+            used = {feature["name"] for feature in document["features"]}
+            contents[LAYOUT] = started.layout.as_bytes(used)
         write_together(Path(asked.out), contents)
         saved = f" Wrote {', '.join(contents)} to {asked.out}."
     if asked.json:
@@ -72,7 +85,33 @@ def deliver(
             print_note(f"Warning: {warning}")
     else:
         show(stdout())
-    print_note(f"Took {time.perf_counter() - started:.1f} s.{saved}")
+    seconds = time.perf_counter() - (started.time if isinstance(started, Start) else started)
+    print_note(f"Took {seconds:.1f} s.{saved}")
+
+
+def check_out_file(asked: Invocation) -> None:
+    """Where --out is one file, it must not replace the input or what the folder needs."""
+    if asked.out is not None:
+        if asked.out.is_dir():
+            raise InputError(f"{asked.out} is a folder; give --out the name of a CSV file.")
+        own = [asked.folder / name for name in (*_OWN_FILES, CASE_BASE_FILE)]
+        _check_kept([asked.out], [asked.file, asked.get("labels"), *own], "name")
+
+
+def _check_kept(written: list[Path], kept: list[Any], choice: str) -> None:
+    for path in filter(None, kept):
+        if os.path.realpath(path) in map(os.path.realpath, written):
+            raise InputError(f"--out would overwrite {path}; choose another {choice}.")
+
+
+def write_csv(out: Path | None, content: bytes, n_rows: int) -> None:
+    if out is not None and str(out) != "-":
+        write_together(out.parent, {out.name: content})
+        print_note(f"Wrote {counted(n_rows, 'row')} to {out}.")
+    elif hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(content)  # UTF-8, whatever the terminal's encoding.
+    else:
+        sys.stdout.write(content.decode())
 
 
 def stdout() -> Console:

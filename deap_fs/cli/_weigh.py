@@ -1,13 +1,23 @@
 """`deap-fs weigh`."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from deap_fs._errors import InputError
 from deap_fs.cli._input import load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, running
+from deap_fs.cli._weighted import scaling_of
 from deap_fs.report import as_csv, print_weighting, weighting_document
-from deap_fs.study import METHODS, make_problem, make_weigh_recipe, weigh
+from deap_fs.study import (
+    METHODS,
+    check_for_study,
+    find_preset,
+    make_problem,
+    make_weigh_recipe,
+    weigh,
+)
 
 _TABLE, _PAGE = "weights.csv", "report.html"
 _GA_OPTIONS = ("fitness", "runs", "population", "generations", "max_evaluations", "max_seconds")
@@ -16,6 +26,7 @@ _GA_OPTIONS = ("fitness", "runs", "population", "generations", "max_evaluations"
 def run(asked: Invocation) -> None:
     given = load(asked, asked.task)
     problem = make_problem(given.cases, {}, doubts=given.doubts)
+    problem = check_for_study(problem, given.cases, find_preset(asked.preset).audits, asked.out)
     every = [name for name in METHODS if name != "wvdm" or problem.cases.target.n_classes]
     recipe = make_weigh_recipe(
         problem.cases,
@@ -44,10 +55,12 @@ def run(asked: Invocation) -> None:
         return {_TABLE: as_csv(table), _PAGE: page.encode()}
 
     document = weighting_document(result, given.target, given.dropped)
+    scale = recipe.judge.settings().get("scale", "standard")
+    scaling = scaling_of((problem.whole or problem.cases).table, scale)
     deliver(
         asked,
         document,
         lambda out: print_weighting(out, result, given.heading),
         files,
-        given.started,
+        given.started._replace(layout=replace(given.started.layout, scaling=scaling)),
     )

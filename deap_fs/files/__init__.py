@@ -2,4 +2,6 @@
 
 from deap_fs.files._atomic import make_folder, unwritable, write_together
 from deap_fs.files._read import read_file, read_table
-from deap_fs.files._reading import Reading, ReadOptions, find_column
+from deap_fs.files._reading import Dialect, Reading, ReadOptions, find_column
+from deap_fs.files._samples import SAMPLE
+from deap_fs.files._untyped import Untyped

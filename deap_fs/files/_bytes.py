@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, cast
 
 from charset_normalizer import from_bytes
@@ -117,14 +117,19 @@ def as_text(stream: IO[bytes], job: Job) -> Text:
         n_separators += max(map(chunk.count, b",;\t"))
         check_shape(n_lines - 1, n_separators // max(n_lines, 1) or 1, job.source)
     stream.seek(0)
-    return Text(stream, job.options.encoding or _encoding(stream, job.source), n_lines, job.source)
+    job.dialect = replace(job.dialect, encoding=job.options.encoding)
+    encoding = job.options.encoding or _encoding(stream, job.source, job.options.usual.encoding)
+    return Text(stream, encoding, n_lines, job.source)
 
 
-def _encoding(stream: IO[bytes], source: str) -> str:
+def _encoding(stream: IO[bytes], source: str, usual: str | None) -> str:
+    """Text that is not Unicode is in the `usual` encoding: that of an earlier file."""
     data = stream.read()
     # A table in UTF-16 has zero bytes. The library's threshold is for prose, and rejects tables.
     tried = _ENCODINGS if 0 in data else _ENCODINGS[:2]
     names = [match.encoding for match in from_bytes(data, cp_isolation=tried, threshold=100)]
+    if usual and not any(name.lower().startswith("utf") for name in [usual, *names]):
+        return usual
     if not names:
         raise InputError(
             f"{source} is not text in UTF-8, UTF-16 or Windows-1252, nor a known format; "

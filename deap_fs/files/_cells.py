@@ -60,6 +60,10 @@ class Kind:
 GUESS, NUMERIC, NOMINAL = Kind(), Kind(nominal=False), Kind(nominal=True)
 
 
+def as_told(kind: Kind, nominal: bool | None) -> Kind:
+    return kind if nominal in (None, kind.nominal) else NOMINAL if nominal else NUMERIC
+
+
 @dataclass(frozen=True)
 class Cells:
     """One column of text. `decimal` is the mark that the rest of the file seems to use."""

@@ -11,6 +11,7 @@ from deap_fs.files._bytes import Text
 from deap_fs.files._grid import JOINT, Record
 from deap_fs.files._layout import read_records
 from deap_fs.files._limits import MAX_FILE_COLUMNS, check_shape
+from deap_fs.files._numbers import BARE_NA
 from deap_fs.files._reading import Job, Reading
 from deap_fs.files._usual import usual_separator
 
@@ -147,7 +148,7 @@ def _records(
         row, cells = _quoted_row(number, line, lines, sep, job) if '"' in line else (line, [])
         tidy = _without_strays(row, sep, strays) if strays else row
         if bare_na and "NA" in tidy:
-            tidy = missing.sub(lambda match: match[1] or "?", tidy)
+            tidy = missing.sub(lambda match: match[1] or BARE_NA, tidy)
         if sep == " ":
             tidy = tidy.rstrip()
         if cells:

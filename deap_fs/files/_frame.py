@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from deap_fs._errors import InputError
 from deap_fs._text import folded, shown
-from deap_fs.files._cells import NOMINAL, NUMERIC, Cells, Kind
+from deap_fs.files._cells import NOMINAL, Cells, Kind, as_told
 from deap_fs.files._grid import Words
 from deap_fs.files._numbers import written_number
 from deap_fs.files._reading import Job, Reading, find_column
@@ -40,7 +40,7 @@ def typed_table(
     names = _unique([names[place] for place in kept], job)
     kinds = [kinds[place] for place in kept]
     cells = Untyped(grid, dict(zip(names, zip(kept, kinds, strict=True), strict=True)), job, _typed)
-    if job.options.expect:
+    if job.options.untyped:
         frame = pd.DataFrame(index=range(len(grid.numbers)))
     else:
         frame = _typed(grid, kept, names, _overruled(names, kinds, job), job).frame
@@ -142,7 +142,4 @@ def _overruled(names: list[str], kinds: Sequence[Kind], job: Job) -> list[Kind]:
     for word in job.options.optional:
         with contextlib.suppress(InputError):
             told[find_column(names, word, "Column", job.source)] = True
-    return [
-        kind if told.get(name) in (None, kind.nominal) else NOMINAL if told[name] else NUMERIC
-        for name, kind in zip(names, kinds, strict=True)
-    ]
+    return [as_told(kind, told.get(name)) for name, kind in zip(names, kinds, strict=True)]

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 PADDING = " \t\n\r\0\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 PLAIN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
-MISSING = frozenset({"", "?", "NaN", "nan", "#N/A", "<NA>", "NaT", "\\N"})
+BARE_NA = "NA\ufdd1"
+"""Stands for NA without quotes in a file that quotes all its labels, as R does."""
+
+MISSING = frozenset({"", "?", "NaN", "nan", "#N/A", "<NA>", "NaT", "\\N", BARE_NA})
 """Missing in a column of any kind."""
 
 NO_NUMBER = frozenset(

@@ -142,15 +142,16 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
         raise InputError(f"{name} is a folder; name a file in it.") from None
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from None
-    finally:
-        pa.default_memory_pool().release_unused()
     if options.transpose and not reading.dialect.transposed:
         raise InputError(
             f"--transpose is for delimited text and workbooks, but {job.source} declares its "
             "columns; leave it out."
         )
-    rows, columns = len(reading.frame), len((reading.cells or reading.frame).columns)
+    rows, columns = len(reading.frame), len(reading.cells.columns)
     size = f"{counted(rows, 'row')} and {counted(columns, 'column')}"
+    if not (options.untyped or options.row_names or options.transpose):
+        reading = replace(reading, untyped=None)
+    pa.default_memory_pool().release_unused()
     return replace(
         reading,
         notes=[f"Read {size} from {job.source}: {', '.join(job.form)}.", *job.all_warnings()],

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ class Dialect:
 
     sep: str | None = None
     decimal: str | None = None
+    encoding: str | None = None
     transposed: bool = False
     row_names: bool = False
 
@@ -45,8 +46,7 @@ class ReadOptions:
     `optional` names columns that are read as labels if the file has them. `row_names` is the name
     for the samples' names, if they have none. `usual` is the dialect of an earlier file.
 
-    With `keep_cells`, the result has the cells as written. If `expect` is given too, its frame has
-    no columns, and the caller types those that it needs.
+    With `untyped`, the result's frame has no columns: the caller types the cells that it needs.
     """
 
     sep: str | None = None
@@ -63,7 +63,7 @@ class ReadOptions:
     transpose: bool = False
     row_names: str | None = None
     usual: Dialect = field(default_factory=Dialect)
-    keep_cells: bool = False
+    untyped: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,12 @@ class Reading:
     notes: list[str]
     lines: NDArray[np.int64] | None
     dialect: Dialect = field(default_factory=Dialect)
-    cells: "Untyped | None" = None
+    untyped: "Untyped | None" = None
+
+    @property
+    def cells(self) -> "Untyped":
+        """The cells as written. They are kept with `untyped`, `row_names` or `transpose`."""
+        return cast("Untyped", self.untyped)
 
 
 @dataclass

@@ -16,7 +16,7 @@ SAMPLE = "sample"
 
 
 def is_transposed(head: list[Record], job: Job) -> bool:
-    """A file is transposed if the user says so, or like an earlier one unless its header is plain."""
+    """After a transposed file, a later one is transposed too, unless its header shows otherwise."""
     if job.options.transpose or not job.options.usual.transposed:
         return job.options.transpose
     names = set(map(folded, job.options.expect or ()))

@@ -8,7 +8,7 @@ from deap_fs._errors import InputError
 from deap_fs._text import counted, shown
 from deap_fs.files._grid import JOINT, Record
 from deap_fs.files._header import is_value
-from deap_fs.files._numbers import PADDING
+from deap_fs.files._numbers import BARE_NA, PADDING
 from deap_fs.files._reading import Job
 
 _EDGE = 30
@@ -63,7 +63,7 @@ def filled_cells(text: str) -> list[str]:
 
 
 def quoted(text: str) -> str:
-    return shown(" ".join(filled_cells(text[:200])))
+    return shown(" ".join(filled_cells(text[:200])).replace(BARE_NA, "NA"))
 
 
 def fitted_rows(

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_fs.files._cells import LITERAL, NOMINAL, NUMERIC, Kind
+from deap_fs.files._cells import LITERAL, Kind, as_told
+from deap_fs.files._numbers import BARE_NA
 from deap_fs.files._reading import Job, Reading
 
 
@@ -21,20 +22,25 @@ class Untyped:
     convert: Callable[..., Reading]
 
     def text(self, names: Sequence[str]) -> pd.DataFrame:
-        """Give the cells without the quotes and the padding around them. None is missing."""
+        """Give the cells without the quotes and the padding around them."""
         found = self.grid.words([self.columns[name][0] for name in names])
         cells = np.empty((len(self.grid.numbers), len(names)), dtype=object)
         for place, words in enumerate(found):
-            distinct = [word.removeprefix(LITERAL) for word in words.distinct]
+            distinct = ["NA" if w == BARE_NA else w.removeprefix(LITERAL) for w in words.distinct]
             cells[:, place] = np.array(distinct, dtype=object)[words.codes]
         return pd.DataFrame(cells, columns=list(names), dtype=object)
 
-    def typed(self, nominal: Mapping[str, bool]) -> Reading:
-        """Read these columns as labels (True) or as numbers or dates. The notes are warnings."""
-        job, places, kinds = Job(self.job.source, self.job.options), [], []
-        for name, is_nominal in nominal.items():
-            place, kind = self.columns[name]
-            places.append(place)
-            kinds.append(NOMINAL if is_nominal else kind if kind.nominal is False else NUMERIC)
+    def typed(self, nominal: Mapping[str, bool | None]) -> Reading:
+        """Read columns as labels (True), as numbers or dates (False), or as they seem (None).
+
+        All the notes are warnings.
+        """
+        job = Job(self.job.source, self.job.options)
+        places = [self.columns[name][0] for name in nominal]
+        # A new row may have a category that its file does not declare.
+        kinds = [
+            as_told(replace(self.columns[name][1], categories=None), told)
+            for name, told in nominal.items()
+        ]
         reading = self.convert(self.grid, places, list(nominal), kinds, job)
         return replace(reading, notes=job.all_warnings())

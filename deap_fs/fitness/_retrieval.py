@@ -81,7 +81,7 @@ class RetrievalFitness(Fitness):
         `groups`, or with more than 100 of them, 5 random folds are used.
     {groups} {min_cases} {min_candidates} {metric} {scale} {random_state_split}
     task : {"classification", "regression"}, default=None
-        The kind of target. If None, it is "regression" if `y` holds fractions.
+        The kind of target. If None, it is guessed from `y`, as `CaseBase` does.
 
     Examples
     --------

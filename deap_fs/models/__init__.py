@@ -15,7 +15,15 @@ from deap_fs.models._c45_tree import (
 )
 from deap_fs.models._calibration import Calibration
 from deap_fs.models._case_answers import Answer, Match, answer
-from deap_fs.models._case_file import CASE_BASE_FILE, case_base_bytes, load_case_base
+from deap_fs.models._case_doubts import doubts_in_words
+from deap_fs.models._case_file import (
+    CASE_BASE_FILE,
+    case_base_bytes,
+    changing_case_base,
+    load_case_base,
+    save_case_base,
+)
+from deap_fs.models._case_growth import Addition, NewCases, add_cases, check_identifiers
 from deap_fs.models._case_index import Index, Retrieval, case_task, index_columns
 from deap_fs.models._case_store import CaseStore, History, loss_limit
 from deap_fs.models._design import Design

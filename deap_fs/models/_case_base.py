@@ -31,7 +31,7 @@ from deap_fs.models._case_index import Retrieval, case_task, index_columns
 from deap_fs.models._case_store import CaseStore
 from deap_fs.models._estimator import TableEstimator
 from deap_fs.models._weights import as_weights
-from deap_fs.tables import Floats, Table, as_frame, as_target
+from deap_fs.tables import Floats, Table, as_frame, as_target, index_doubt, quantity_doubt
 
 
 @shared_docs
@@ -64,8 +64,8 @@ class CaseBase(ClassifierMixin, TableEstimator):
         The number of cases that each set of weights retrieves.
     {min_cases} {min_candidates} {metric} {scale}
     task : {"classification", "regression"}, default=None
-        The kind of target. If None, it is "regression" if `y` holds fractions. Whole numbers are
-        then classes, so set "regression" for counts or prices.
+        The kind of target. If None, it is "regression" if `y` holds fractions, or more than 30
+        scattered whole numbers that seldom recur. Set it for counts, ratings or prices.
 
     Attributes
     ----------
@@ -140,8 +140,11 @@ class CaseBase(ClassifierMixin, TableEstimator):
             self.n_neighbors, self.min_cases, self.min_candidates, self.metric, self.scale
         )
         self._fitted_task, self._origin = case_task(y, self.task), None
-        vars(self).pop("addition_", None)
+        self.__dict__.pop("addition_", None)
         cases = self._read_cases(X, y)
+        amounts = None if self.task else quantity_doubt(cases.target)
+        for doubt in filter(None, [*self._doubts, amounts]):
+            warnings.warn(doubt, stacklevel=2)
         names, is_frame = cases.table.schema.names, isinstance(X, pd.DataFrame)
         columns = index_columns(
             names if self.index_features is None else self.index_features, names
@@ -195,6 +198,8 @@ class CaseBase(ClassifierMixin, TableEstimator):
         outcomes = pd.Series(as_target(y, store.cases.target.task).labels)
         if len(outcomes) != len(frame):
             raise InputError(f"X has {len(frame)} rows, but y has {len(outcomes)}.")
+        if doubt := index_doubt(X, y):
+            warnings.warn(doubt, stacklevel=2)
         names = (_identifiers(X), X.index.tolist()) if is_frame else (None, None)
         store, addition = add_cases(store, NewCases(frame, outcomes, *names), skip_known)
         if addition.retune:
@@ -364,7 +369,7 @@ class CaseBase(ClassifierMixin, TableEstimator):
     def _hold(self, store: CaseStore, naming: str) -> Self:
         self._store, self._naming, self._schema = store, naming, store.cases.table.schema
         names = self._schema.names
-        vars(self).pop("classes_", None)
+        self.__dict__.pop("classes_", None)
         if store.cases.target.classes is not None:
             self.classes_ = store.cases.target.classes
         self.n_cases_ = store.cases.n_rows

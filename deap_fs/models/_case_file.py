@@ -70,6 +70,9 @@ def save_case_base(store: CaseStore, naming: str, folder: str | os.PathLike[str]
 @contextlib.contextmanager
 def changing_case_base(folder: str | os.PathLike[str]) -> Iterator[None]:
     """Wait until no other process is changing the case base. A process that dies lets go."""
+    if not Path(folder, CASE_BASE_FILE).exists():  # A lock would leave files in a mistyped folder.
+        yield
+        return
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(filelock.FileLock(Path(folder, CASE_BASE_LOCK)))

@@ -13,7 +13,17 @@ from deap_fs._errors import InputError, Option
 from deap_fs._text import counted, shown
 from deap_fs.models._case_doubts import find_doubts
 from deap_fs.models._case_store import CaseStore, History
-from deap_fs.tables import Cases, Floats, Schema, Table, Target, as_target, check_categories
+from deap_fs.tables import (
+    BLANK,
+    Cases,
+    Floats,
+    Schema,
+    Table,
+    Target,
+    as_table,
+    as_target,
+    check_categories,
+)
 
 _GROWTH_TO_RETUNE = 0.5
 _MIN_CASES_TO_JUDGE = 10
@@ -98,7 +108,8 @@ def add_cases(store: CaseStore, new: NewCases, skip_known: bool) -> tuple[CaseSt
         losses = (store.outputs(found)[:, 0] - truth) ** 2
         score, baseline = np.sqrt(losses).mean(), np.abs(truth - old.target.values.mean()).mean()
 
-    identifiers = new.identifiers and [*(store.identifiers or [None] * n_old), *new.identifiers]
+    before = store.identifiers or [None] * n_old
+    identifiers = [*before, *new.identifiers] if new.identifiers else None
     grown = CaseStore(
         cases,
         store.index_columns,
@@ -193,22 +204,39 @@ def _row_labels(stored: list[Any], new: NewCases) -> list[Any]:
 
 
 def _joined_table(old: Table, frame: pd.DataFrame) -> Table:
+    """Type the columns as if all the cases had come at once."""
     values, categories = old.values.copy(), list(old.schema.categories)
     for column in np.flatnonzero(old.schema.n_categories):
-        known = categories[column] or ()
-        merged = categories[column] = _merged(known, frame.iloc[:, column].dropna().unique(), str)
-        position = {label: code for code, label in enumerate(merged)}
-        codes = np.array([*(position[label] for label in known), np.nan])
-        values[:, column] = codes[np.nan_to_num(values[:, column], nan=-1).astype(np.intp)]
+        before = categories[column] or ()
+        known = tuple(label for label in before if label is not BLANK)
+        if known != before and isinstance(known[0], int | float):  # A tick box of numbers.
+            categories[column], codes = None, [np.nan, *known]
+        else:
+            merged = categories[column] = _merged(
+                known, frame.iloc[:, column].dropna().unique(), str
+            )
+            position = {label: float(code) for code, label in enumerate(merged)}
+            codes = [position.get(label, np.nan) for label in before]
+        stored = np.nan_to_num(values[:, column], nan=-1).astype(np.intp)
+        values[:, column] = np.append(codes, np.nan)[stored]
     schema = Schema(old.schema.names, tuple(categories))
-    table = Table(schema, np.vstack([values, schema.read(frame).values]))
-    if schema.categories != old.schema.categories:
+    values = np.vstack([values, schema.read(frame).values])
+    # A column with one value and blanks is a tick box, unless it holds dates.
+    is_box = np.isnan(values).any(axis=0) & (np.fmin.reduce(values) == np.fmax.reduce(values))
+    for column in np.flatnonzero(is_box & [dtype.kind not in "mM" for dtype in frame.dtypes]):
+        cells = values[:, column]
+        if labels := categories[column]:
+            cells = pd.Categorical.from_codes(np.nan_to_num(cells, nan=-1).astype(int), labels)
+        box = as_table(pd.DataFrame({"box": cells}))
+        values[:, column], categories[column] = box.values[:, 0], box.schema.categories[0]
+    table = Table(Schema(schema.names, tuple(categories)), values)
+    if table.schema.categories != old.schema.categories:
         check_categories(table)
     return table
 
 
 def _joined_target(old: Target, outcomes: pd.Series) -> Target:
-    new = as_target(outcomes, old.task)
+    new = as_target(outcomes.infer_objects(), old.task)
     if old.classes is None:
         return Target(np.concatenate([old.values, new.values]))
     was, comes = old.labels[:1].tolist()[0], new.labels[:1].tolist()[0]

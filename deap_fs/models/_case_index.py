@@ -1,6 +1,7 @@
 """A tree as an index, and the settings that a case base shares with its fitness."""
 
 import numbers
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,8 @@ from deap_fs.models._c45_tree import Grower, Tree
 from deap_fs.models._distance import METRICS
 from deap_fs.models._regression_tree import RegressionGrower
 from deap_fs.tables import SCALES, TASKS, Cases, Indices
+
+_MAX_SCATTERED_CODES = 30
 
 
 @dataclass(frozen=True)
@@ -110,11 +113,22 @@ def _bits(entries: Iterable[Any]) -> bool:
 
 
 def case_task(y: Any, task: str | None) -> str:
-    """Settle the task in Python, where whole numbers are classes unless `task` says otherwise."""
+    """Settle the task in Python, where whole numbers are classes unless they can hardly be."""
     if task is not None:
         check_choice("task", task, TASKS)
         return task
     cells = np.asarray(y)
-    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) or cells.dtype.kind != "f":
+    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) or cells.dtype.kind not in "fiu":
         return "classification"
-    return "regression" if (cells > np.floor(cells)).any() else "classification"
+    if (cells > np.floor(cells)).any():
+        return "regression"
+    levels, counts = np.unique(cells, return_counts=True)
+    # Codes recur, or run on without gaps.
+    if len(levels) <= _MAX_SCATTERED_CODES or np.median(counts) > 2 or np.diff(levels).max() == 1:
+        return "classification"
+    warnings.warn(
+        f"The {len(levels):,} different whole numbers in y are taken for a quantity. Set task to "
+        "'regression' to confirm that, or to 'classification' if they are codes.",
+        stacklevel=3,
+    )
+    return "regression"

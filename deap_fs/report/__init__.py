@@ -3,13 +3,11 @@
 from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
-from deap_fs.report._document import as_json, selection_document, weighting_document
-from deap_fs.report._retrieval import (
-    answers_as_json,
-    answers_as_text,
-    indexing_document,
-    print_indexing,
-)
+from deap_fs.report._addition import addition_document, print_addition
+from deap_fs.report._answers import answers_as_csv, answers_as_json, answers_as_text
+from deap_fs.report._cells import cells_as_csv
+from deap_fs.report._document import FORMAT, as_json, selection_document, weighting_document
+from deap_fs.report._retrieval import indexing_document, print_indexing
 from deap_fs.report._spreadsheet import as_csv
 from deap_fs.report._terminal import listed, print_selection, print_weighting, say
 

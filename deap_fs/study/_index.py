@@ -51,11 +51,12 @@ def build_case_base(
         found = estimate(study.folds, score, Outputs(ours), Outputs(plain))
         history = History(loss_limit(target, found.interval[0]))
         warnings = _warnings(found, clearly_better(*study.folds.held_out(), plain, ours))
+    stored = problem.whole or problem.cases  # Copied rows are left out of the audit alone.
     return Indexing(
         **study.common_fields(warnings, _notes(problem, recipe, found is not None)),
         estimate=found,
         store=CaseStore(
-            problem.cases, *tuned[-1], recipe.retrieval, row_labels, None, identifiers, history
+            stored, *tuned[-1], recipe.retrieval, row_labels, None, identifiers, history
         ),
     )
 
@@ -113,22 +114,23 @@ def _warnings(found: Estimate, clearly_worse: bool) -> list[str]:
 def _notes(problem: Problem, recipe: IndexRecipe, audited: bool) -> list[str]:
     cases = problem.cases
     notes = size_notes(problem, audited, max_rows=cases.n_rows)
+    n_stored = (problem.whole or cases).n_rows
+    if n_stored > cases.n_rows:
+        notes.append(f"The case base stores all {n_stored:,} rows, with the copies.")
     if recipe.tune == "none":
         return notes
     if cases.n_rows > MAX_TUNING_ROWS:
         notes.append(
             f"Each search tuned on a random subsample of at most {MAX_TUNING_ROWS:,} rows; the "
-            "case "
-            f"base stores all {cases.n_rows:,}."
+            f"case base stores all {n_stored:,}."
         )
     if cases.n_features > MAX_TUNED_COLUMNS:
         notes += screening_note(problem)
         notes.append(
             f"Only the {MAX_TUNED_COLUMNS} columns that ReliefF scores best on the training rows "
-            "were "
-            "tuned; the others have no weight and are not in the index."
+            "were tuned; the others have no weight and are not in the index."
         )
-    if leaves_groups_out(cases, recipe.tune):
+    if leaves_groups_out(cases, recipe):
         notes.append("Tuning left out one group at a time.")
     elif cases.groups is not None and cases.time is None:
         notes.append("Tuning held out folds of whole groups.")

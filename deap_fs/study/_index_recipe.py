@@ -13,7 +13,7 @@ from deap_fs.study._problem import Problem
 from deap_fs.study._searches import Searcher, make_searcher
 from deap_fs.study._study import Recipe
 from deap_fs.tables import Cases, units
-from deap_fs.tasks import Workload
+from deap_fs.tasks import Workload, recorded_settings
 
 TUNINGS = ("indexed", "separate", "joint", "none")
 
@@ -36,6 +36,7 @@ class IndexRecipe(Recipe):
     scoring: str
     searcher: Searcher
     n_voters: int
+    folds_of_groups: bool = False
 
     unchecked = "The case base is unchecked."
 
@@ -54,6 +55,7 @@ class IndexRecipe(Recipe):
             **asdict(self.retrieval),
             "voters": self.n_voters,
             **({} if self.tune == "none" else search),
+            **({"folds_of_groups": True} if self.folds_of_groups else {}),
         }
 
 
@@ -68,6 +70,7 @@ def make_index_recipe(
     scoring: str = "ranking",
     voters: int = 1,
     search_params: Mapping[str, Any] | None = None,
+    checkpoint: Any = None,
 ) -> IndexRecipe:
     check_choice("tune", tune, TUNINGS)
     check_choice("scoring", scoring, SCORINGS)
@@ -84,15 +87,23 @@ def make_index_recipe(
         check_choice("metric", metric, ["euclidean"], "For a numeric target, ")
     small = {"population_size": 20, "ngen": 12, "cxpb": 0.9}
     searcher = make_searcher("ga", AUDITED, {**small, **(search_params or {})})
-    return IndexRecipe(tune, retrieval, scoring, searcher, 1 if tune == "none" else voters)
+    # Leaving out each group costs a tree for each, so the default tuning takes folds of groups.
+    # A run that release 1 began goes on as it was.
+    recorded = recorded_settings(checkpoint)
+    in_folds = tune == "indexed" and _has_plain_groups(cases)
+    in_folds = in_folds and (not recorded or "folds_of_groups" in recorded)
+    return IndexRecipe(
+        tune, retrieval, scoring, searcher, 1 if tune == "none" else voters, in_folds
+    )
 
 
-def leaves_groups_out(cases: Cases, tune: str) -> bool:
-    """Does tuning leave out one group at a time, as the paper does? Otherwise it takes a few folds.
-
-    That costs a tree for each group and candidate, so the default tuning never does.
-    """
+def leaves_groups_out(cases: Cases, recipe: IndexRecipe) -> bool:
+    """Does tuning leave out one group at a time, as the paper does, rather than a few folds?"""
     n_groups = units(cases).max() + 1
     cells = n_groups * min(cases.n_rows, MAX_TUNING_ROWS) * min(cases.n_features, MAX_TUNED_COLUMNS)
     few = n_groups <= MAX_GROUPS_LEFT_OUT and cells <= _MAX_CELLS_LEFT_OUT
-    return tune != "indexed" and cases.groups is not None and cases.time is None and bool(few)
+    return not recipe.folds_of_groups and _has_plain_groups(cases) and bool(few)
+
+
+def _has_plain_groups(cases: Cases) -> bool:
+    return cases.groups is not None and cases.time is None

@@ -71,10 +71,9 @@ class TuneIndex(Task[Indices]):
 
     def run(self, study: Study[IndexRecipe]) -> Indices:
         rng, n = study.folds.rng("index", self.number), len(self.columns)
-        whole = study.problem.cases
         # Trees on two halves cost as much as the one tree that C4.5's own estimate needs.
-        halves = whole.target.n_classes and whole.groups is not None and whole.time is None
-        n_folds = 2 if halves and study.recipe.tune == "indexed" else N_FOLDS
+        halves = study.recipe.folds_of_groups and study.problem.cases.target.n_classes
+        n_folds = 2 if halves else N_FOLDS
         cases, splits, settings = _sample(study, self.number, self.columns, rng, n_folds)
         fitness: Fitness
         if cases.target.n_classes:
@@ -145,7 +144,7 @@ def _sample(
     rng: np.random.Generator,
     n_folds: int = N_FOLDS,
 ) -> tuple[Cases, list[Split], Retrieval]:
-    if leaves_groups_out(study.problem.cases, study.recipe.tune):
+    if leaves_groups_out(study.problem.cases, study.recipe):
         n_folds = MAX_GROUPS_LEFT_OUT
     rows, splits = study.folds.resample(part, MAX_TUNING_ROWS, n_folds, rng)
     settings = _scaled(study, part, len(rows), min(len(train) for train, _ in splits))

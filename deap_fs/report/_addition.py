@@ -1,0 +1,54 @@
+"""What adding cases did, as JSON data and for the terminal."""
+
+from typing import Any
+
+from rich.console import Console
+
+from deap_fs._text import counted, shown
+from deap_fs.models import Addition
+from deap_fs.report._document import FORMAT
+from deap_fs.report._terminal import listed, say
+
+
+def addition_document(addition: Addition, dropped: int) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "added": addition.n_added,
+        "cases": addition.n_cases,
+        "skipped": addition.skipped,
+        "dropped_rows": dropped,
+        "metric": addition.metric,
+        "score": addition.score,
+        "baseline": addition.baseline,
+        "doubtful": addition.n_doubtful,
+        "retune": addition.retune,
+        "warnings": _warnings(addition),
+    }
+
+
+def print_addition(console: Console, addition: Addition) -> None:
+    if addition.score is not None:
+        digits = ".3f" if addition.metric == "accuracy" else ".6g"
+        say(
+            console,
+            f"Answered first, the {counted(addition.n_added, 'new case')} had "
+            f"{addition.metric.replace('_', ' ')} {addition.score:{digits}}; constant guess "
+            f"{addition.baseline:{digits}}; {counted(addition.n_doubtful, 'doubtful answer')}.",
+        )
+    if addition.skipped:
+        say(console, f"Skipped, as already stored: {listed(list(map(shown, addition.skipped)))}.")
+    added = counted(addition.n_added, "case")
+    say(console, f"Added {added}; the case base holds {addition.n_cases:,}.", "bold")
+    for warning in _warnings(addition):
+        say(console, f"Warning: {warning}", "bold red")
+    if addition.n_added and not addition.retune:
+        say(console, "Retuning is not due.")
+
+
+def _warnings(addition: Addition) -> list[str]:
+    if not addition.retune:
+        return []
+    return [
+        f"Retuning is due: {'; '.join(addition.retune)}. Run index on all the cases, with a new "
+        "--out."
+    ]
