@@ -19,7 +19,8 @@ TUNINGS = ("indexed", "separate", "joint", "none")
 
 MAX_TUNING_ROWS, MAX_TUNED_COLUMNS, MAX_VOTERS = 1000, 64, 100
 
-_NEIGHBORS = 3
+_NEIGHBORS = {"classification": 3, "regression": 5}
+"""A mean of few numbers is noisier than a vote."""
 
 _CANDIDATE_SHARE = 0.25
 
@@ -77,7 +78,7 @@ def make_index_recipe(
     check_count("voters", voters)
     check_range("voters", voters, 1, MAX_VOTERS)
     retrieval = Retrieval(
-        _NEIGHBORS if n_neighbors is None else n_neighbors,
+        _NEIGHBORS[cases.target.task] if n_neighbors is None else n_neighbors,
         min_cases,
         math.ceil(_CANDIDATE_SHARE * cases.n_rows) if min_candidates is None else min_candidates,
         metric,
