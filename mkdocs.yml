@@ -11,6 +11,7 @@ extra_css:
 nav:
   - A first run: index.md
   - Reading the answer: answer.md
+  - Using the answer: apply.md
   - Files: files.md
   - Pools, checkpoints and clusters: running.md
   - scikit-learn: scikit-learn.md

@@ -32,7 +32,9 @@ def test_each_tuning_finds_the_planted_column(shell, table, tune, site):
     assert "signal" in result["tested"]
     assert set(result["tested"]) <= set(result["selected"])
     assert result["estimate"]["selected"] > 0.8
-    assert ("Tuning left out one group at a time." in result["notes"]) == ("group" in site)
+    assert ("Tuning left out one group at a time." in result["notes"]) == (
+        "group" in site and tune != "indexed"
+    )
     assert CaseBase.load("cb").tested_features_ == result["tested"]
 
 
@@ -70,7 +72,7 @@ def test_too_few_rows_for_an_audit_still_give_a_case_base(shell, table):
 
 def test_many_numbers_are_classes_only_if_they_recur(shell):
     pd.DataFrame({"x": np.arange(200) / 7, "y": np.arange(200) // 5}).to_csv("t.csv", index=False)
-    assert "looks continuous" in shell(f"{UNTUNED} --target x", 2).stderr
+    assert json.loads(shell(f"{UNTUNED} --target x --out x").stdout)["task"] == "regression"
     assert "taken for classes" in shell(UNTUNED).stderr
 
 
@@ -119,6 +121,6 @@ def test_bad_queries_and_case_bases_name_the_cause(shell):
     assert "lacks the column 'mass'" in shell("retrieve cb -", 2, input="size,y\n1,a\n").stderr
     assert "'big'" in shell("retrieve cb -", 2, input="size,mass\nbig,1\n").stderr
     assert "--neighbors" in shell("retrieve cb t.csv --neighbors 11", 2).stderr
-    for content, cause in (('{"format": 2}', "newer"), ("{", "damaged")):
+    for content, cause in (('{"format": 3}', "newer"), ("{", "damaged")):
         Path("cb/case_base.json").write_text(content)
         assert cause in shell("retrieve cb t.csv", 2).stderr

@@ -112,7 +112,7 @@ def test_a_failed_save_leaves_the_earlier_case_base_whole(saved, monkeypatch):
         (lambda text: b"[]", "damaged"),
         (lambda text: b"\xff" + text, "damaged"),
         (lambda text: text.replace(b"talc", b"salt"), "checksum"),
-        (lambda text: text.replace(b'"format": 1', b'"format": 2'), "format 2, newer"),
+        (lambda text: text.replace(b'"format": 2', b'"format": 3'), "format 3, newer"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(saved, change, message):
@@ -127,7 +127,7 @@ def test_a_folder_without_a_case_base_is_refused(tmp_path):
 
 
 def assert_refused(saved, content):
-    saved.write_text(json.dumps({"format": 1, "sha256": _checksum(content), "case_base": content}))
+    saved.write_text(json.dumps({"format": 2, "sha256": _checksum(content), "case_base": content}))
     with pytest.raises(InputError, match="damaged"):
         CaseBase.load(saved.parent)
 
