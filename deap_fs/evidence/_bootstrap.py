@@ -16,7 +16,7 @@ def bootstrap(
 ) -> tuple[Floats, Spread]:
     """Resample the units and, apart from them, stretches of time. The wider spread counts."""
     rng, rows = np.random.default_rng(0), np.arange(len(outputs))
-    partitions = [sample.unit] if sample.time is None else [sample.unit, _stretches(sample.time)]
+    partitions = [sample.unit] if sample.time is None else [sample.unit, stretches(sample.time)]
     found = []
     for blocks in partitions:
         n_blocks, values = blocks.max() + 1, []
@@ -42,6 +42,6 @@ def try_score(score: Score, target: Target, outputs: Floats) -> float:
     return value if np.isfinite(value) else np.nan
 
 
-def _stretches(time: Indices) -> Indices:
+def stretches(time: Indices) -> Indices:
     n_times = time.max() + 1
     return time * min(max(int(n_times ** (1 / 3)), 5), n_times) // n_times

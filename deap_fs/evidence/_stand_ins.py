@@ -30,8 +30,8 @@ class StandIn:
 def find_stand_ins(table: Table, masks: Bits, strength: Floats) -> list[StandIn]:
     """Pair up closely related columns, of which one is chosen often enough to matter.
 
-    The correlation is Spearman's, without its sign; with a nominal column, the root mean square of
-    the canonical correlations.
+    The correlation is Spearman's. With a nominal column it has no sign: it is the root mean square
+    of the canonical correlations.
     """
     frequencies = masks.mean(axis=0)
     ranking = np.lexsort((-strength, -frequencies))
@@ -42,7 +42,7 @@ def find_stand_ins(table: Table, masks: Bits, strength: Floats) -> list[StandIn]
     rows = np.arange(0, len(table.values), -(-len(table.values) // _MAX_CORRELATED_ROWS))
     correlations = _correlations(table.take(rows, columns))
     pairs = []
-    for i, j in np.argwhere(np.triu(correlations >= LEAST_CORRELATION, k=1)):
+    for i, j in np.argwhere(np.triu(np.abs(correlations) >= LEAST_CORRELATION, k=1)):
         a, b = columns[i], columns[j]
         if max(frequencies[a], frequencies[b]) >= _LEAST_FREQUENCY:
             pairs.append(
@@ -53,7 +53,7 @@ def find_stand_ins(table: Table, masks: Bits, strength: Floats) -> list[StandIn]
                     either=float((masks[:, a] | masks[:, b]).mean()),
                 )
             )
-    return sorted(pairs, key=lambda pair: (-pair.either, -pair.correlation))[:_MAX_PAIRS]
+    return sorted(pairs, key=lambda pair: (-pair.either, -abs(pair.correlation)))[:_MAX_PAIRS]
 
 
 def _correlations(table: Table) -> Floats:
@@ -65,4 +65,8 @@ def _correlations(table: Table) -> Floats:
     widths = np.array([basis.shape[1] for basis in bases])
     starts, basis = np.cumsum(widths) - widths, np.hstack(bases)
     squares = np.add.reduceat(np.add.reduceat((basis.T @ basis) ** 2, starts), starts, axis=1)
-    return np.sqrt(squares / np.maximum.outer(widths, widths)).round(4)
+    numbers = (
+        np.array([block[:, 0] for block in blocks]) * (table.schema.n_categories == 0)[:, None]
+    )
+    signs = np.where(numbers @ numbers.T < 0, -1, 1)
+    return signs * np.sqrt(squares / np.maximum.outer(widths, widths)).round(4)

@@ -20,9 +20,13 @@ def selection_document(result: Selection, target: str, dropped: int) -> dict[str
         {"frequency": frequency, "p_value": _rounded(p_value), "verdict": verdict}
         for frequency, p_value, verdict in columns
     ]
+    for name, values in result.role_fields().items():
+        for feature, value in zip(features, values, strict=True):
+            feature[name] = _rounded(value) if name == "q_value" else value
     return {
         **common_document(result, target, dropped, features),
         "selected": [name for name, on in zip(result.names, result.selected, strict=True) if on],
+        "sets": [{**one, "p_value": _rounded(one["p_value"])} for one in result.set_fields()],
         "stability": result.stability,
         "estimate": result.estimate and result.estimate.as_dict("selected"),
         "stand_ins": [asdict(pair) for pair in result.stand_ins],

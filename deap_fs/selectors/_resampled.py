@@ -1,5 +1,6 @@
 """A whole study as a scikit-learn selector."""
 
+from copy import copy
 from dataclasses import asdict
 from typing import Any, Self
 
@@ -8,7 +9,14 @@ import pandas as pd
 
 from deap_fs._docs import shared_docs
 from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for, warn_of
-from deap_fs.study import check_for_study, find_preset, make_select_recipe, select
+from deap_fs.study import (
+    Problem,
+    Selection,
+    check_for_study,
+    find_preset,
+    make_select_recipe,
+    select,
+)
 
 
 @shared_docs
@@ -63,7 +71,20 @@ class ResampledSelector(SearchingSelector):
     {support_}
     results_ : DataFrame
         One row for each column of `X`: its `frequency`, `p_value`, `verdict` ("useful",
-        "ambiguous", "useless" or "skipped") and whether it is `selected`.
+        "ambiguous", "useless" or "skipped") and whether it is `selected`. After an audit, also:
+
+        - `role`: "needed", "replaceable" (it is in one of `sets_`), "unproven" (kept, but not shown
+          to be needed), "redundant" (related, but not kept), "no evidence", "covariate" or
+          "skipped".
+        - `loss`: what the held-out score loses without the column or its set, in the metric of
+          `estimate_`. `loss_interval` holds its 95% limits.
+        - `direction`: "up", "down" or "mixed", as the target moves when a number rises. Of two
+          classes, "up" is towards the one that sorts last.
+        - `q_value`: the false discovery rate at which the column, taken alone, is related.
+        - `covered_by`: for a redundant column, the kept columns that predict it best.
+    sets_ : DataFrame
+        Sets of `features` of which at least one is needed, though no single one is shown to be:
+        the set's corrected `p_value`, and the `loss` and `loss_interval` without all of them.
     frequencies_ : ndarray of shape (n_features_in_,)
         The share of runs that chose each column.
     p_values_ : ndarray of shape (n_features_in_,) or None
@@ -202,6 +223,10 @@ class ResampledSelector(SearchingSelector):
             },
             index=pd.Index(problem.names, name="feature"),
         )
+        self.results_ = self.results_.assign(**_role_columns(found, problem))
+        self.sets_ = pd.DataFrame(
+            found.set_fields(), columns=["features", "p_value", "loss", "loss_interval"]
+        )
         self.estimate_ = found.estimate and found.estimate.as_dict("selected")
         self.judge_ = found.method.get("judge")
         self.path_ = pd.DataFrame(
@@ -216,3 +241,14 @@ class ResampledSelector(SearchingSelector):
         self.skipped_ = found.skipped
         self.notes_ = warn_of(found)
         return self
+
+
+def _role_columns(found: Selection, problem: Problem) -> dict[str, Any]:
+    """Lay out the fields of the roles over all the columns, the skipped ones too."""
+    columns: dict[str, Any] = {}
+    for name, values in found.role_fields().items():
+        by_column = dict(zip(problem.columns.tolist(), values, strict=True))
+        filler = {"role": "skipped", "covered_by": []}.get(name)
+        cells = (by_column.get(column, copy(filler)) for column in range(len(problem.names)))
+        columns[name] = np.fromiter(cells, object)
+    return {**columns, **{name: columns[name].astype(float) for name in ("loss", "q_value")}}

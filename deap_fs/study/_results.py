@@ -85,6 +85,33 @@ class Selection(Result):
     def frequencies(self) -> Floats:
         return self.masks.mean(axis=0)
 
+    def role_fields(self) -> dict[str, list[Any]]:
+        """Give each column's role and what goes with it, as plain values. None is not measured."""
+        roles, nothing = self.roles, [None] * len(self.names)
+        if roles is None or self.q_values is None:
+            names = ("role", "loss", "loss_interval", "direction", "q_value")
+            return {**dict.fromkeys(names, nothing), "covered_by": [[] for _ in nothing]}
+        return {
+            "role": list(roles.roles),
+            "loss": [None if np.isnan(loss) else loss for loss in roles.losses.tolist()],
+            "loss_interval": [None if np.isnan(e).any() else e for e in roles.intervals.tolist()],
+            "direction": list(roles.directions),
+            "q_value": [None if np.isnan(q) else q for q in self.q_values.tolist()],
+            "covered_by": [list(names) for names in roles.covered_by],
+        }
+
+    def set_fields(self) -> list[dict[str, Any]]:
+        """Give the sets of which one member is needed, as plain values."""
+        return [
+            {
+                "features": list(one.features),
+                "p_value": one.p_value,
+                "loss": None if np.isnan(one.loss) else one.loss,
+                "loss_interval": None if np.isnan(one.interval).any() else list(one.interval),
+            }
+            for one in (self.roles.sets if self.roles else ())
+        ]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Weighting(Result):

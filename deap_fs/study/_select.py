@@ -20,6 +20,7 @@ from deap_fs.study._select_guided import CutPath
 from deap_fs.study._select_notes import class_factors, select_notes, select_warnings
 from deap_fs.study._select_ranking import CutRanking
 from deap_fs.study._select_recipe import SelectRecipe
+from deap_fs.study._select_roles import find_roles
 from deap_fs.study._select_tasks import (
     DrawFront,
     RankAlone,
@@ -62,6 +63,9 @@ def select(
         # 4. Audit: score the folds' subsets on their held-out rows, and test each column.
         checked = audit(study, workers, runs, cuts) if n_folds else None
 
+        # 5. Say what each column is for: do without it, and see what the held-out rows lose.
+        roles = checked and find_roles(study, workers, cuts, strengths, checked)
+
     found, p_values = (checked.estimate, checked.p_values) if checked else (None, None)
     verdicts = ("ambiguous",) * len(every) if study.obstacle else verdicts_of(frequencies, p_values)
     verdicts = tuple("covariate" if k in problem.covariates else v for k, v in enumerate(verdicts))
@@ -78,6 +82,7 @@ def select(
         masks=masks,
         p_values=p_values,
         q_values=checked.related.q_values if checked else None,
+        roles=roles,
         held_out=checked.held_out if checked else None,
         verdicts=verdicts,
         selected=selected,
