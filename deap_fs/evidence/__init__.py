@@ -15,11 +15,11 @@ from deap_fs.evidence._frequencies import (
 )
 from deap_fs.evidence._observed import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Observed, Run
 from deap_fs.evidence._roles import ColumnSet, Roles
-from deap_fs.evidence._roles_candidates import MIN_CLOSENESS, Candidates, find_candidates
+from deap_fs.evidence._roles_candidates import Candidates, find_candidates
 from deap_fs.evidence._roles_direction import directions
 from deap_fs.evidence._roles_loss import paired_loss
-from deap_fs.evidence._roles_rival import Rival
-from deap_fs.evidence._roles_tests import mean_p_value, news, rise_p_value
+from deap_fs.evidence._roles_tests import Rival, mean_p_value, rise_p_value
 from deap_fs.evidence._scramble import scramble
 from deap_fs.evidence._spread import Sample
 from deap_fs.evidence._stand_ins import StandIn, find_stand_ins
+from deap_fs.evidence._stepwise import Stepwise

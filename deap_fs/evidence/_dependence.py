@@ -39,18 +39,22 @@ class Dependence:
         return np.sqrt(np.maximum(self.explains, self.explained))
 
 
+def spaced_rows(n_rows: int) -> Indices:
+    """Give enough rows to compare columns on, evenly spaced."""
+    return np.linspace(0, n_rows - 1, min(n_rows, MAX_DEPENDENCE_ROWS)).astype(np.intp)
+
+
 def dependence(table: Table, given: Indices) -> Dependence:
-    """Compare the `given` columns with every column, on evenly spaced rows of a tall table."""
+    """Compare the `given` columns with every column."""
     n_rows, n_features = table.values.shape
-    rows = np.linspace(0, n_rows - 1, min(n_rows, MAX_DEPENDENCE_ROWS)).astype(np.intp)
-    own, parts = _Terms(table.take(rows, given)), []
+    own, parts = _Terms(table.take(columns=given)), []
     for start in range(0, n_features, _BLOCK_COLUMNS):
-        other = _Terms(table.take(rows, np.arange(start, min(start + _BLOCK_COLUMNS, n_features))))
+        other = _Terms(table.take(columns=np.arange(n_features)[start : start + _BLOCK_COLUMNS]))
         squares = (own.basis @ other.basis.T) ** 2
         by_own, by_other = own.sums(squares), other.sums(squares.T)
         explains = other.sums(by_own.T * other.shares[:, None]).T
         explained = own.sums(by_other.T * own.shares[:, None])
-        chance = own.ranks[:, None] / len(rows), other.ranks / len(rows)
+        chance = own.ranks[:, None] / n_rows, other.ranks / n_rows
         parts.append(
             [
                 (explains - chance[0]) / (1 - chance[0]),

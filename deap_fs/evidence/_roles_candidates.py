@@ -4,12 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from deap_fs.evidence._dependence import dependence
+from deap_fs.evaluation import Bits
+from deap_fs.evidence._dependence import dependence, spaced_rows
+from deap_fs.evidence._stepwise import Stepwise
 from deap_fs.tables import Floats, Indices, Table
 
 MIN_CLOSENESS = 0.7
 """The two halves of a cluster are this close, on average."""
+
+_LEAST_REBUILT = 0.7
+"""The R² with which a few columns must rebuild another, to form a set with it."""
 
 _TWINS = 0.999
 """Columns with this R² from each other are the same thing, so neither is tested alone."""
@@ -17,52 +23,78 @@ _TWINS = 0.999
 _GROWTH = 1.5
 """On the way up the tree, a cluster is tested if it is this much larger than the last."""
 
-_MAX_CLUSTERED, _MAX_NEIGHBOURS = 1000, 60
+_MAX_CLUSTERED, _MAX_POOL, _MAX_NEAREST, _MAX_MAKERS = 1000, 60, 2, 3
 _MAX_COVERING, _LEAST_COVER = 3, 0.05
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Lists of columns, each after those that it contains. Any two are nested or apart.
+    """Lists of columns, each after those that it contains. 
 
     Attributes
     ----------
-    neighbours, closeness : array
-        `[candidate, place]`: other columns that may stand in for it, the likeliest first, and how
-        close each is to its nearest member.
+    nearest : list of array
+        For each, the closest columns outside it, if any is close.
+    pool : array
+        The other columns that are likeliest to stand in for a kept one, the likeliest first.
     covering : array
         `[column, place]`: the kept columns that predict it best, filled up with -1.
     """
 
     columns: list[Indices]
-    neighbours: list[Indices]
-    closeness: list[Floats]
+    nearest: list[Indices]
+    pool: Indices
     covering: Indices
 
 
 def find_candidates(
-    table: Table, kept: Indices, block: Indices, covariates: Sequence[int]
+    table: Table, kept: Indices, strength: Floats, block: Indices, covariates: Sequence[int]
 ) -> Candidates:
     """`block` numbers the linked columns, which are never parted. Covariates are in no set."""
-    of_kept = dependence(table, kept)
-    order = np.argsort(-of_kept.explains, axis=0, kind="stable")[:_MAX_COVERING]
-    cover = np.take_along_axis(of_kept.explains, order, axis=0)
-    covering = np.where(cover >= np.maximum(_LEAST_COVER, cover[0] / 3), kept[order], -1).T
+    table = table.take(spaced_rows(len(table.values)))
+    of_kept, free = dependence(table, kept), ~np.isin(block, block[list(covariates)])
+    closeness, tested = of_kept.closeness, kept[free[kept]]
 
-    free = ~np.isin(block, block[list(covariates)])
-    nearness = of_kept.closeness[free[kept]].max(axis=0, initial=0) * free
-    pool = np.argsort(-nearness, kind="stable")[:_MAX_CLUSTERED]
-    pool = np.union1d(pool[nearness[pool] >= MIN_CLOSENESS**2], kept[free[kept]])
-    pool = np.flatnonzero(np.isin(block, block[pool]))
-    found = Candidates([], [], [], covering)
-    for members in _clusters(table.take(columns=pool), block[pool]):
-        if (inside := np.isin(kept, pool[members])).any():
-            others = np.argsort(-of_kept.affinity[inside].max(axis=0), kind="stable")
-            others = others[~np.isin(others, pool[members])][:_MAX_NEIGHBOURS]
-            found.columns.append(pool[members])
-            found.neighbours.append(others)
-            found.closeness.append(of_kept.closeness[inside][:, others].max(axis=0))
+    nearness = closeness[free[kept]].max(axis=0, initial=0) * free
+    near = np.argsort(-nearness, kind="stable")[:_MAX_CLUSTERED]
+    near = np.union1d(near[nearness[near] >= MIN_CLOSENESS**2], tested)
+    near = np.flatnonzero(np.isin(block, block[near]))
+    clusters = [near[members] for members in _clusters(table.take(columns=near), block[near])]
+
+    # In turn: the next relative of each kept column, and the next best column alone.
+    orders = np.argsort(-np.vstack([of_kept.affinity, strength]), axis=1, kind="stable")
+    pool = pd.unique(orders[:, : _MAX_POOL + len(kept)].T.ravel())
+    pool = pool[~np.isin(pool, kept)][: max(_MAX_POOL, 2 * len(kept))]
+
+    model = Stepwise(table, np.concatenate([kept, pool]), np.ones(len(table.values)))
+    families = {_family(model, column, clusters, free, block) for column in tested}
+    found = Candidates([], [], pool, _covering(of_kept.explains, kept))
+    for members in [*clusters, *map(np.array, sorted(families, key=lambda one: (len(one), one)))]:
+        if (inside := np.isin(kept, members)).any():
+            others = closeness[inside].max(axis=0) * ~np.isin(np.arange(len(block)), members)
+            nearest = np.argsort(-others, kind="stable")[:_MAX_NEAREST]
+            found.columns.append(members)
+            found.nearest.append(nearest[others[nearest] >= MIN_CLOSENESS])
     return found
+
+
+def _covering(explains: Floats, kept: Indices) -> Indices:
+    order = np.argsort(-explains, axis=0, kind="stable")[:_MAX_COVERING]
+    cover = np.take_along_axis(explains, order, axis=0)
+    return np.where(cover >= np.maximum(_LEAST_COVER, cover[0] / 3), kept[order], -1).T
+
+
+def _family(
+    model: Stepwise, column: int, clusters: list[Indices], free: Bits, block: Indices
+) -> tuple[int, ...]:
+    """Join a column's cluster with the few others that rebuild it, as factors do a product."""
+    own = [members for members in clusters if column in members][-1]
+    terms, shares = model.select(model.train[model.plain(np.array(column))].T, own)
+    sizes = np.array([len(model.columns(terms[: k + 1])) for k in range(len(terms))])
+    if (best := shares[sizes <= _MAX_MAKERS].max(initial=0)) < _LEAST_REBUILT:
+        return ()
+    makers = model.columns(terms[: np.argmax(shares >= 0.9 * best) + 1])
+    return tuple(np.flatnonzero(np.isin(block, block[[*own, *makers]]) & free).tolist())
 
 
 def _clusters(table: Table, block: Indices) -> list[Indices]:

@@ -7,26 +7,48 @@ model of the other columns does not, or the candidate is only a handy form of th
 import numpy as np
 from scipy.special import stdtr
 
-from deap_fs.evidence._roles_rival import Rebuilt
 from deap_fs.evidence._spread import Sample
+from deap_fs.evidence._stepwise import Stepwise
+from deap_fs.filters import Span, standardized
 from deap_fs.scoring import squared_errors
-from deap_fs.tables import Floats, Target
+from deap_fs.tables import Floats, Indices, Target
 
 MARGIN = 0.005
 """A smaller rise, as a share of the constant guess's loss, does not count."""
+
+_MAX_REBUILT = 6
 
 _TAIL = 3.0
 """Errors count less than their square from about this many times the median error."""
 
 
-def news(target: Target, outputs: Floats, without: Floats, rival: Rebuilt) -> Floats:
-    """Give each row's share in the covariance of `outputs` and the target, given the rivals."""
-    first = 1 if target.n_classes == 2 else 0
-    known = np.hstack([np.ones((len(outputs), 1)), rival.outputs[:, first:], without[:, first:]])
-    sides = np.hstack([target.as_outputs()[:, first:], outputs[:, first:]])
-    left = sides - known @ np.linalg.lstsq(known, sides, rcond=1e-9)[0]
-    errors, extra = np.hsplit(left, 2)
-    return np.vecdot(errors, extra)
+class Rival:
+    """The flexible model of one fold, without the `banned` columns of the fold's `subset`."""
+
+    def __init__(self, model: Stepwise, train: Target, subset: Indices, banned: Indices) -> None:
+        truth, rest = train.as_outputs(), model.plain(np.setdiff1d(subset, banned))
+        self._first = 1 if train.n_classes else 0  # One class follows from the others.
+        added, _ = model.select(truth, banned, rest)
+        self.replacements = model.columns(added)
+        # The terms that rebuild the banned columns are found more surely than the target's own.
+        lost = model.train[model.plain(np.intersect1d(subset, banned))].T
+        makers, _ = model.select(lost, banned)
+        outputs = model.predict(truth, rest + added + makers)[:, self._first :]
+        known = [outputs, model.predict(lost[:, :_MAX_REBUILT], makers)]
+        if train.n_classes:  # Probabilities level off, and least squares does not.
+            known.append(np.tanh(4 * outputs - 2))
+        self._known = np.hstack(known)
+
+    def news(self, target: Target, outputs: Floats, without: Floats) -> Floats:
+        """Give each held-out row's part in the covariance of the judge's `outputs` and the target.
+
+        What this model knows is taken out of both, and so are the judge's outputs `without`.
+        """
+        known = np.hstack([self._known, without[:, self._first :]])
+        sides = np.hstack([target.as_outputs()[:, self._first :], outputs[:, self._first :]])
+        left = Span.of(standardized(known.T), target.weights).residuals(sides.T)
+        errors, extra = np.vsplit(left, 2)
+        return np.vecdot(errors.T, extra.T)
 
 
 def rise_p_value(target: Target, outputs: Floats, without: Floats, sample: Sample) -> float:

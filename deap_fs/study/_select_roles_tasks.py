@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from deap_fs.evaluation import Constraints
-from deap_fs.evidence import MIN_CLOSENESS, Candidates, Rival, find_candidates, news
+from deap_fs.evidence import Candidates, Rival, Stepwise, find_candidates
 from deap_fs.learners import Learner
 from deap_fs.study._select_cut import Cut
 from deap_fs.study._select_recipe import SelectRecipe
@@ -14,21 +15,19 @@ from deap_fs.study._study import Study
 from deap_fs.tables import Floats, Indices, subsample
 from deap_fs.tasks import Task
 
-_MAX_RIVAL_COLUMNS = 60
 _MAX_REPLACEMENTS = 4
-_N_FORCED, _LEAST_FORCED = 3, 0.3
-"""The flexible model starts with this many of a candidate's neighbours, if they are this close."""
 
 
 @dataclass(frozen=True)
 class FindCandidates(Task[Candidates]):
     name, returns = "candidates", Candidates
     kept: Indices
+    strength: Floats
 
     def run(self, study: Study[SelectRecipe]) -> Candidates:
         problem = study.problem
         return find_candidates(
-            problem.cases.table, self.kept, problem.constraints.block, problem.covariates
+            problem.cases.table, self.kept, self.strength, problem.constraints.block, problem.covariates
         )
 
 
@@ -51,8 +50,8 @@ class BanEach(Task[Banned]):
 
     name, returns = "ban", Banned
     cut: Cut
+    kept: Indices
     candidates: Candidates
-    strength: Floats
 
     def run(self, study: Study[SelectRecipe]) -> Banned:
         folds, cases, found, cut = study.folds, study.problem.cases, self.candidates, self.cut
@@ -64,35 +63,25 @@ class BanEach(Task[Banned]):
         outputs = np.empty((len(tried), *cut.outputs.shape))
         told = np.empty(outputs.shape[:2])
 
-        seen = self._seen(tried)
         sample = subsample(cases, rows, MAX_SCANNED_ROWS, folds.rng("ban", self.number))
-        rival = Rival(cases.take(np.concatenate([sample, held_out]), seen), len(sample))
+        train, test = cases.target.take(sample), cases.target.take(held_out)
+        model = Stepwise(
+            cases.table.take(np.concatenate([sample, held_out])),
+            pd.unique(np.concatenate([cut.chosen, self.kept, found.pool])),
+            np.ones(len(sample)) if train.weights is None else train.weights,
+        )
         known: dict[bytes, Floats] = {}
         for place, k in enumerate(tried):
-            rest, closeness = np.setdiff1d(cut.chosen, found.columns[k]), found.closeness[k]
-            order = np.argsort(-closeness, kind="stable")[:_N_FORCED]
-            near, closeness = found.neighbours[k][order], closeness[order]
-            start = np.union1d(rest, near[closeness >= _LEAST_FORCED])
-            rebuilt = rival.without(
-                np.flatnonzero(np.isin(seen, found.columns[k])),
-                np.flatnonzero(np.isin(seen, start)),
+            rival = Rival(model, train, cut.chosen, found.columns[k])
+            columns = _replaced(
+                np.setdiff1d(cut.chosen, found.columns[k]),
+                [*found.nearest[k], *rival.replacements],
+                study.problem.constraints,
             )
-            offers = [*near[closeness >= MIN_CLOSENESS][:2], *seen[rebuilt.columns]]
-            columns = _replaced(rest, offers, study.problem.constraints)
             if (key := columns.tobytes()) not in known:
                 known[key] = _predict(study, judge, rows, held_out, columns)
-            outputs[place] = known[key]
-            without = np.nan_to_num(known[key])
-            told[place] = news(cases.target.take(held_out), cut.outputs, without, rebuilt)
+            outputs[place], told[place] = known[key], rival.news(test, cut.outputs, known[key])
         return Banned(np.array(tried, dtype=np.intp), outputs, told)
-
-    def _seen(self, tried: list[int]) -> Indices:
-        """List the subset, then in turn each candidate's next neighbour and the next best alone."""
-        lists = [*(self.candidates.neighbours[k] for k in tried), np.argsort(-self.strength)]
-        places = np.concatenate([np.arange(len(one)) for one in lists])
-        others = np.concatenate(lists)[np.argsort(places, kind="stable")]
-        seen = list(dict.fromkeys([*self.cut.chosen.tolist(), *others.tolist()]))
-        return np.array(seen[: max(_MAX_RIVAL_COLUMNS, 3 * len(self.cut.chosen))])
 
 
 def _replaced(rest: Indices, offers: list[int], rules: Constraints) -> Indices:
