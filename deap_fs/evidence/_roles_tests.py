@@ -17,6 +17,7 @@ MARGIN = 0.005
 """A smaller rise, as a share of the constant guess's loss, does not count."""
 
 _MAX_REBUILT = 6
+_UNCLIPPED = 0.95
 
 _TAIL = 3.0
 """Errors count less than their square from about this many times the median error."""
@@ -46,7 +47,11 @@ class Rival:
         """
         known = np.hstack([self._known, without[:, self._first :]])
         sides = np.hstack([target.as_outputs()[:, self._first :], outputs[:, self._first :]])
-        left = Span.of(standardized(known.T), target.weights).residuals(sides.T)
+        span = Span.of(standardized(known.T), target.weights)
+        left = span.residuals(sides.T)
+        if not target.n_classes:  # A few wild rows would drown the rest.
+            limits = np.quantile(np.abs(left), _UNCLIPPED, axis=1)[:, None]
+            left = span.residuals(left.clip(-limits, limits))
         errors, extra = np.vsplit(left, 2)
         return np.vecdot(errors.T, extra.T)
 

@@ -85,7 +85,6 @@ class _Trial:
 
     def p_values(self, candidates: Candidates, related: Bits) -> Floats:
         cases, found = self._study.problem.cases, np.ones(len(candidates.columns))
-        size = np.mean([len(cut.chosen) for cut in self._cuts])
         for k, columns in enumerate(candidates.columns):
             by_fold, told = self._without(k)
             without = np.vstack(by_fold)
@@ -93,7 +92,7 @@ class _Trial:
                 continue
             rise = rise_p_value(self._target, self._held_out.outputs, without, self._sample)
             new = mean_p_value(np.concatenate(told), self._sample)
-            found[k] = min(max(rise * size, new * cases.n_features / len(columns)), 1)
+            found[k] = min(max(rise, new * cases.n_features / len(columns)), 1)
         return found
 
     def loss(self, k: int) -> tuple[float, float, float]:
