@@ -1,12 +1,15 @@
-"""Writing users' text safely: in messages, terminals and spreadsheets."""
+"""Writing users' text safely, and numbers alike: in messages, terminals, pages and spreadsheets."""
 
+import math
 import re
 import unicodedata
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 # Some spreadsheets also take the full-width forms of the signs.
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20\t\r\n]")
 _NUMBER = re.compile(r"[+-](\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _REORDERS_TEXT = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_METRICS = {"r2": "R²", "roc_auc": "ROC AUC", "f1": "F1"}
 
 
 def printable(text: str) -> str:
@@ -32,9 +35,43 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def rounded(value: float, places: int) -> str:
+    """Round a half away from zero, whichever side of it the nearest float lies on."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(f'{value:.14g}'):z,.{places}f}"
+
+
+def percent(share: float) -> str:
+    return f"{rounded(100 * share, 0)}%"
+
+
+def p_text(p: float) -> str:
+    return "<0.001" if p < 0.001 else rounded(p, 3)
+
+
+def metric_name(metric: str) -> str:
+    """Spell a score's name for a sentence."""
+    if metric in _METRICS or not metric.isidentifier():
+        return _METRICS.get(metric, metric)
+    return re.sub("^neg_", "negated ", metric).replace("_", " ")
+
+
+def score_text(value: float, metric: str = "") -> str:
+    """Give three decimals or, for an error in the target's unit, four digits."""
+    if (
+        not value
+        or not math.isfinite(value)
+        or (not metric.startswith("neg_") and abs(value) < 1000)
+    ):
+        return rounded(value, 3)
+    if not 1e-3 <= abs(value) < 1e12:
+        return f"{value:.4g}"
+    return rounded(value, max(0, 3 - math.floor(math.log10(abs(value)))))

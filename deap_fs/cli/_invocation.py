@@ -1,5 +1,6 @@
 """What the user typed."""
 
+import os
 import shlex
 from typing import Any
 
@@ -43,16 +44,41 @@ class Invocation:
         values = {parameter: self._context.params[name] for parameter, name in options.items()}
         return {parameter: value for parameter, value in values.items() if value is not None}
 
-    def command(self) -> str:
-        """Spell a command that repeats the answer."""
+    def command(self, **settled: Any) -> str:
+        """Spell a command that repeats the answer. `settled` options replace those typed."""
         words = ["deap-fs", self._context.command.name]
         for parameter in self._context.command.params:
-            value = self._context.params[parameter.name]
+            value = settled.get(parameter.name, self._context.params[parameter.name])
             if parameter.name in _NO_EFFECT_ON_THE_ANSWER or value is None:
                 continue
             if parameter.param_type_name == "argument":
                 words.append(f"./{value}" if value.startswith("-") and value != "-" else value)
+            elif parameter.is_flag:
+                words += parameter.opts[:1] if value else []
             elif value != parameter.default or parameter.name == "seed":
                 for one in value if isinstance(value, list | tuple) else [value]:
                     words += [parameter.opts[0], str(one)]
-        return shlex.join(words)
+        return " ".join(map(_quoted, words))
+
+    def piped(self) -> bool:
+        """Did the table come through a pipe, which the command cannot open again?"""
+        file = self.get("file")
+        return file is not None and (
+            file == "-" or file.startswith(("/dev/stdin", "/dev/fd/")) or not os.path.isfile(file)
+        )
+
+
+def _quoted(word: str) -> str:
+    """Quote for any POSIX shell, and spell out what copying from a page would change.
+
+    A browser copies a no-break space as an ordinary one, and shows no control character.
+    """
+    if word.isprintable():
+        return shlex.quote(word)
+    spelled = (
+        letter
+        if letter.isalnum() or letter in " ._/,="
+        else "".join(f"\\{byte:03o}" for byte in os.fsencode(letter))
+        for letter in word
+    )
+    return f"\"$(printf '{''.join(spelled)}')\""

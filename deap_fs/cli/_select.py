@@ -8,7 +8,16 @@ from deap_fs._errors import InputError
 from deap_fs.cli._input import Input, load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, running
-from deap_fs.report import as_csv, print_selection, selection_document
+from deap_fs.cli._page import page_of
+from deap_fs.report import (
+    COLUMNS_FILE,
+    PREDICTIONS_FILE,
+    as_csv,
+    columns_table,
+    predictions_table,
+    print_selection,
+    selection_document,
+)
 from deap_fs.study import (
     SelectSettings,
     check_for_study,
@@ -46,16 +55,20 @@ def run(asked: Invocation) -> None:
         **{name: asked.get(name) for name in _SETTINGS},
     )
     recipe = make_select_recipe(problem, preset, settings)
-    with running(asked, writes=(_TABLE, _PAGE)) as resources:
+    with running(asked, writes=(_TABLE, COLUMNS_FILE, PREDICTIONS_FILE, _PAGE)) as resources:
         result = select(problem, recipe, resources, asked.seed)
     document = selection_document(result, given.target, given.dropped)
 
     def files() -> dict[str, bytes]:
-        from deap_fs.report import render_page
-
-        kept = [*document["selected"], *given.special, given.target]
-        page = render_page(result, given.source, given.target, asked.command(), given.dropped)
-        return {_TABLE: as_csv(given.frame[kept]), _PAGE: page.encode()}
+        described = list(dict.fromkeys([*given.special, given.target]))
+        tables = {
+            _TABLE: given.frame[[*document["selected"], *described]],
+            COLUMNS_FILE: columns_table(result, problem.names),
+        }
+        if result.held_out is not None:
+            tables[PREDICTIONS_FILE] = predictions_table(result.held_out, given.frame[described])
+        written = {name: as_csv(table) for name, table in tables.items()}
+        return {**written, _PAGE: page_of(result, asked, given, written)}
 
     deliver(
         asked,

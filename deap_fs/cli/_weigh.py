@@ -6,6 +6,7 @@ from deap_fs._errors import InputError
 from deap_fs.cli._input import load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, running
+from deap_fs.cli._page import page_of
 from deap_fs.report import as_csv, print_weighting, weighting_document
 from deap_fs.study import METHODS, make_problem, make_weigh_recipe, weigh
 
@@ -37,11 +38,8 @@ def run(asked: Invocation) -> None:
         result = weigh(problem, recipe, resources, asked.seed)
 
     def files() -> dict[str, bytes]:
-        from deap_fs.report import render_page
-
         table = pd.DataFrame({"column": result.names, "weight": result.weights})
-        page = render_page(result, given.source, given.target, asked.command(), given.dropped)
-        return {_TABLE: as_csv(table), _PAGE: page.encode()}
+        return {_TABLE: as_csv(table), _PAGE: page_of(result, asked, given, [_TABLE])}
 
     document = weighting_document(result, given.target, given.dropped)
     deliver(

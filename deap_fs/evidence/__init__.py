@@ -16,4 +16,5 @@ from deap_fs.evidence._frequencies import (
 from deap_fs.evidence._observed import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Observed, Run
 from deap_fs.evidence._roles import Roles
 from deap_fs.evidence._scramble import scramble
+from deap_fs.evidence._spectrum import Spectrum, find_spectrum
 from deap_fs.evidence._stand_ins import StandIn, find_stand_ins

@@ -3,24 +3,32 @@
 Each function draws on `ax`, or on a new pyplot figure, and returns the Axes.
 """
 
-from deap_fs.plots._axes import MAX_PLOTTED_COLUMNS, height_for
+from deap_fs.plots._answers import bands, losses, measured_losses, score_by_size
+from deap_fs.plots._axes import MAX_PLOTTED_COLUMNS, height_for, height_for_names
 from deap_fs.plots._labels import BrowserFigure
+from deap_fs.plots._predictions import precision_recall, predicted_against_true, roc
 from deap_fs.plots._searches import convergence, front, gene_frequencies
 from deap_fs.plots._studies import (
-    MAX_TOGETHER,
     chosen_together,
     error_by_size,
     frequencies,
     ranking,
+    together,
     weights,
 )
 
 __all__ = [
+    "bands",
     "chosen_together",
     "convergence",
     "error_by_size",
     "frequencies",
     "front",
     "gene_frequencies",
+    "losses",
+    "precision_recall",
+    "predicted_against_true",
+    "roc",
+    "score_by_size",
     "weights",
 ]

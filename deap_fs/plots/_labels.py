@@ -6,39 +6,72 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, takewhile
+from typing import Any
 
+import numpy as np
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from deap_fs._text import printable
 
-_LETTERS_AN_INCH = 5
+_LETTERS_AN_INCH, _LETTERS_AN_INCH_ABOVE = 5, 12
+ROW_WITH_NAME_ABOVE = 0.33  # Inches.
 
 
 class BrowserFigure(Figure):
     """A figure whose text a browser will draw, with more fonts than Matplotlib has."""
 
 
-def name_rows(ax: Axes, names: Sequence[str], keys: Sequence[str] = ()) -> None:
-    """Label the rows 0, 1, ... from the top, with a key after each name if there are keys."""
+def name_rows(
+    ax: Axes, names: Sequence[str], keys: Sequence[str] = (), *, bars: bool = False
+) -> None:
+    """Label the rows 0, 1, ... from the top, with a key after each name if there are keys.
+
+    If the rows are thin `bars` and there is room, long names stand above them, and so stay whole.
+    """
+    texts, style = as_labels(ax, names)
+    width, height = _inches(ax)
+    above = bars and not fit_beside(texts, width) and height >= ROW_WITH_NAME_ABOVE * len(texts)
+    room = round(_LETTERS_AN_INCH_ABOVE * width) if above else _room_beside(width, bool(keys))
+    texts = shorten(texts, room)
+    if keys:
+        texts = [f"{text} ({key})" for text, key in zip(texts, keys, strict=True)]
+    rows, lift = np.arange(len(texts)), 0.25 if above else 0
+    ax.set_yticks(rows - 1.8 * lift, texts, ha="left" if above else "right", **style)
+    ax.set_ylim(len(texts) - 0.5 - lift, -0.5 - lift)
+    ax.tick_params(axis="y", length=0, pad=-4 if above else rcParams["ytick.major.pad"])
+    if above:
+        ax.spines["left"].set_visible(False)
+        ax.yaxis.set_zorder(3)
+
+
+def fit_beside(names: Sequence[str], inches: float, keys: bool = False) -> bool:
+    """Is there room for each whole name on the left of a figure of this width?"""
+    return all(_head(text, _room_beside(inches, keys)) == text for text in map(printable, names))
+
+
+def as_labels(ax: Axes, names: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+    """Give users' words as they can be drawn, and the properties that their Text needs."""
     # XML forbids these two, though they are not control characters.
     texts = [printable(name).translate({0xFFFE: r"\ufffe", 0xFFFF: r"\uffff"}) for name in names]
     families = list(rcParams["font.family"])
     if not isinstance(ax.figure, BrowserFigure):
         texts, families = _drawable(texts, families)
-    cell = ax.get_subplotspec()
-    inches = (
-        ax.figure.bbox.width
-        / ax.figure.dpi
-        * (len(cell.colspan) / cell.get_geometry()[1] if cell else 1)
-    )
-    texts = shorten(texts, max(16, round(_LETTERS_AN_INCH * inches)) - 4 * bool(keys))
-    if keys:
-        texts = [f"{text} ({key})" for text, key in zip(texts, keys, strict=True)]
-    ax.set_yticks(range(len(texts)), texts, parse_math=False, usetex=False, fontfamily=families)
-    ax.set_ylim(len(texts) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
+    return texts, {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def _room_beside(inches: float, keys: bool) -> int:
+    return max(16, round(_LETTERS_AN_INCH * inches)) - 4 * keys
+
+
+def _inches(ax: Axes) -> tuple[float, float]:
+    """Give the width and the height of the Axes' part of its figure."""
+    width, height = ax.figure.bbox.size / ax.figure.dpi
+    if (cell := ax.get_subplotspec()) is None:
+        return width, height
+    n_rows, n_columns = cell.get_geometry()[:2]
+    return width * len(cell.colspan) / n_columns, height * len(cell.rowspan) / n_rows
 
 
 def shorten(texts: Sequence[str], room: int) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from deap.tools import Logbook
 
 from deap_fs._errors import InputError
-from deap_fs.study import Result
+from deap_fs.study import Result, Selection
 
 _R = TypeVar("_R", bound=Result)
 
@@ -15,6 +15,10 @@ def result_of(source: Any, kind: type[_R], needs: str) -> _R:
     if not isinstance(result, kind):
         raise _refusal(source, needs)
     return result
+
+
+def selection_of(source: Any) -> Selection:
+    return result_of(source, Selection, "a fitted ResampledSelector")
 
 
 def logbook_of(source: Any, field: str, needs: str) -> Logbook:

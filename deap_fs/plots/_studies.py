@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from deap_fs._docs import shared_docs
 from deap_fs.fitness import is_scored
 from deap_fs.plots import _axes as look
-from deap_fs.plots._labels import name_rows
-from deap_fs.plots._sources import result_of
+from deap_fs.plots._labels import BrowserFigure, name_rows
+from deap_fs.plots._sources import result_of, selection_of
 from deap_fs.study import Selection, Weighting
-from deap_fs.tables import Indices
+from deap_fs.tables import Floats, Indices
 
 MAX_TOGETHER = 12
 
-_STUDY = "a fitted ResampledSelector"
 _VERDICTS = {
     "useful": (look.BLUE, "o", look.BLUE),
     "ambiguous": (look.ORANGE, "D", look.ORANGE),
@@ -31,7 +30,7 @@ def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
     """Plot the share of runs that chose each column, with its verdict.
 
     The selected columns are shaded. At most 25 columns are shown: first the selected and the
-    useful ones, then the most frequent.
+    useful ones, then the most frequent. A fixed column has no share, since no run could drop it.
 
     Parameters
     ----------
@@ -48,22 +47,27 @@ def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
     >>> selector = ResampledSelector(random_state=0).fit(*load_iris(return_X_y=True, as_frame=True))
     >>> ax = plots.frequencies(selector)
     """
-    found = result_of(selector, Selection, _STUDY)
-    shares, top = found.frequencies, ranking(found)[: look.MAX_PLOTTED_COLUMNS]
-    top = top[np.argsort(-shares[top], kind="stable")]
-    shares, verdicts = shares[top], np.array([found.verdicts[column] for column in top])
-    ax = look.axes(ax, look.height_for(len(top)))
+    found = selection_of(selector)
+    top = ranking(found)[: look.MAX_PLOTTED_COLUMNS]
+    top = top[np.lexsort((-found.frequencies[top], ~found.fixed[top]))]
+    shares, verdicts = found.frequencies[top], np.array([found.verdicts[column] for column in top])
+    names, fixed = [found.names[column] for column in top], found.fixed[top]
+    ax = look.axes(ax, look.height_for_names(names))
+    for row in np.flatnonzero(fixed).tolist():
+        word = "covariate" if verdicts[row] == "covariate" else "fixed"
+        ax.text(0, row, word, va="center", style="italic")
     handles: list[Any] = []
     for verdict, (colour, marker, fill) in _VERDICTS.items():
-        if len(rows := np.flatnonzero(verdicts == verdict)):
+        if len(rows := np.flatnonzero((verdicts == verdict) & ~fixed)):
             ax.hlines(rows, 0, shares[rows], colors=colour, linewidth=2.5)
             handles += ax.plot(
                 shares[rows], rows, marker, color=colour, mfc=fill, ms=6.5, label=verdict
             )
+    name_rows(ax, names, bars=True)
     if len(rows := np.flatnonzero(found.selected[top])):
-        ax.barh(rows, 1.08, height=1, left=-0.04, color=look.PALE, linewidth=0, zorder=0)
+        middles = rows + ax.get_ylim()[1] + 0.5
+        ax.barh(middles, 1.08, height=1, left=-0.04, color=look.PALE, linewidth=0, zorder=0)
         handles.append(Patch(color=look.PALE, label="selected"))
-    name_rows(ax, [found.names[column] for column in top])
     ax.set(xlim=(-0.04, 1.04), xticks=[0, 0.5, 1], xlabel="Runs that chose it")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.spines["left"].set_visible(False)
@@ -74,7 +78,7 @@ def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
 
 @shared_docs
 def error_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
-    """Plot the error of the best-ranked column, of the best two, and so on.
+    """Plot the error of the best column, of the best two, and so on.
 
     This is the error that the search minimised, so it is optimistic. For a score on held-out
     rows, see the selector's `estimate_`.
@@ -94,18 +98,15 @@ def error_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
     >>> selector = ResampledSelector(random_state=0).fit(*load_iris(return_X_y=True))
     >>> ax = plots.error_by_size(selector)
     """
-    found = result_of(selector, Selection, _STUDY)
+    found = selection_of(selector)
     errors = [error if is_scored(error) else np.nan for error in found.errors]
     size = int(found.selected.sum())
     ax = look.axes(ax)
     ax.plot(found.sizes, errors, "o-", color=look.BLUE, ms=3.5)
     cut = ax.axvline(size, color=look.ORANGE, linestyle="--", label=f"{size:,} selected", zorder=1)
-    ax.set(xlabel="Columns, in order of rank", ylabel="Error in the search")
-    if found.sizes[-1] > 100 * found.sizes[0]:
-        ax.set_xscale("log")
-        ax.xaxis.set(major_formatter="{x:,.0f}", minor_locator=NullLocator())
-    else:
-        look.count_along(ax.xaxis)
+    ax.set_xlabel("Columns" if found.path else "Columns, in order of rank")
+    ax.set_ylabel("Error in the search")
+    look.sizes_along(ax, found.sizes[0], found.sizes[-1])
     look.rule(ax.yaxis)
     look.head(ax, handles=[cut])
     return ax
@@ -116,7 +117,7 @@ def chosen_together(selector: Any, *, ax: Axes | None = None) -> Axes:
     """Plot how often each pair of columns was chosen together, for the 12 most frequent columns.
 
     The diagonal shows each column's own frequency. A pale cell between two frequent columns
-    suggests that either can replace the other.
+    suggests that either can replace the other. Fixed columns are left out.
 
     Parameters
     ----------
@@ -133,14 +134,16 @@ def chosen_together(selector: Any, *, ax: Axes | None = None) -> Axes:
     >>> selector = ResampledSelector(random_state=0).fit(*load_iris(return_X_y=True, as_frame=True))
     >>> ax = plots.chosen_together(selector)
     """
-    found = result_of(selector, Selection, _STUDY)
-    top = ranking(found)
-    top = top[np.argsort(-found.frequencies[top], kind="stable")[:MAX_TOGETHER]]
-    masks, keys = found.masks[:, top].astype(float), list(ascii_uppercase[: len(top)])
+    found = selection_of(selector)
+    top, shares = together(found)
+    keys = list(ascii_uppercase[: len(top)])
     ax = look.axes(ax, 4.4)
-    look.shade(ax, masks.T @ masks / len(masks), "Share of runs with both")
+    look.shade(ax, shares, "Share of runs with both")
     ax.collections[-1].set(edgecolor="white", linewidth=0.5)
-    name_rows(ax, [found.names[column] for column in top], keys)
+    if isinstance(ax.figure, BrowserFigure):  # The page lists the names, which so stay whole.
+        name_rows(ax, keys)
+    else:
+        name_rows(ax, [found.names[column] for column in top], keys)
     ax.set_xticks(range(len(top)), keys)
     ax.tick_params(length=0)
     look.head(ax, len(top), len(found.names))
@@ -170,13 +173,24 @@ def weights(weighter: Any, *, ax: Axes | None = None) -> Axes:
     """
     found = result_of(weighter, Weighting, "a fitted FeatureWeighter")
     top = ranking(found)[: look.MAX_PLOTTED_COLUMNS]
-    ax = look.axes(ax, look.height_for(len(top)))
-    ax.barh(range(len(top)), found.weights[top], height=0.65, color=look.BLUE)
-    name_rows(ax, [found.names[column] for column in top])
+    names = [found.names[column] for column in top]
+    ax = look.axes(ax, look.height_for_names(names))
+    name_rows(ax, names, bars=True)
+    thickness = 0.35 if ax.get_yticks()[0] else 0.65
+    ax.barh(range(len(top)), found.weights[top], height=thickness, color=look.BLUE)
     ax.set(xlim=(0, 1.02), xticks=[0, 0.5, 1], xlabel="Weight")
     look.rule(ax.xaxis)
     look.head(ax, len(top), len(found.names))
     return ax
+
+
+def together(found: Selection) -> tuple[Indices, Floats]:
+    """Give the most frequent columns, and the share of runs that chose each pair of them."""
+    top = ranking(found)
+    top = top if found.fixed.all() else top[~found.fixed[top]]
+    top = top[np.argsort(-found.frequencies[top], kind="stable")[:MAX_TOGETHER]]
+    masks = found.masks[:, top].astype(float)
+    return top, masks.T @ masks / len(masks)
 
 
 def ranking(found: Selection | Weighting) -> Indices:

@@ -10,8 +10,15 @@ from deap_fs.report._retrieval import (
     indexing_document,
     print_indexing,
 )
+from deap_fs.report._selection_tables import (
+    COLUMNS_FILE,
+    PREDICTIONS_FILE,
+    columns_table,
+    predictions_table,
+)
+from deap_fs.report._selection_terminal import print_selection
 from deap_fs.report._spreadsheet import as_csv
-from deap_fs.report._terminal import listed, print_selection, print_weighting, say
+from deap_fs.report._terminal import listed, print_weighting, say
 
 if TYPE_CHECKING:
     from deap_fs.report._page import render_page

@@ -11,11 +11,19 @@ import matplotlib
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from deap_fs import plots
-from deap_fs.plots import MAX_TOGETHER, BrowserFigure, height_for
+from deap_fs.plots import (
+    MAX_PLOTTED_COLUMNS,
+    BrowserFigure,
+    height_for_names,
+    measured_losses,
+    ranking,
+    together,
+)
 from deap_fs.study import Selection, Weighting
 
 # At this width, text of 10 points is still 11 pixels high on a phone of 360.
 _INCHES = 4.1
+_LEAST_SHADE = 0.15  # A heat map whose mean cell is paler than this looks empty.
 _SETTINGS: Any = {
     **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
@@ -33,21 +41,40 @@ class Image:
 
 def draw_figures(result: Selection | Weighting) -> dict[str, Image]:
     """Give the figures that have something to show, by the names of their functions."""
-    n_columns = len(result.names)
-    heights: dict[Callable[..., Any], float] = {}
     if isinstance(result, Weighting):
-        heights[plots.weights] = height_for(n_columns) - 0.4
+        heights = {plots.weights: _height_for_ranking(result) - 0.4}
     else:
-        heights[plots.frequencies] = height_for(n_columns)
-        if len(result.sizes) > 1:
-            heights[plots.error_by_size] = 2.5
-        if len(result.masks) > 1 and result.masks.any(axis=0).sum() > 1:
-            heights[plots.chosen_together] = max(2.2, 0.6 + 0.19 * min(n_columns, MAX_TOGETHER))
-        if result.front:
-            heights[plots.front] = 2.8
+        heights = _heights(result)
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         return {plot.__name__: _draw(plot, result, height) for plot, height in heights.items()}
+
+
+def _heights(result: Selection) -> dict[Any, float]:
+    heights: dict[Any, float] = {}
+    if losses := measured_losses(result)[:MAX_PLOTTED_COLUMNS]:
+        heights[plots.losses] = height_for_names([one.name for one in losses], _INCHES)
+    if len(result.sizes) > 1:
+        heights[plots.score_by_size if result.path else plots.error_by_size] = 3.2
+    if result.spectrum:
+        heights[plots.bands] = 2.8
+    if held_out := result.held_out:
+        n_classes = held_out.target.n_classes
+        curves = (plots.roc, plots.precision_recall)
+        for plot in curves if n_classes else [plots.predicted_against_true]:
+            heights[plot] = 3.6 if n_classes > 2 else 3.2
+    heights[plots.frequencies] = _height_for_ranking(result)
+    columns, shares = together(result)
+    if len(result.masks) > 1 and shares.diagonal()[1:].any() and shares.mean() >= _LEAST_SHADE:
+        heights[plots.chosen_together] = max(2.2, 0.7 + 0.2 * len(columns))
+    if result.front:
+        heights[plots.front] = 2.8
+    return heights
+
+
+def _height_for_ranking(result: Selection | Weighting) -> float:
+    top = ranking(result)[:MAX_PLOTTED_COLUMNS]
+    return height_for_names([result.names[column] for column in top], _INCHES)
 
 
 def _draw(plot: Callable[..., Any], result: Selection | Weighting, height: float) -> Image:

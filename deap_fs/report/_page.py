@@ -1,64 +1,97 @@
 """A result as one HTML page, which loads nothing and runs nothing."""
 
+import math
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jinja2
+import numpy as np
 
-from deap_fs._text import counted, printable
+from deap_fs._text import counted, metric_name, p_text, percent, printable, rounded, score_text
 from deap_fs.evidence import ALPHA, OFTEN, SELDOM
-from deap_fs.plots import MAX_PLOTTED_COLUMNS, ranking
+from deap_fs.plots import MAX_PLOTTED_COLUMNS, ranking, together
+from deap_fs.report._advice import advise, by_importance
+from deap_fs.report._circumstances import (
+    judge_sentence,
+    model_name,
+    related_sentence,
+    row_sentences,
+    rule_sentences,
+    what_was_scored,
+)
 from deap_fs.report._figures import draw_figures
+from deap_fs.report._selection_tables import COLUMNS_FILE, PREDICTIONS_FILE
 from deap_fs.study import Selection, Weighting
 
-# On a phone, a longer name gets a line of its own in the table of columns.
-_MAX_LETTERS_BESIDE = 12
+_MAX_HEAVIEST = 10
 
 
 def render_page(
-    result: Selection | Weighting, source: str, target: str, command: str, dropped: int = 0
+    result: Selection | Weighting,
+    source: str | None,
+    target: str,
+    command: str | None,
+    dropped: int = 0,
+    *,
+    unused: Mapping[str, str] | None = None,
+    files: Sequence[str] = (),
+    piped: bool = False,
 ) -> str:
-    """Give the page of a study of `target` in the table `source`, which `command` repeats.
+    """Give the page of a study of `target` in the table `source`, which `command` runs again.
 
-    `dropped` counts the rows that had no target.
+    From Python there is neither. `dropped` counts the rows that had no target, `unused` says why
+    some columns were not studied, and `files` stand in the same folder as the page.
     """
-    order = ranking(result).tolist()
     facts = {
         "result": result,
         "source": source,
         "target": target,
         "command": command,
         "dropped": dropped,
-        "order": order,
+        "left_out": {**(unused or {}), **result.skipped},
+        "files": files,
+        "piped": piped,
+        "timed": math.isfinite(float(result.method.get("max_seconds", math.inf))),
+        "about_rows": row_sentences(result),
         "figures": draw_figures(result),
     }
     if isinstance(result, Weighting):
-        above = [column for column in order if result.weights[column] > result.weights[order[-1]]]
-        heaviest = [result.names[column] for column in above[:10] if result.weights[column] >= 0.5]
-        return _PAGES.get_template("_weighting.html.jinja").render(facts, heaviest=heaviest)
-    useful = [column for column in order if result.verdicts[column] == "useful"]
-    return _PAGES.get_template("_selection.html.jinja").render(
-        facts,
-        frequencies=result.frequencies,
-        selected=[result.names[column] for column in order if result.selected[column]],
-        useful={result.names[column] for column in useful},
-        spare=[result.names[column] for column in useful if not result.selected[column]],
-        long_names=max(map(len, result.names)) > _MAX_LETTERS_BESIDE,
-        most_rows=MAX_PLOTTED_COLUMNS,
-        alpha=ALPHA,
-        often=OFTEN,
-        seldom=SELDOM,
-    )
+        return _PAGES.get_template("_weighting.html.jinja").render(facts, **_of_weighting(result))
+    return _PAGES.get_template("_selection.html.jinja").render(facts, **_of_selection(result))
+
+
+def _of_weighting(result: Weighting) -> dict[str, Any]:
+    order, weights = ranking(result).tolist(), result.weights
+    heavy = [k for k in order[:_MAX_HEAVIEST] if weights[k] > weights.min() and weights[k] >= 0.5]
+    return {
+        "order": order,
+        "heaviest": [result.names[column] for column in heavy],
+        "scored": what_was_scored(result),
+    }
+
+
+def _of_selection(result: Selection) -> dict[str, Any]:
+    return {
+        "order": by_importance(result).tolist(),
+        "advice": advise(result),
+        "frequencies": result.frequencies,
+        "fixed": result.fixed,
+        "together": [result.names[column] for column in together(result)[0]],
+        "judge": judge_sentence(result),
+        "related": related_sentence(result),
+        "rules": rule_sentences(result),
+        "n_predicted": len(np.unique(result.held_out.rows)) if result.held_out else 0,
+    }
 
 
 def _as_text(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 
-def _score(value: float, metric: str) -> str:
-    """A negated error is in the target's unit, however small; other scores are near 1."""
-    return format(value, "z.4g" if metric.startswith("neg_") else "z.3f").replace(
-        "-", "−", value < 0
-    )
+def _with_minus(text: str) -> str:
+    """Give the negative numbers in our own sentences a true minus sign."""
+    return re.sub(r"(?<![^\s(])-(?=\d)", "−", text)
 
 
 _PAGES = jinja2.Environment(
@@ -72,8 +105,21 @@ _PAGES = jinja2.Environment(
 )
 _PAGES.filters.update(
     counted=counted,
-    score=_score,
+    metric=metric_name,
+    minus=_with_minus,
+    model=model_name,
+    p_value=p_text,
+    percent=percent,
+    rounded=lambda value, places: _with_minus(rounded(value, places)),
+    score=lambda value, metric: _with_minus(score_text(value, metric)),
     thousands="{:,}".format,
-    percent="{:.0%}".format,
-    p_value=lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}",
+)
+_PAGES.tests["finite"] = math.isfinite
+_PAGES.globals.update(
+    alpha=ALPHA,
+    often=OFTEN,
+    seldom=SELDOM,
+    most_plotted=MAX_PLOTTED_COLUMNS,
+    columns_file=COLUMNS_FILE,
+    predictions_file=PREDICTIONS_FILE,
 )

@@ -1,12 +1,16 @@
 """A whole study as a scikit-learn selector."""
 
+import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._docs import shared_docs
+from deap_fs._errors import InputError
 from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for, warn_of
 from deap_fs.study import check_for_study, find_preset, make_select_recipe, select
 
@@ -104,6 +108,7 @@ class ResampledSelector(SearchingSelector):
     tolerance: float | None = None
     cv: Any = None
     adjust: Any = None
+    _target_name: Any = None
 
     def __init__(
         self,
@@ -214,5 +219,24 @@ class ResampledSelector(SearchingSelector):
             map(asdict, found.stand_ins), columns=["features", "correlation", "together", "either"]
         )
         self.skipped_ = found.skipped
+        self._target_name = getattr(y, "name", None)
         self.notes_ = warn_of(found)
         return self
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the answer as one HTML page, like the one that `deap-fs select --out` writes.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write, such as "report.html". Its folder is created if need be.
+        """
+        from deap_fs.files import write_together
+        from deap_fs.report import render_page
+
+        check_is_fitted(self, "support_")
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"path must name a file, such as 'report.html'; got {path!r}.")
+        target = "the target" if self._target_name is None else str(self._target_name)
+        page = render_page(self._result, None, target, None)
+        write_together(Path(path).parent, {Path(path).name: page.encode()})

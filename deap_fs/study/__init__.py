@@ -6,7 +6,7 @@ from deap_fs.study._make_problem import check_for_study, make_problem
 from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._presets import find_preset
 from deap_fs.study._problem import Problem
-from deap_fs.study._results import Indexing, Result, Selection, Weighting
+from deap_fs.study._results import HeldOut, Indexing, Result, Selection, Weighting
 from deap_fs.study._select import select
 from deap_fs.study._select_settings import SelectSettings, make_select_recipe
 from deap_fs.study._single_search import search_all_rows

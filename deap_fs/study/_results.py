@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.evidence import Estimate, Roles, StandIn
+from deap_fs.evaluation import Constraints
+from deap_fs.evidence import Estimate, Roles, Spectrum, StandIn
 from deap_fs.models import CaseStore
 from deap_fs.tables import Floats, Indices, Target
 
@@ -57,6 +58,7 @@ class Result:
     notes: list[str]
     copies: int = 0
     in_time_order: bool = False
+    rows_weighted: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +76,8 @@ class Selection(Result):
     errors: Floats
     stability: float | None
     stand_ins: list[StandIn]
+    constraints: Constraints | None = None
+    spectrum: Spectrum | None = None
     front: list[FrontPoint] = field(default_factory=list)
     path: Sequence[PathPoint] = ()
     class_factors: dict[str, float] | None = None
@@ -84,6 +88,11 @@ class Selection(Result):
     @property
     def frequencies(self) -> Floats:
         return self.masks.mean(axis=0)
+
+    @property
+    def fixed(self) -> NDArray[np.bool_]:
+        """The columns that no run was free to drop: covariates, and those that the user fixed."""
+        return np.zeros_like(self.selected) if self.constraints is None else self.constraints.fixed
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from deap_fs.evidence import (
     Run,
+    find_spectrum,
     find_stand_ins,
     majority,
     stability,
@@ -86,6 +87,8 @@ def select(
         stability=stability(masks),
         stand_ins=find_stand_ins(problem.cases.table, masks, strengths[-1]),
         front=front,
+        constraints=problem.constraints,
+        spectrum=find_spectrum(problem.cases.table),
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from deap_fs._text import metric_name, score_text
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Estimate
 from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._select_cut import Cut
@@ -17,16 +18,16 @@ def select_warnings(
     warnings = list(study.recipe.warnings)
     if found and found.scores and found.hides_skill:
         warnings.append(
-            f"On held-out rows the accuracy of {found.score:.3f} is not clearly better than "
-            f"guessing the commonest class ({found.baseline:.3f}), though the ROC AUC is "
-            f"{found.scores['roc_auc'].score:.3f}. If the rarer classes matter, choose a score "
-            "that counts them, such as balanced_accuracy."
+            f"On held-out rows the accuracy of {score_text(found.score)} is not clearly better "
+            f"than guessing the commonest class ({score_text(found.baseline)}), though the ROC AUC "
+            f"is {score_text(found.scores['roc_auc'].score)}. If the rarer classes matter, choose "
+            "a score that counts them, such as balanced_accuracy."
         )
     elif found and not found.beats_guessing:
         warnings.append(
             "On held-out rows the selected subset is not clearly better than guessing: its "
-            f"{found.metric} is {found.score:.3f}, and the constant guess's is "
-            f"{found.baseline:.3f}. Do not rely on it."
+            f"{metric_name(found.metric)} is {score_text(found.score, found.metric)}, and the "
+            f"constant guess's is {score_text(found.baseline, found.metric)}. Do not rely on it."
         )
     if found and "useful" not in verdicts:
         warnings.append("No column has enough evidence to be called useful.")
@@ -93,7 +94,7 @@ def _guided_notes(study: Study[SelectRecipe], cut: Cut) -> list[str]:
             else f"predict {second!r} where its probability is above {factors[first]:.3g}"
         )
         notes.append(
-            f"The threshold for {recipe.score.name} was chosen on training rows. To reach that "
-            f"score, {how}."
+            f"The threshold for {metric_name(recipe.score.name)} was chosen on training rows. To "
+            f"reach that score, {how}."
         )
     return notes + screening_note(problem)

@@ -75,6 +75,7 @@ class Study(Generic[R]):
             "notes": [*self.problem.notes, *notes],
             "copies": self.problem.n_copies,
             "in_time_order": cases.time is not None,
+            "rows_weighted": cases.target.weights is not None,
         }
 
 

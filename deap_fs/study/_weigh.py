@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs._text import metric_name, score_text
 from deap_fs.evidence import Estimate, Outputs, clearly_better, estimate
 from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._problem import Problem
@@ -45,7 +46,7 @@ def weigh(
             "weights only show how much each column adds to it."
         )
     return Weighting(
-        **study.common_fields(_warnings(comparison.get(first), helps), notes),
+        **study.common_fields(_warnings(comparison.get(first), helps, first), notes),
         estimate=comparison.get(first),
         weights=weights[first][-1],
         comparison=comparison,
@@ -94,19 +95,27 @@ def _audit(
     return dict(zip(weights, estimates, strict=True)), clearly_better(*held_out, weighted[0], plain)
 
 
-def _warnings(found: Estimate | None, helps: bool) -> list[str]:
+def _warnings(found: Estimate | None, helps: bool, method: str) -> list[str]:
     if found is None:
         return []
-    warnings = []
+    warnings, metric = [], metric_name(found.metric)
+    score, plain, guess = (
+        score_text(one, found.metric) for one in (found.score, found.all_features, found.baseline)
+    )
+    model, subject, it = (
+        ("WVDM distance", "The WVDM distance does", "it")
+        if method == "wvdm"
+        else ("weighted model", "The weights do", "them")
+    )
     if not found.beats_guessing:
         warnings.append(
-            "On held-out rows the weighted model does no better than guessing "
-            f"({found.metric} {found.score:.3f} against {found.baseline:.3f})."
+            f"On held-out rows the {model} is not clearly better than guessing "
+            f"({metric} {score} against {guess})."
         )
     if not helps or found.score <= found.all_features:
-        verdict = "do not help" if found.score <= found.all_features else "do not clearly help"
+        verdict = "not help" if found.score <= found.all_features else "not clearly help"
         warnings.append(
-            f"The weights {verdict}: held-out {found.metric} is {found.score:.3f} with them and "
-            f"{found.all_features:.3f} with equal weights."
+            f"{subject} {verdict}: held-out {metric} is {score} with {it} and {plain} with equal "
+            "weights."
         )
     return warnings

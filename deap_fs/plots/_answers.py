@@ -1,0 +1,190 @@
+"""Figures of the selected subset: what its size buys, what each column is worth, where it lies."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from deap_fs._docs import shared_docs
+from deap_fs._errors import InputError
+from deap_fs._text import metric_name
+from deap_fs.plots import _axes as look
+from deap_fs.plots._labels import as_labels, name_rows, shorten
+from deap_fs.plots._sources import selection_of
+from deap_fs.study import Selection
+
+_MAX_NAMED_MEMBERS = 2
+_MAX_METRIC_LETTERS = 32
+_MARKS = {
+    "needed": (look.BLUE, "o", look.BLUE),
+    "one of a set": (look.ORANGE, "D", look.ORANGE),
+    "unproven": (look.GREY, "o", "white"),
+}
+
+
+class Loss(NamedTuple):
+    name: str
+    kind: str
+    loss: float
+    low: float
+    high: float
+
+
+@shared_docs
+def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Plot the score of the best subset of each size, with the cut and the score of all columns.
+
+    The curve is the search's own score, which is optimistic. The point at the cut, its 95%
+    interval and the line for all columns are scores on held-out rows.
+
+    Parameters
+    ----------
+    {selector} {ax}
+
+    Returns
+    -------
+    {returns_ax}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import ResampledSelector, plots
+    >>> selector = ResampledSelector(random_state=0).fit(*load_iris(return_X_y=True))
+    >>> ax = plots.score_by_size(selector)
+    """
+    found = selection_of(selector)
+    if not found.path:
+        raise InputError("Only the preset 'guided' scores each size; use plots.error_by_size.")
+    sizes, cut = [len(point.features) for point in found.path], int(found.selected.sum())
+    ax = look.axes(ax)
+    scores = [point.score for point in found.path]
+    handles: list[Any] = ax.plot(sizes, scores, "o-", c=look.BLUE, ms=3, label="in the search")
+    handles += [ax.axvline(cut, c=look.ORANGE, ls="--", zorder=1, label=f"{cut:,} selected")]
+    if estimate := found.estimate:
+        ax.vlines(cut, *estimate.interval, colors="black")
+        handles += ax.plot(cut, estimate.score, "kD", ms=5, label="held out: selected")
+        label = f"held out: all {len(found.names):,}"
+        handles += [ax.axhline(estimate.all_features, c="black", ls=":", zorder=1, label=label)]
+    ax.set_xlabel("Columns")
+    _name_score(ax, "y", "{}", found)
+    look.sizes_along(ax, sizes[0], sizes[-1])
+    look.rule(ax.yaxis)
+    look.head(ax, handles=handles, across=2)
+    return ax
+
+
+@shared_docs
+def losses(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Plot what the held-out score loses without each column or set, with its 95% interval.
+
+    Other columns may take the place of the one that is removed. The 25 largest losses are shown.
+
+    Parameters
+    ----------
+    {selector} {ax}
+
+    Returns
+    -------
+    {returns_ax}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from deap_fs import ResampledSelector, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> ax = plots.losses(ResampledSelector(random_state=0).fit(X, y))
+    """
+    found = selection_of(selector)
+    if not (every := measured_losses(found)):
+        raise InputError("No loss was measured; that needs the preset 'guided' and an audit.")
+    top = every[: look.MAX_PLOTTED_COLUMNS]
+    names, kinds, values, lows, highs = map(np.array, zip(*top, strict=True))
+    ax = look.axes(ax, look.height_for_names(names.tolist()))
+    handles: list[Any] = []
+    for kind, (colour, marker, fill) in _MARKS.items():
+        if len(rows := np.flatnonzero(kinds == kind)):
+            ax.hlines(rows, lows[rows], highs[rows], colors=colour, linewidth=2)
+            handles += ax.plot(values[rows], rows, marker, c=colour, mfc=fill, ms=6, label=kind)
+    ax.axvline(0, color=look.GREY, linewidth=1, zorder=0.4)
+    name_rows(ax, [one.name for one in top], bars=True)
+    _name_score(ax, "x", "Loss of {}", found)
+    ax.locator_params(axis="x", nbins=3)
+    ax.spines["left"].set_visible(False)
+    look.rule(ax.xaxis)
+    look.head(ax, len(top), len(every), handles, noun="losses")
+    return ax
+
+
+@shared_docs
+def bands(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Plot where the chosen columns lie, for columns in a natural order such as a spectrum.
+
+    If the columns are numbered and resemble their neighbours, the axis shows the numbers in their
+    names, and a line shows the shape of the mean row. Otherwise they are counted from 1.
+
+    Parameters
+    ----------
+    {selector} {ax}
+
+    Returns
+    -------
+    {returns_ax}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from deap_fs import ResampledSelector, plots
+    >>> ax = plots.bands(ResampledSelector(random_state=0).fit(*load_wine(return_X_y=True)))
+    """
+    found = selection_of(selector)
+    spectrum, ax = found.spectrum, look.axes(ax, 3.2)
+    columns = spectrum.columns if spectrum else np.arange(len(found.names))
+    places = spectrum.positions if spectrum else columns + 1
+    shares = np.where(found.fixed, 0, found.frequencies)[columns]
+    chosen = places[found.selected[columns]]
+    handles: list[Any] = [
+        ax.vlines(chosen, 0, 1, colors=look.ORANGE, linewidth=1.5, zorder=1, label="selected"),
+        ax.vlines(places[shares > 0], 0, shares[shares > 0], colors=look.BLUE, label="chosen"),
+    ]
+    if spectrum:
+        shape = (spectrum.means - np.nanmin(spectrum.means)) / (np.ptp(spectrum.means) or 1)
+        handles += ax.plot(places, shape, color="black", linewidth=1, label="mean row, rescaled")
+    ax.update_datalim([(places[0], 0), (places[-1], 0)])
+    ax.set(ylim=(0, 1.02), yticks=[0, 0.5, 1], ylabel="Runs that chose it")
+    ax.set_xlabel("Number in the column's name" if spectrum else "Position of the column")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    look.rule(ax.xaxis)
+    look.head(ax, handles=handles)
+    return ax
+
+
+def measured_losses(found: Selection) -> list[Loss]:
+    """List each set, and each needed or kept column that is in none, from the largest loss."""
+    if (roles := found.roles) is None:
+        return []
+    every = [
+        Loss(_set_name(one.features, found), "one of a set", one.loss, *one.interval)
+        for one in roles.sets
+    ]
+    every += [
+        Loss(name, role, loss, low, high)
+        for name, role, loss, (low, high) in zip(
+            found.names, roles.roles, roles.losses, roles.intervals, strict=True
+        )
+        if role in _MARKS
+    ]
+    return sorted((one for one in every if np.isfinite(one.loss)), key=lambda one: -one.loss)
+
+
+def _set_name(members: tuple[str, ...], found: Selection) -> str:
+    first, *rest = sorted(members, key=lambda name: not found.selected[found.names.index(name)])
+    others = " or ".join(rest) if len(members) <= _MAX_NAMED_MEMBERS else f"{len(rest):,} others"
+    return f"{first} or {others}"
+
+
+def _name_score(ax: Axes, axis: str, form: str, found: Selection) -> None:
+    """The user's own scorer may have any name."""
+    name = metric_name(found.estimate.metric) if found.estimate else "score"
+    (text,), style = as_labels(ax, [form.format(*shorten([name], _MAX_METRIC_LETTERS))])
+    getattr(ax, f"set_{axis}label")(text[0].upper() + text[1:], **style)

@@ -1,0 +1,165 @@
+"""Figures of the audit's predictions, each made for a row that its fold never saw."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+
+from deap_fs._docs import shared_docs
+from deap_fs._errors import InputError
+from deap_fs.plots import _axes as look
+from deap_fs.plots._labels import shorten
+from deap_fs.plots._sources import selection_of
+from deap_fs.scoring import positive_class
+from deap_fs.study import HeldOut
+from deap_fs.tables import Floats
+
+_MAX_DOTS = 1000
+_MAX_CLASS_LETTERS = 18
+# The rest of Okabe and Ito's colours, and a kind of line for each.
+_LINES = [
+    *((look.BLUE, "-"), (look.ORANGE, "-"), ("#009e73", "--")),
+    *(("#cc79a7", "--"), ("#d55e00", "-."), ("#56b4e9", "-.")),
+]
+
+
+@shared_docs
+def roc(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Plot the ROC curve of the held-out predictions. The dotted line is that of guessing.
+
+    With more than two classes, each of the 6 commonest has a curve against the rest.
+
+    Parameters
+    ----------
+    {selector} {ax}
+
+    Returns
+    -------
+    {returns_ax}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import ResampledSelector, plots
+    >>> ax = plots.roc(ResampledSelector(random_state=0).fit(*load_iris(return_X_y=True)))
+    """
+    held_out = _held_out(selector, "classification")
+    ax, handles = look.axes(ax, 4.8), []
+    for style, true, false in _curves(held_out):
+        handles += ax.plot(np.r_[0, false / false[-1]], np.r_[0, true / true[-1]], **style)
+    ax.plot([0, 1], [0, 1], ":", color=look.GREY, zorder=1)
+    return _unit_square(ax, "False positive rate", "True positive rate", handles, held_out)
+
+
+@shared_docs
+def precision_recall(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Plot the precision of the held-out predictions against their recall.
+
+    With two classes, the dotted line is the precision of guessing. With more, each of the 6
+    commonest has a curve against the rest.
+
+    Parameters
+    ----------
+    {selector} {ax}
+
+    Returns
+    -------
+    {returns_ax}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from deap_fs import ResampledSelector, plots
+    >>> selector = ResampledSelector(random_state=0).fit(*load_iris(return_X_y=True))
+    >>> ax = plots.precision_recall(selector)
+    """
+    held_out = _held_out(selector, "classification")
+    ax, handles = look.axes(ax, 4.8), []
+    for style, true, false in _curves(held_out):
+        recall, precision = true / true[-1], true / (true + false)
+        steps = np.r_[0, recall], np.r_[precision[0], precision]
+        handles += ax.plot(*steps, drawstyle="steps-pre", **style)
+        if held_out.target.n_classes == 2:
+            ax.axhline(precision[-1], linestyle=":", color=look.GREY, zorder=1)
+    return _unit_square(ax, "Recall", "Precision", handles, held_out)
+
+
+@shared_docs
+def predicted_against_true(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Plot each held-out prediction of a numeric target against its true value.
+
+    Of more than 1,000 rows, each cell is shaded by how many rows it holds.
+
+    Parameters
+    ----------
+    {selector} {ax}
+
+    Returns
+    -------
+    {returns_ax}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from deap_fs import ResampledSelector, plots
+    >>> selector = ResampledSelector(random_state=0).fit(*load_diabetes(return_X_y=True))
+    >>> ax = plots.predicted_against_true(selector)
+    """
+    held_out = _held_out(selector, "regression")
+    true, predicted = held_out.target.values, held_out.outputs[:, 0]
+    low, high = min(true.min(), predicted.min()), max(true.max(), predicted.max())
+    ax = look.axes(ax, 4.8)
+    if len(true) <= _MAX_DOTS:
+        ax.plot(true, predicted, "o", color=look.BLUE, ms=3.5, alpha=0.55, markeredgewidth=0)
+    else:
+        # Even a cell with one row must show.
+        shades = ListedColormap(colormaps["Blues"](np.linspace(0.35, 1, 12)))
+        ax.hexbin(true, predicted, gridsize=40, bins="log", extent=(low, high) * 2, cmap=shades)
+    ax.plot([low, high], [low, high], ":", color="black", linewidth=1)
+    ax.set(xlabel="True value", ylabel="Predicted value")
+    ax.locator_params(nbins=4)
+    look.rule(ax.xaxis)
+    look.rule(ax.yaxis)
+    return ax
+
+
+def _held_out(selector: Any, task: str) -> HeldOut:
+    found = selection_of(selector)
+    if found.task != task:
+        other = "predicted_against_true" if task == "classification" else "roc"
+        raise InputError(f"This plot is for {task}; for {found.task}, use plots.{other}.")
+    if found.held_out is None:
+        raise InputError("This selector has no held-out predictions; they come from an audit.")
+    return found.held_out
+
+
+def _curves(held_out: HeldOut) -> Iterator[tuple[dict[str, Any], Floats, Floats]]:
+    """For each class: a line's style, and the weight of its own and other rows above each cut."""
+    target = held_out.target
+    weights = np.ones(len(target.values)) if target.weights is None else target.weights
+    commonest = np.argsort(-np.bincount(target.values, weights), kind="stable")[: len(_LINES)]
+    labels = [positive_class(target)] if target.n_classes == 2 else sorted(commonest)
+    names = [str(name) for name in np.asarray(target.classes)[labels]]
+    names = shorten(names, _MAX_CLASS_LETTERS * (2 if len(names) == 1 else 1))
+    for label, name, (colour, line) in zip(labels, names, _LINES, strict=False):
+        own = weights * (target.values == label)
+        if own.any() and (weights - own).any():
+            place = np.unique(-held_out.outputs[:, label], return_inverse=True)[1]
+            true, false = (np.bincount(place, side).cumsum() for side in (own, weights - own))
+            yield {"color": colour, "linestyle": line, "label": name}, true, false
+
+
+def _unit_square(ax: Axes, x: str, y: str, handles: list[Any], held_out: HeldOut) -> Axes:
+    ticks, limits, n_classes = [0, 0.5, 1], (-0.02, 1.02), held_out.target.n_classes
+    ax.set(xlabel=x, ylabel=y, xlim=limits, ylim=limits, xticks=ticks, yticks=ticks)
+    look.rule(ax.xaxis)
+    look.rule(ax.yaxis)
+    if n_classes == 2:
+        for line in handles:
+            line.set_label(f"class {line.get_label()}")
+    total = n_classes if n_classes > 2 else 0
+    look.head(ax, len(handles), total, handles, across=2, noun="classes")
+    return ax
