@@ -46,7 +46,7 @@ def folded(name: str) -> str:
 def rounded(value: float, places: int) -> str:
     """Round a half away from zero, whichever side of it the nearest float lies on."""
     with localcontext(rounding=ROUND_HALF_UP):
-        return f"{Decimal(f'{value:.14g}'):z,.{places}f}"
+        return f"{round(Decimal(f'{value:.14g}'), places):z,f}" if math.isfinite(value) else "n/a"
 
 
 def percent(share: float) -> str:
@@ -65,7 +65,7 @@ def metric_name(metric: str) -> str:
 
 
 def score_text(value: float, metric: str = "") -> str:
-    """Give three decimals or, for an error in the target's unit, four digits."""
+    """Give three decimals or, for an error in the target's unit, at least four digits."""
     if (
         not value
         or not math.isfinite(value)
@@ -74,4 +74,5 @@ def score_text(value: float, metric: str = "") -> str:
         return rounded(value, 3)
     if not 1e-3 <= abs(value) < 1e12:
         return f"{value:.4g}"
-    return rounded(value, max(0, 3 - math.floor(math.log10(abs(value)))))
+    places = 3 - math.floor(math.log10(abs(value)))
+    return rounded(value, max(places, 0) if abs(value) < 1e6 else places)

@@ -14,7 +14,6 @@ from deap_fs.plots._labels import as_labels, name_rows, shorten
 from deap_fs.plots._sources import selection_of
 from deap_fs.study import Selection
 
-_MAX_NAMED_MEMBERS = 2
 _MAX_METRIC_LETTERS = 32
 _MARKS = {
     "needed": (look.BLUE, "o", look.BLUE),
@@ -97,7 +96,7 @@ def losses(selector: Any, *, ax: Axes | None = None) -> Axes:
     """
     found = selection_of(selector)
     if not (every := measured_losses(found)):
-        raise InputError("No loss was measured; that needs the preset 'guided' and an audit.")
+        raise InputError("No loss was measured; that needs an audit.")
     top = every[: look.MAX_PLOTTED_COLUMNS]
     names, kinds, values, lows, highs = map(np.array, zip(*top, strict=True))
     ax = look.axes(ax, look.height_for_names(names.tolist()))
@@ -106,6 +105,8 @@ def losses(selector: Any, *, ax: Axes | None = None) -> Axes:
         if len(rows := np.flatnonzero(kinds == kind)):
             ax.hlines(rows, lows[rows], highs[rows], colors=colour, linewidth=2)
             handles += ax.plot(values[rows], rows, marker, c=colour, mfc=fill, ms=6, label=kind)
+    guides: Any = {"colors": look.GREY, "linewidth": 0.5, "linestyles": ":", "zorder": 0.4}
+    ax.hlines(range(len(top)), 0, 1, transform=ax.get_yaxis_transform(), **guides)
     ax.axvline(0, color=look.GREY, linewidth=1, zorder=0.4)
     name_rows(ax, [one.name for one in top], bars=True)
     _name_score(ax, "x", "Loss of {}", found)
@@ -148,9 +149,11 @@ def bands(selector: Any, *, ax: Axes | None = None) -> Axes:
         ax.vlines(places[shares > 0], 0, shares[shares > 0], colors=look.BLUE, label="chosen"),
     ]
     if spectrum:
-        shape = (spectrum.means - np.nanmin(spectrum.means)) / (np.ptp(spectrum.means) or 1)
+        shape = spectrum.means - np.nanmin(spectrum.means)
+        shape /= np.nanmax(shape) or 1
         handles += ax.plot(places, shape, color="black", linewidth=1, label="mean row, rescaled")
     ax.update_datalim([(places[0], 0), (places[-1], 0)])
+    ax.autoscale_view()
     ax.set(ylim=(0, 1.02), yticks=[0, 0.5, 1], ylabel="Runs that chose it")
     ax.set_xlabel("Number in the column's name" if spectrum else "Position of the column")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -179,8 +182,7 @@ def measured_losses(found: Selection) -> list[Loss]:
 
 def _set_name(members: tuple[str, ...], found: Selection) -> str:
     first, *rest = sorted(members, key=lambda name: not found.selected[found.names.index(name)])
-    others = " or ".join(rest) if len(members) <= _MAX_NAMED_MEMBERS else f"{len(rest):,} others"
-    return f"{first} or {others}"
+    return f"{first} or {rest[0] if len(rest) == 1 else f'{len(rest):,} others'}"
 
 
 def _name_score(ax: Axes, axis: str, form: str, found: Selection) -> None:

@@ -29,8 +29,10 @@ class _WholeTicks(Formatter):
         return self.format_ticks([x])[0]
 
     def format_ticks(self, values: list[float]) -> list[str]:
-        largest = max(map(abs, values), default=0)
-        power = 0 if not largest or 1e-3 <= largest < 1e6 else math.floor(math.log10(largest))
+        sizes = np.abs(values)
+        sizes = sizes[sizes > 1e-9 * sizes.max(initial=0)]
+        usual = not len(sizes) or 1e-3 <= sizes.max() < 1e7
+        power = 0 if usual else math.floor(math.log10(sizes.min()) + 1e-9)
         scaled = np.array(values) / 10.0**power
         error = 1e-6 * (np.ptp(scaled) if len(values) > 1 else 1)
         places = next((n for n in range(12) if (abs(scaled.round(n) - scaled) <= error).all()), 12)

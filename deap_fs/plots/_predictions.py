@@ -117,7 +117,8 @@ def predicted_against_true(selector: Any, *, ax: Axes | None = None) -> Axes:
     else:
         # Even a cell with one row must show.
         shades = ListedColormap(colormaps["Blues"](np.linspace(0.35, 1, 12)))
-        ax.hexbin(true, predicted, gridsize=40, bins="log", extent=(low, high) * 2, cmap=shades)
+        cells: Any = {"gridsize": 40, "extent": (low, high) * 2, "mincnt": 1, "linewidths": 0}
+        ax.hexbin(true, predicted, bins="log", cmap=shades, **cells)
     ax.plot([low, high], [low, high], ":", color="black", linewidth=1)
     ax.set(xlabel="True value", ylabel="Predicted value")
     ax.locator_params(nbins=4)

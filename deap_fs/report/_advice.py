@@ -11,12 +11,12 @@ from deap_fs.study import Selection
 from deap_fs.tables import Indices
 
 _TO_KEEP = {
-    "needed": "the score falls without it, whatever takes its place",
+    "needed": "predictions get worse without it, even if others take its place",
     "replaceable": "it stands for a set, of which one member is needed",
     "related": "there is evidence beyond chance that it matters",
     "unproven": "it helped the search, but no test confirms that it is needed",
-    "fixed": "you asked to keep it",
-    "covariate": "you asked to adjust for it",
+    "fixed": "you asked to keep it, whatever its worth",
+    "covariate": "it is in every model, and is taken out of every test",
     "worth adding": "it is not in the subset, though the tests show that it is needed",
 }
 _TO_DROP = {
@@ -56,10 +56,6 @@ class Advice:
     drop: list[Group]
     cost: str
 
-    @property
-    def n_dropped(self) -> int:
-        return sum(len(group.names) for group in self.drop)
-
 
 def advise(result: Selection) -> Advice:
     order, estimate = by_importance(result), result.estimate
@@ -79,8 +75,8 @@ def advise(result: Selection) -> Advice:
         for meanings in (_TO_KEEP, _TO_DROP)
     )
     swaps = _swaps(result, estimate, selected)
-    headline = doubt or f"Keep {subset}"
-    return Advice(headline, not doubt, True, selected, keep, swaps, drop, _cost(estimate))
+    cost = _cost(estimate, sum(len(group.names) for group in drop))
+    return Advice(doubt or f"Keep {subset}", not doubt, True, selected, keep, swaps, drop, cost)
 
 
 def by_importance(result: Selection) -> Indices:
@@ -146,14 +142,7 @@ def _swaps(result: Selection, estimate: Estimate, selected: list[str]) -> list[S
         return Swap(kept, [name for name in members if name not in chosen], remark)
 
     if result.roles is not None:
-        metric = metric_name(estimate.metric)
-        return [
-            swap(
-                one.features,
-                f"With none of them, {metric} falls by {score_text(one.loss, estimate.metric)}.",
-            )
-            for one in sorted(result.roles.sets, key=lambda one: -one.loss)
-        ]
+        return [swap(one.features, _without_set(one.loss, estimate)) for one in result.roles.sets]
     free = {result.names[column] for column in np.flatnonzero(result.selected & ~result.fixed)}
     return [
         swap(pair.features, f"Their correlation is {rounded(pair.correlation, 2)}; not tested.")
@@ -162,16 +151,27 @@ def _swaps(result: Selection, estimate: Estimate, selected: list[str]) -> list[S
     ]
 
 
-def _cost(estimate: Estimate) -> str:
+def _without_set(loss: float, estimate: Estimate) -> str:
+    """A set is tested by its squared error, which may rise while a coarser score stays."""
+    fall = score_text(loss, estimate.metric)
+    if loss > 0 and fall != score_text(0):
+        return f"With none of them, {metric_name(estimate.metric)} falls by {fall}."
+    return "With none of them, predictions get worse."
+
+
+def _cost(estimate: Estimate, n_dropped: int) -> str:
     ours, every = (score_text(s, estimate.metric) for s in (estimate.score, estimate.all_features))
-    start = f"Held-out {metric_name(estimate.metric)} is then {ours}"
+    low, high = estimate.interval
+    price = ", but at a price" if estimate.all_features > high else ""
+    start = (
+        f"{counted(n_dropped, 'column')} can go{price}. "
+        f"Held-out {metric_name(estimate.metric)} is then {ours}"
+    )
     if ours == every:
         return f"{start}, as with all columns."
     # The difference of the figures as they are printed, so that the reader's own sum agrees.
     change = float(ours.replace(",", "")) - float(every.replace(",", ""))
-    clear = not estimate.interval[0] <= estimate.all_features <= estimate.interval[1]
-    return (
-        f"{start}, against {every} with all columns: a {'gain' if change > 0 else 'loss'} of "
-        f"{score_text(abs(change), estimate.metric)}, {'beyond' if clear else 'within'} its 95% "
-        "interval."
-    )
+    size = score_text(abs(change), estimate.metric)
+    margin = ", within the margin of error" if low <= estimate.all_features <= high else ""
+    kind = "gain" if change > 0 else "loss"
+    return f"{start}, against {every} with all columns: a {kind} of {size}{margin}."

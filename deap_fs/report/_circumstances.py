@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from deap_fs._text import counted
+from deap_fs._text import counted, metric_name, shown
 from deap_fs.evidence import ALPHA
 from deap_fs.study import Result, Selection, Weighting
 
@@ -68,7 +68,19 @@ def related_sentence(result: Selection) -> str | None:
     return f"{sentence}, and {n_found:,} at a false discovery rate of {ALPHA:.0%}."
 
 
-def rule_sentences(result: Selection) -> list[tuple[str, list[str]]]:
+def loss_sentence(result: Selection) -> str | None:
+    """Explain the loss and the direction, which of two classes is towards the second."""
+    if not (result.roles and result.estimate and result.held_out):
+        return None
+    metric, classes = metric_name(result.estimate.metric), result.held_out.target.classes
+    sentence = f"The loss is the fall in held-out {metric} without the column or its set."
+    if not any(result.roles.directions):
+        return sentence
+    moved = "the target" if classes is None else f"the chance of {shown(str(classes[-1]))}"
+    return f"{sentence} The direction is how {moved} moves as the column rises."
+
+
+def rule_sentences(result: Selection, name_fixed: bool) -> list[tuple[str, list[str]]]:
     """Say which of the user's rules the subset had to follow, each with the columns it names."""
     if (rules := result.constraints) is None:
         return []
@@ -79,7 +91,7 @@ def rule_sentences(result: Selection) -> list[tuple[str, list[str]]]:
         ("Covariates, which are in every model and taken out of every test:", covariates),
         ("Fixed, so in every subset whatever their worth:", rules.fixed & ~covariates),
     ):
-        found += [(sentence, list(names[mask]))] if mask.any() else []
+        found += [(sentence, list(names[mask]))] if name_fixed and mask.any() else []
     for block in np.flatnonzero(np.bincount(rules.block) > 1):
         found.append(("Linked, so kept or dropped together:", list(names[rules.block == block])))
     if rules.min_features > 1:

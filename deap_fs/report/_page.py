@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 import numpy as np
+from markupsafe import Markup
 
 from deap_fs._text import counted, metric_name, p_text, percent, printable, rounded, score_text
 from deap_fs.evidence import ALPHA, OFTEN, SELDOM
@@ -14,6 +15,7 @@ from deap_fs.plots import MAX_PLOTTED_COLUMNS, ranking, together
 from deap_fs.report._advice import advise, by_importance
 from deap_fs.report._circumstances import (
     judge_sentence,
+    loss_sentence,
     model_name,
     related_sentence,
     row_sentences,
@@ -72,15 +74,17 @@ def _of_weighting(result: Weighting) -> dict[str, Any]:
 
 
 def _of_selection(result: Selection) -> dict[str, Any]:
+    advice = advise(result)
     return {
+        "legend": loss_sentence(result),
         "order": by_importance(result).tolist(),
-        "advice": advise(result),
+        "advice": advice,
         "frequencies": result.frequencies,
         "fixed": result.fixed,
         "together": [result.names[column] for column in together(result)[0]],
         "judge": judge_sentence(result),
         "related": related_sentence(result),
-        "rules": rule_sentences(result),
+        "rules": rule_sentences(result, name_fixed=not advice.holds),
         "n_predicted": len(np.unique(result.held_out.rows)) if result.held_out else 0,
     }
 
@@ -92,6 +96,12 @@ def _as_text(value: Any) -> Any:
 def _with_minus(text: str) -> str:
     """Give the negative numbers in our own sentences a true minus sign."""
     return re.sub(r"(?<![^\s(])-(?=\d)", "−", text)
+
+
+def _unbroken(sentence: str) -> Markup:
+    """Keep a browser from breaking a line inside a flag or a name, as it would at a hyphen."""
+    words = printable(sentence).split(" ")
+    return Markup(" ").join(Markup("<bdi>%s</bdi>") % w if "-" in w else w for w in words)
 
 
 _PAGES = jinja2.Environment(
@@ -112,6 +122,7 @@ _PAGES.filters.update(
     percent=percent,
     rounded=lambda value, places: _with_minus(rounded(value, places)),
     score=lambda value, metric: _with_minus(score_text(value, metric)),
+    unbroken=_unbroken,
     thousands="{:,}".format,
 )
 _PAGES.tests["finite"] = math.isfinite

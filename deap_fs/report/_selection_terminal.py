@@ -9,6 +9,7 @@ from deap_fs.evidence import Estimate
 from deap_fs.report._advice import Advice, Group, Swap, advise, by_importance
 from deap_fs.report._circumstances import (
     judge_sentence,
+    loss_sentence,
     related_sentence,
     row_sentences,
     rule_sentences,
@@ -28,6 +29,7 @@ from deap_fs.report._terminal import (
 from deap_fs.study import Selection
 
 _MAX_LINES, _MAX_DROPPED_NAMES, _MAX_SWAPS, _MAX_RULES = 30, 10, 8, 12
+_SCORE_WIDTH, _RIVAL_WIDTH = 54, 13
 _STYLES = {
     **dict.fromkeys(("useful", "needed", "replaceable"), "green"),
     **dict.fromkeys(("ambiguous", "unproven"), "yellow"),
@@ -42,20 +44,22 @@ def print_selection(console: Console, result: Selection, heading: str) -> None:
     say(console, heading, "bold")
     say_warnings(console, result)
     say(console)
-    _say_advice(console, advise(result))
+    _say_advice(console, advice := advise(result))
     _print_columns(console, result)
-    if related := related_sentence(result):
-        say(console, related)
+    for sentence in filter(None, (loss_sentence(result), related_sentence(result))):
+        say(console, sentence)
     say_estimate(console, result.estimate, "all columns")
     if result.estimate and result.estimate.scores:
         _print_scores(console, list(result.estimate.scores.values()))
     if result.front:
         rows = ([str(len(p.features)), f"{p.error:.4g}", listed(p.features)] for p in result.front)
         print_table(console, [">size", ">error", "front (the search's own errors)"], rows)
-    _say_method(console, result)
+    _say_method(console, result, advice)
     say_notes(console, result)
     if result.warnings:
-        say(console, f"See the {counted(len(result.warnings), 'warning')} at the top.", "bold red")
+        say(
+            console, f"Mind the warning{'s' if result.warnings[1:] else ''} at the top.", "bold red"
+        )
 
 
 def _say_advice(console: Console, advice: Advice) -> None:
@@ -72,7 +76,7 @@ def _say_advice(console: Console, advice: Advice) -> None:
     if len(advice.swaps) > _MAX_SWAPS:
         say(console, f"--json has {len(advice.swaps) - _MAX_SWAPS:,} more.", indent=2)
     if advice.drop:
-        say(console, f"{counted(advice.n_dropped, 'column')} can go. {advice.cost}", "bold")
+        say(console, advice.cost, "bold")
     for group in advice.drop:
         _say_group(console, group, listed(group.names, _MAX_DROPPED_NAMES))
 
@@ -105,19 +109,20 @@ def _print_columns(console: Console, result: Selection) -> None:
 
 def _cells(console: Console, result: Selection, column: int) -> dict[str, str | Text]:
     verdict, fixed = result.verdicts[column], result.fixed[column]
-    share, tested = result.masks[:, column].mean(), verdict != "covariate"
+    share = result.masks[:, column].mean()
     cells: dict[str, str | Text] = {"column": shortened(result.names[column])}
     if roles := result.roles:
         loss, metric = roles.losses[column], result.estimate.metric if result.estimate else ""
         cells["role"] = Text(roles.roles[column], _STYLES.get(roles.roles[column], ""))
         cells[">loss"] = score_text(loss, metric) if np.isfinite(loss) else ""
-        cells["direction"] = roles.directions[column] or ""
+        if any(roles.directions):
+            cells["direction"] = roles.directions[column] or ""
     cells[">chosen"] = "fixed" if fixed else percent(share)
     if not roles:
         cells[""] = bar(console, 0 if fixed else share, _STYLES[verdict])
     for head, values in ((">q-value", result.q_values), (">p-value", result.p_values)):
         if values is not None and (roles or head == ">p-value"):
-            cells[head] = p_text(values[column]) if tested else ""
+            cells[head] = "" if verdict == "covariate" else p_text(values[column])
     cells["verdict"] = Text(verdict, _STYLES[verdict])
     return {**cells, "kept": "yes" if result.selected[column] else ""}
 
@@ -126,8 +131,8 @@ def _print_scores(console: Console, scores: list[Estimate]) -> None:
     fields = {">all columns": "all_features", ">covariates": "covariates", ">guess": "baseline"}
     if scores[0].covariates is None:
         del fields[">covariates"]
-    if console.width < _LEAST_WIDTH["direction"]:
-        fields = {}
+    # A narrow terminal loses the last fields, so that no name or number is broken.
+    fields = dict(list(fields.items())[: max(0, (console.width - _SCORE_WIDTH) // _RIVAL_WIDTH)])
     rows = (
         [
             metric_name(one.metric),
@@ -140,7 +145,7 @@ def _print_scores(console: Console, scores: list[Estimate]) -> None:
     print_table(console, ["held out", ">selected", ">95% interval", *fields], rows)
 
 
-def _say_method(console: Console, result: Selection) -> None:
+def _say_method(console: Console, result: Selection, advice: Advice) -> None:
     method = result.method
     audit = f"audited on {method['folds']} folds" if method["folds"] else "no audit"
     say(
@@ -155,7 +160,7 @@ def _say_method(console: Console, result: Selection) -> None:
     say(console, f"{runs}.")
     for sentence in row_sentences(result):
         say(console, sentence)
-    rules = rule_sentences(result)
+    rules = rule_sentences(result, name_fixed=not advice.holds)
     for sentence, names in rules[:_MAX_RULES]:
         say(console, f"{sentence} {listed(names)}." if names else sentence)
     if len(rules) > _MAX_RULES:
