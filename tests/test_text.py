@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deap_fs._text import inert, printable
+from deap_fs._text import inert, percent, printable, rounded, score_text
 
 
 @given(st.text(st.characters()))
@@ -26,3 +26,28 @@ def test_a_formula_gets_an_apostrophe(cell):
 @pytest.mark.parametrize("cell", ["-1", "+.5", "-1e-5", "a=b", " a", "", -1, None])
 def test_numbers_and_plain_text_stay(cell):
     assert inert(cell) == cell
+
+
+def test_every_half_rounds_away_from_zero():
+    assert [percent(runs / 40) for runs in range(1, 40, 2)] == [f"{p}%" for p in range(3, 100, 5)]
+    assert [rounded(x, 2) for x in (0.125, 0.285, -0.125, -0.001)] == [
+        "0.13",
+        "0.29",
+        "-0.13",
+        "0.00",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "metric", "text"),
+    [
+        (0.8125, "accuracy", "0.813"),
+        (-1e-9, "r2", "0.000"),
+        (-0.012345, "neg_log_loss", "-0.01235"),
+        (-31552.4, "neg_mean_absolute_error", "-31,552"),
+        (-995_537_628.0, "neg_mean_squared_error", "-995,500,000"),
+        (-2e100, "neg_mean_squared_error", "-2e+100"),
+    ],
+)
+def test_a_score_has_the_digits_that_its_unit_needs(value, metric, text):
+    assert score_text(value, metric) == text

@@ -158,7 +158,7 @@ def _unit_square(ax: Axes, x: str, y: str, handles: list[Any], held_out: HeldOut
     ax.set(xlabel=x, ylabel=y, xlim=limits, ylim=limits, xticks=ticks, yticks=ticks)
     look.rule(ax.xaxis)
     look.rule(ax.yaxis)
-    if n_classes == 2:
+    if n_classes == 2 or all(line.get_label().isdigit() for line in handles):
         for line in handles:
             line.set_label(f"class {line.get_label()}")
     total = n_classes if n_classes > 2 else 0

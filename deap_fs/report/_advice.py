@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deap_fs._text import counted, metric_name, rounded, score_text
-from deap_fs.evidence import Estimate
+from deap_fs.evidence import ALPHA, Estimate
 from deap_fs.study import Selection
 from deap_fs.tables import Indices
 
@@ -80,13 +80,13 @@ def advise(result: Selection) -> Advice:
 
 
 def by_importance(result: Selection) -> Indices:
-    """Order the columns: the selected, then by loss, then the useful, the frequent, the surest."""
+    """Order the columns: the selected, then by loss, then the related, the frequent, the surest."""
     ones = np.ones(len(result.names))
     losses = ones if result.roles is None else np.nan_to_num(result.roles.losses, nan=-np.inf)
     p_values, q_values = (
         ones if values is None else values for values in (result.p_values, result.q_values)
     )
-    weak = np.array(result.verdicts) != "useful"
+    weak = (np.array(result.verdicts) != "useful") * (1 + ~(q_values <= ALPHA))
     keys = ~result.selected, result.fixed, -losses, weak, -result.frequencies, p_values, q_values
     return np.lexsort(keys[::-1])
 

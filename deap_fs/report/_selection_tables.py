@@ -45,6 +45,8 @@ def columns_table(result: Selection, names: Sequence[str]) -> pd.DataFrame:
     for flag in ("selected", "fixed"):
         table[flag] = table[flag].astype("boolean")
     table = table.reindex(names).fillna({"selected": False, "fixed": False, "verdict": "skipped"})
+    if roles:
+        table["role"] = table["role"].fillna("skipped")
     return table.assign(reason=[result.skipped.get(name) for name in names]).reset_index()
 
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from deap_fs.evidence._estimate import Estimate
-from deap_fs.study._results import Selection, Weighting
+from deap_fs.evidence._roles import ColumnSet, Roles
+from deap_fs.study._results import HeldOut, Selection, Weighting
+from deap_fs.tables import as_target
 
 AWKWARD = (
     "<script>",
@@ -46,7 +48,7 @@ def selection(names, **changes):
     sizes = np.arange(1, min(len(names), 10) + 1)
     found = Selection(
         **common(names),
-        method={"search": "bitwise", "fitness": "pnn", "preset": "audited", "folds": 5},
+        method={"search": "bitwise", "fitness": "pnn", "preset": "audited", "folds": 5, "seed": 0},
         masks=np.arange(10)[:, None] >= place,
         p_values=np.where(place == 0, 0.0001, 1.0),
         verdicts=tuple("useful" if p == 0 else "ambiguous" if p < 8 else "useless" for p in place),
@@ -57,6 +59,34 @@ def selection(names, **changes):
         stand_ins=[],
     )
     return replace(found, **changes)
+
+
+def with_roles(names="abcdef", **changes):
+    """Of six columns, the last is needed, the two before it are a set, and the third is unproven.
+
+    The second is redundant, and the first has no evidence.
+    """
+    losses = np.array([np.nan, np.nan, 0.001, 0.05, 0.05, 0.2])
+    roles = Roles(
+        ("no evidence", "redundant", "unproven", "replaceable", "replaceable", "needed"),
+        losses,
+        np.c_[losses - 0.02, losses + 0.03],
+        (None, "up", None, "down", "up", "mixed"),
+        ((), (names[5], names[4]), (), (), (), ()),
+        (ColumnSet((names[3], names[4]), 0.001, 0.05, (0.03, 0.08)),),
+    )
+    fields = {
+        "roles": roles,
+        "selected": np.array([0, 0, 1, 0, 1, 1], bool),
+        "q_values": np.array([0.9, 0.01, 0.2, 0.001, 0.001, 0.0001]),
+        "held_out": held_out(["no", "yes", "yes", "no"], [[1, 0], [0, 1], [0.6, 0.4], [0.5, 0.5]]),
+    }
+    return selection(names, **{**fields, **changes})
+
+
+def held_out(y, outputs, weights=None):
+    target, outputs = replace(as_target(y), weights=weights), np.array(outputs, float)
+    return HeldOut(np.arange(len(y)), np.zeros(len(y), int), target, outputs, outputs)
 
 
 def weighting(names, **changes):
@@ -71,6 +101,7 @@ def weighting(names, **changes):
             "preset": "audited",
             "runs": 8,
             "folds": 5,
+            "seed": 0,
         },
         weights=np.arange(1, len(names) + 1) / len(names),
         comparison={"ga": GOOD},

@@ -1,7 +1,6 @@
 import base64
 import html
 import re
-import shutil
 import subprocess
 import sys
 import warnings
@@ -12,13 +11,17 @@ import matplotlib
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.exceptions import NotFittedError
 
 from deap_fs import FeatureWeighter, ResampledSelector
+from deap_fs._errors import InputError
+from deap_fs.evaluation import make_constraints
 from deap_fs.evidence._estimate import Estimate
 from deap_fs.evidence._stand_ins import StandIn
+from deap_fs.report import _figures
 from deap_fs.report._page import render_page
 from deap_fs.study._results import FrontPoint
-from tests.plots.invented import AWKWARD, GOOD, numbered, selection, weighting
+from tests.plots.invented import AWKWARD, GOOD, numbered, selection, weighting, with_roles
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -46,16 +49,22 @@ def figures(page):
     ]
 
 
+@pytest.fixture
+def _no_drawing(monkeypatch):
+    monkeypatch.setattr(_figures, "_draw", lambda *_: _figures.Image("data:,", 1, 1))
+
+
 @pytest.fixture(scope="module")
 def awkward_pages():
     texts = {"skipped": {"<i>id</i>": "<u>why</u>"}, "warnings": ["<s>w"], "notes": ["<s>n"]}
     results = {
         "selection": selection(
             AWKWARD[::-1],
-            stand_ins=[StandIn((AWKWARD[0], AWKWARD[7]), 0.9, 0.1, 0.8)],
+            stand_ins=[StandIn((AWKWARD[0], AWKWARD[7]), -0.9, 0.1, 0.8)],
             front=[FrontPoint(0.3, AWKWARD[:1]), FrontPoint(0.1, AWKWARD)],
             **texts,
         ),
+        "roles": with_roles(AWKWARD[7::-1][:1] + AWKWARD[:5], **texts),
         "weighting": weighting(AWKWARD[::-1], comparison={"ga": GOOD, "relieff": CHANCE}, **texts),
     }
     return {
@@ -67,12 +76,12 @@ def awkward_pages():
 def test_the_answer_comes_first_and_the_command_last():
     page = render(selection("abc", groups=20))
     assert words(page, "h1") == "Keep 2 of 3 columns to predict y"
-    assert "accuracy 0.900, against 0.880 with all columns and 0.500" in words(page, "answer")
+    assert "accuracy is then 0.900, against 0.880 with all columns" in words(page, "answer")
     assert "0.850 to 0.950" in words(page, "estimate")
-    assert "c 100% < 0.001 useful yes b 90% 1.000 ambiguous yes a 80%" in words(page, "columns")
-    assert "No group was ever on both sides" in words(page, "method")
+    assert "c yes 100% <0.001 useful b yes 90% 1.000 ambiguous a 80%" in words(page, "columns")
+    assert "No group was ever on both sides" in words(page, "estimate")
     assert words(page, "main").endswith("deap-fs select table.csv")
-    assert re.findall('section id="(.*?)"', page)[:3] == ["answer", "estimate", "figures"]
+    assert re.findall('section id="(.*?)"', page)[:3] == ["answer", "estimate", "worth"]
     assert 'class="warning"' not in page
 
 
@@ -83,6 +92,8 @@ def test_the_answer_comes_first_and_the_command_last():
         (selection("a", estimate=CHANCE), "No subset"),
         (selection("a", warnings=["A class has one row."]), "with care"),
         (selection("a", estimate=replace(GOOD, all_features=0.99)), "all columns do better"),
+        (selection("a", estimate=replace(GOOD, covariates=0.89)), "than the covariates alone"),
+        (selection("a", estimate=replace(CHANCE, scores={"roc_auc": GOOD})), "ranks the rows"),
         (weighting("a", estimate=None, comparison={}), "unchecked"),
         (weighting("a", estimate=CHANCE), "No weights"),
         (weighting("a", estimate=replace(GOOD, all_features=0.9)), "no better than equal"),
@@ -90,6 +101,7 @@ def test_the_answer_comes_first_and_the_command_last():
         (weighting("a"), "predict y better than equal weights"),
     ],
 )
+@pytest.mark.usefixtures("_no_drawing")
 def test_the_headline_claims_no_more_than_the_audit_found(result, headline):
     page = render(result)
     assert headline in words(page, "h1")
@@ -115,10 +127,98 @@ def test_a_real_study_without_an_audit_is_called_unchecked(selector, step):
     assert all(name in words(page, "columns") for name in X)
 
 
-def test_the_answer_tells_evidence_from_selection():
-    answer = words(render(selection("abc", verdicts=("useful", "ambiguous", "useful"))), "answer")
-    assert "first: c b There is evidence beyond chance for 1 of them" in answer
-    assert "evidence for 1 column, which may say the same as those in it: a The" in answer
+@pytest.mark.usefixtures("_no_drawing")
+class TestWords:
+    def test_the_answer_says_what_to_keep_swap_and_drop(self):
+        page = render(with_roles())
+        assert re.search(
+            r"What to keep Needed: .*\. f Replaceable: .*\. e Unproven: .*\. c "
+            r"What may be swapped e for d ?\. With none of them, accuracy falls by 0.050. "
+            r"What can go 3 columns can go.* a gain of 0.020.*"
+            r"Spare: .*\. d Redundant: .*\. b No evidence: .*\. a Related",
+            words(page, "answer"),
+        )
+        assert "b covered by f, e redundant up 60% 0.010" in words(page, "columns")
+        assert "the chance of 'yes' moves" in words(page, "columns")
+
+    def test_a_subset_that_does_not_beat_guessing_gets_no_advice(self):
+        answer = words(render(with_roles(estimate=CHANCE)), "answer")
+        assert "a lead at most: f e c" in answer
+        assert "can go" not in answer
+
+    def test_a_fixed_column_has_no_frequency_and_each_rule_is_explained(self):
+        rules = make_constraints(
+            "abcd",
+            fixed_features=["d"],
+            linked_features=[["a", "b"]],
+            max_features=2,
+            costs={"a": 1, "b": 1, "c": 2.5, "d": 1},
+            max_cost=4,
+        )
+        page = render(selection("abcd", constraints=rules))
+        assert "d yes fixed" in words(page, "columns")
+        assert "100%" not in words(page, "columns")
+        for sentence in (
+            "Fixed: you asked to keep it, whatever its worth. d",
+            "kept or dropped together: a b",
+            "at most 2 columns, so one that matters may have found no room",
+            "costs 3.5 of a budget of 4",
+            "Each column costs 1, but: c = 2.5",
+        ):
+            assert sentence in words(page, "answer")
+
+    def test_the_page_names_the_judge_the_covariates_score_and_the_kind_of_rows(self):
+        judged = {"judge": "boosting", "judges": ["linear", "boosting"], "tolerance": 0.01}
+        auc = Estimate("roc_auc", 0.95, (0.91, 0.97), 0.94, 0.5, covariates=0.7)
+        result = with_roles(in_time_order=True, rows_weighted=True, copies=12)
+        result = replace(
+            result,
+            method={**result.method, **judged, "judged_by": "squared_error"},
+            estimate=replace(GOOD, covariates=0.6, scores={"roc_auc": auc}),
+        )
+        page = render(result)
+        assert "in time order, weighted, of which 12 copied" in words(page, "header")
+        for sentence in (
+            "judged by boosted trees, the best of 2 kinds",
+            "Covariates alone 0.600",
+            "ROC AUC 0.950 0.910 to 0.970 0.940 0.700 0.500",
+            "tested only on later rows",
+        ):
+            assert sentence in words(page, "estimate")
+        assert "scrambling" not in page
+
+    def test_the_score_of_wvdm_is_not_credited_to_weights(self):
+        result = weighting("ab", comparison={"wvdm": GOOD})
+        page = render(replace(result, method={**result.method, "methods": ["wvdm"]}))
+        assert words(page, "h1") == "The WVDM distance predicts y better than equal weights"
+        assert "learned weights" not in page.lower()
+
+    @pytest.mark.parametrize(("seconds", "repeats"), [(2.0, False), ("inf", True)])
+    def test_a_study_that_stops_by_the_clock_is_not_said_to_repeat(self, seconds, repeats):
+        result = selection("ab")
+        page = render(replace(result, method={**result.method, "max_seconds": seconds}))
+        assert ("repeats the study" in page) == repeats == ("may differ" not in page)
+
+    def test_a_heat_map_with_nothing_to_see_is_left_out(self):
+        title = "chosen together"
+        assert title in render(selection(numbered(40)))
+        assert title not in render(selection(numbered(40), masks=np.eye(40, dtype=bool)))
+
+    def test_a_selector_writes_its_page(self, tmp_path):
+        X, y = load_iris(return_X_y=True, as_frame=True)
+        selector, path = ResampledSelector(n_runs=2, random_state=0), tmp_path / "new" / "a.html"
+        with pytest.raises(NotFittedError):
+            selector.report(path)
+        with warnings.catch_warnings(action="ignore"):
+            selector.fit(X, y.rename("species")).report(path)
+        page = path.read_text(encoding="utf-8")
+        assert words(page, "header").startswith("Feature selection for species · 150 rows")
+        assert f"{selector.estimate_['selected']:.3f}" in words(page, "estimate")
+        assert "<a " not in page
+        assert "command" not in page
+        for wrong in (tmp_path, 3):
+            with pytest.raises(InputError, match=r"Cannot write|path must"):
+                selector.report(wrong)
 
 
 def test_a_small_negated_error_keeps_its_digits():
@@ -130,13 +230,14 @@ def test_methods_fronts_stand_ins_and_skipped_columns_are_listed(awkward_pages):
     assert "ReliefF 0.520 0.450 to 0.590" in words(awkward_pages["weighting"], "comparison")
     page = awkward_pages["selection"]
     assert "1 0.3000 <script>" in words(page, "front")
-    assert "0.90 80% 10%" in words(page, "stand-ins")
+    assert "−0.90 80% 10%" in words(page, "stand-ins")
     assert "<i>id</i> <u>why</u>" in words(page, "skipped")
 
 
 def test_figures_hold_names_as_text(awkward_pages):
     for page in awkward_pages.values():
-        assert {"<script>", "$x_$", "温度センサー"} <= set(figures(page)[0].itertext())
+        texts = {text for figure in figures(page) for text in figure.itertext()}
+        assert {"<script>", "$x_$", "温度センサー"} <= texts
         assert r"two\nlines\x1b[31m\x00" in words(page, "columns")
         assert not set(page) & set("\x00\x1b\ud800")
 
@@ -147,7 +248,7 @@ def test_a_very_wide_table_gives_a_small_page():
     front = [FrontPoint(1 / size, names[:size]) for size in range(100, 50_000, 1000)]
     page = render(selection(names, selected=np.ones(50_000, bool), skipped=skipped, front=front))
     assert len(page) < 400_000
-    assert "of 50,000" in words(page, "columns")
+    assert "of 50,000. The selector's results_ has them all" in words(page, "columns")
 
 
 def test_another_interpreter_gives_the_same_bytes_without_pyplot():
@@ -166,17 +267,8 @@ def test_another_interpreter_gives_the_same_bytes_without_pyplot():
         assert matplotlib.rcParams["font.size"] == 30
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
 @pytest.mark.parametrize("width", [360, 1280])
-@pytest.mark.parametrize("kind", ["selection", "weighting"])
+@pytest.mark.parametrize("kind", ["selection", "roles", "weighting"])
 def test_in_a_browser_the_page_fits_is_legible_and_asks_for_nothing(
     browser, awkward_pages, kind, width, tmp_path
 ):
@@ -193,12 +285,12 @@ def test_in_a_browser_the_page_fits_is_legible_and_asks_for_nothing(
     assert complaints == []
     assert tab.locator("script, s, i, u").count() == 0
     assert tab.title().endswith("</title><script> in <b>.csv")
-    assert {"<script>", "$x_$"} <= set(tab.locator("#columns td").all_inner_texts())
+    assert {"<script>", "$x_$"} <= set(tab.locator("#columns bdi").all_inner_texts())
     assert tab.inner_text("pre") == COMMAND
     assert tab.locator(".warning").bounding_box()["y"] < 400
     assert tab.evaluate("document.documentElement.scrollWidth") <= width
     shown = tab.evaluate("[...document.images].map(image => image.naturalWidth && image.width)")
-    assert len(shown) == (4 if kind == "selection" else 1)
+    assert len(shown) == {"selection": 4, "roles": 6, "weighting": 1}[kind]
     for pixels, svg in zip(shown, figures(awkward_pages[kind]), strict=True):
         styles = " ".join(text.get("style") for text in svg.findall(".//{*}text"))
         smallest = min(map(float, re.findall(r"([\d.]+)px", styles)))
