@@ -20,6 +20,7 @@ from deap_fs.evidence._roles_direction import directions
 from deap_fs.evidence._roles_loss import paired_loss
 from deap_fs.evidence._roles_tests import Rival, mean_p_value, rise_p_value
 from deap_fs.evidence._scramble import SCRAMBLES, scramble
+from deap_fs.evidence._spectrum import Spectrum, find_spectrum
 from deap_fs.evidence._spread import Sample
 from deap_fs.evidence._stand_ins import StandIn, find_stand_ins
 from deap_fs.evidence._stepwise import Stepwise

@@ -8,7 +8,7 @@ from deap_fs.study._own_search import call_own_search
 from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._presets import find_preset
 from deap_fs.study._problem import Problem, digest
-from deap_fs.study._results import Indexing, Result, Selection, Weighting
+from deap_fs.study._results import HeldOut, Indexing, Result, Selection, Weighting
 from deap_fs.study._searches import GENETIC, SEARCHES, Searcher, make_searcher
 from deap_fs.study._select import select
 from deap_fs.study._select_settings import SelectSettings, make_select_recipe
