@@ -78,4 +78,9 @@ def test_only_the_shell_compare_and_the_stored_formats_use_files():
         for path in files(layer)
         if any(name.startswith("deap_fs.files") for name in imports(path.read_text("utf-8")))
     }
-    assert users == {"_compare.py", "models/_case_file.py", "selectors/_resampled.py", "tasks/_checkpoint.py"}
+    assert users == {
+        "_compare.py",
+        "models/_case_file.py",
+        "selectors/_resampled.py",
+        "tasks/_checkpoint.py",
+    }

@@ -8,8 +8,8 @@ from deap_fs._errors import InputError
 from deap_fs.cli._input import load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, running
-from deap_fs.cli._weighted import scaling_of
 from deap_fs.cli._page import page_of
+from deap_fs.cli._weighted import scaling_of
 from deap_fs.report import as_csv, print_weighting, weighting_document
 from deap_fs.study import (
     METHODS,

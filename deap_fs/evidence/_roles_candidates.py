@@ -29,7 +29,7 @@ _MAX_COVERING, _LEAST_COVER = 3, 0.05
 
 @dataclass(frozen=True)
 class Candidates:
-    """Lists of columns, each after those that it contains. 
+    """Lists of columns, each after those that it contains.
 
     Attributes
     ----------

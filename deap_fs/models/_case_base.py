@@ -31,7 +31,15 @@ from deap_fs.models._case_index import Retrieval, case_task, index_columns
 from deap_fs.models._case_store import CaseStore
 from deap_fs.models._estimator import TableEstimator
 from deap_fs.models._weights import as_weights
-from deap_fs.tables import Floats, Table, as_frame, as_pandas, as_target, index_doubt, quantity_doubt
+from deap_fs.tables import (
+    Floats,
+    Table,
+    as_frame,
+    as_pandas,
+    as_target,
+    index_doubt,
+    quantity_doubt,
+)
 
 
 @shared_docs

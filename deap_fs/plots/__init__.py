@@ -3,6 +3,8 @@
 Each function draws on `ax`, or on a new pyplot figure, and returns the Axes.
 """
 
+from deap_fs.plots._answers import bands, losses, measured_losses, score_by_size
+from deap_fs.plots._axes import MAX_PLOTTED_COLUMNS, height_for, height_for_names
 from deap_fs.plots._comparisons import (
     critical_difference,
     diagram_height,
@@ -10,8 +12,6 @@ from deap_fs.plots._comparisons import (
     search_fronts,
     search_sizes,
 )
-from deap_fs.plots._answers import bands, losses, measured_losses, score_by_size
-from deap_fs.plots._axes import MAX_PLOTTED_COLUMNS, height_for, height_for_names
 from deap_fs.plots._labels import BrowserFigure
 from deap_fs.plots._predictions import precision_recall, predicted_against_true, roc
 from deap_fs.plots._searches import convergence, front, gene_frequencies
@@ -33,13 +33,13 @@ __all__ = [
     "frequencies",
     "front",
     "gene_frequencies",
-    "score_by_size",
-    "search_curves",
-    "search_fronts",
-    "search_sizes",
     "losses",
     "precision_recall",
     "predicted_against_true",
     "roc",
+    "score_by_size",
+    "search_curves",
+    "search_fronts",
+    "search_sizes",
     "weights",
 ]

@@ -35,9 +35,7 @@ def find_roles(
     problem, folds, kept = study.problem, study.folds, cuts[-1].chosen
     names, block = np.array(problem.cases.table.schema.names, object), problem.constraints.block
     (candidates,) = workers.run([FindCandidates(0, kept, strengths[-1])])
-    bans = workers.run(
-        BanEach(fold, cuts[fold], kept, candidates) for fold in range(folds.n_folds)
-    )
+    bans = workers.run(BanEach(fold, cuts[fold], kept, candidates) for fold in range(folds.n_folds))
     trial = _Trial(study, cuts[:-1], bans, audit)
     related = (audit.p_values <= ALPHA) | (audit.related.q_values <= ALPHA)
     p_values = trial.p_values(candidates, related)

@@ -27,7 +27,11 @@ class FindCandidates(Task[Candidates]):
     def run(self, study: Study[SelectRecipe]) -> Candidates:
         problem = study.problem
         return find_candidates(
-            problem.cases.table, self.kept, self.strength, problem.constraints.block, problem.covariates
+            problem.cases.table,
+            self.kept,
+            self.strength,
+            problem.constraints.block,
+            problem.covariates,
         )
 
 
