@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 from unittest import mock
 
@@ -52,14 +53,14 @@ def appliances(settings: Settings) -> Iterator[Row]:
     X, y = X[: settings.size(len(X), 200)], y[: settings.size(len(X), 200)].to_numpy(float)
     dates, X = X["date"], X.drop(columns="date")
     study = ResampledSelector(task="regression", random_state=FIRST_SEED).fit(X, y, time=dates)
-    chosen, cuts = study.transform(X), np.linspace(0, len(X), 5).astype(int)
+    chosen, cuts = study.transform(X), (len(X) * np.linspace(0.4, 1, 4)).astype(int)
 
     def plain(model: Any) -> float:
         predicted = [
             model.fit(chosen[:start], y[:start]).predict(chosen[start:end])
-            for start, end in zip(cuts[1:-1], cuts[2:], strict=True)
+            for start, end in pairwise(cuts)
         ]
-        return r2_score(y[cuts[1] :], np.concatenate(predicted))
+        return r2_score(y[cuts[0] :], np.concatenate(predicted))
 
     yield {
         "rv1, rv2": ", ".join(study.results_.loc[["rv1", "rv2"], "verdict"]),

@@ -1,7 +1,7 @@
 """Tables of 20 columns, of which it is known which ones the target is made from.
 
 A kind gets a source of standard normal columns, and gives columns by name and the signal. The real
-columns' names begin with "real". The noise has deviation 1, and each real column adds about as much.
+columns' names begin with "real". The noise has deviation 1, and each real column adds as much.
 """
 
 from collections.abc import Callable

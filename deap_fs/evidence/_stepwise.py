@@ -52,7 +52,8 @@ class Stepwise:
         """Add to `start` the terms that clearly help. Give them, and the R² after each."""
         truth = truth - self._weights @ truth
         cross, total = self.train @ (truth * self._weights[:, None]), self._weights @ truth**2
-        left, error = 1.0 * ~np.isin(self._sources, banned).any(axis=1), float(total.sum())
+        left = np.where(np.isin(self._sources, banned).any(axis=1), 0.0, 1.0)
+        error = float(total.sum())
         most = min(len(start) + _MAX_STEPS, int(self._n_rows // 2))
         factor, size, waiting = np.empty((most, len(left))), 0, list(start)[::-1]
         added, errors, least = [], [], 1e-6 * error

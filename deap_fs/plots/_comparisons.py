@@ -56,8 +56,8 @@ def search_curves(comparison: Any, table: str | None = None, *, ax: Axes | None 
         curves = np.array([_lowest_so_far(run, grid) for _, run in own.groupby("seed")])
         mean, spread = curves.mean(axis=0), _standard_error(curves)
         style = _style(result, search)
-        ends = {"markevery": [len(grid) - 1], "drawstyle": "steps-post"}
-        ax.plot(grid, mean, linewidth=1.4, ms=5, label=search, **ends, **style)
+        style |= {"markevery": [len(grid) - 1], "drawstyle": "steps-post"}
+        ax.plot(grid, mean, linewidth=1.4, ms=5, label=search, **style)
         band = {"color": style["color"], "alpha": 0.15, "linewidth": 0, "step": "post"}
         ax.fill_between(grid, mean - spread, mean + spread, **band)
         shown.append(search)
@@ -96,7 +96,8 @@ def search_sizes(comparison: Any, table: str | None = None, *, ax: Axes | None =
         style["linestyle"] = ""
         ax.plot(*points.T, ms=3.5, alpha=0.4, markeredgewidth=0, **style)
         across, up = _standard_error(points)
-        ax.errorbar(*points.mean(axis=0), up, across, ms=8, zorder=3, label=search, **style)
+        size, error = points.mean(axis=0)
+        ax.errorbar(size, error, up, across, ms=8, zorder=3, label=search, **style)
         shown.append(search)
     _count_columns(ax, runs["size"])
     return _finish(ax, result, shown, "Test error", lines=False)
@@ -203,7 +204,8 @@ def critical_difference(
     step = min(0.45, 2 / max(len(groups), 1))
     top = -0.6 - step * len(groups) - 0.7
     for row, (search, rank) in enumerate(zip(ranked["search"], ranks, strict=True)):
-        style = _style(result, search) | {"linestyle": "-"}
+        style = _style(result, search)
+        style["linestyle"] = "-"
         ax.plot([0.7, rank, rank], [row, row, top], lw=1, markevery=[1], **style)
     for place, (first, last) in enumerate(groups):
         height = top + 0.6 + step * place

@@ -67,7 +67,7 @@ def _room_beside(inches: float, keys: bool) -> int:
 
 def _inches(ax: Axes) -> tuple[float, float]:
     """Give the width and the height of the Axes' part of its figure."""
-    width, height = ax.figure.bbox.size / ax.figure.dpi
+    width, height = (side / ax.figure.dpi for side in ax.figure.bbox.size)
     if (cell := ax.get_subplotspec()) is None:
         return width, height
     n_rows, n_columns = cell.get_geometry()[:2]

@@ -116,7 +116,7 @@ def _labels(result: Selection) -> np.ndarray:
     roles = np.array(result.roles.roles if result.roles else [""] * len(kept))
     useful = (verdicts == "useful") & (roles == "")
     names = np.array(result.names, dtype=object)
-    chosen, covered = set(names[kept]), set()
+    chosen, covered = set(names[kept]), set[str]()
     for one in result.roles.sets if result.roles else ():
         covered.update(one.features if chosen.intersection(one.features) else ())
     cases = {

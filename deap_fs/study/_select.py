@@ -65,7 +65,7 @@ def select(
         checked = audit(study, workers, runs, cuts) if n_folds else None
 
         # 5. Say what each column is for: do without it, and see what the held-out rows lose.
-        roles = checked and find_roles(study, workers, cuts, strengths, checked)
+        roles = find_roles(study, workers, cuts, strengths, checked) if checked else None
 
     found, p_values = (checked.estimate, checked.p_values) if checked else (None, None)
     verdicts = ("ambiguous",) * len(every) if study.obstacle else verdicts_of(frequencies, p_values)

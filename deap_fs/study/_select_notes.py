@@ -31,6 +31,12 @@ def select_warnings(
         )
     if found and "useful" not in verdicts:
         warnings.append("No column has enough evidence to be called useful.")
+        if found.beats_guessing and study.problem.cases.time is not None:
+            warnings.append(
+                "The subset beats a constant guess, but that may come only from a trend or a "
+                "season that its columns share with the target. Compare it with a forecast from "
+                "the target's own past."
+            )
     return warnings
 
 

@@ -96,5 +96,5 @@ class Folds:
         target, unit = self.target_of(rows := self.held_out_rows)
         if self.counts is not None:
             weights = self.counts[rows] * (1.0 if target.weights is None else target.weights)
-            target = replace(target, weights=weights)
+            target = replace(target, weights=weights.astype(float))
         return target, unit
