@@ -72,8 +72,7 @@ def _name(search: Any) -> str:
 
 
 def _searcher(given: Any, population_size: int, design: Design) -> Searcher:
-    settings: dict[str, Any]
-    search, settings = given if _has_settings(given) else (given, {})
+    search, settings = given if _has_settings(given) else (given, dict[str, Any]())
     search = next((name for name, ours in SEARCHES.items() if ours is search), search)
     usual: dict[str, Any] = {}
     if callable(search) or search in GENETIC:
