@@ -16,6 +16,7 @@ nav:
   - Pools, checkpoints and clusters: running.md
   - scikit-learn: scikit-learn.md
   - Composing with DEAP: deap.md
+  - Comparing searches: compare.md
   - Case retrieval: retrieval.md
   - Methods: methods.md
   - The papers, reproduced: papers.md

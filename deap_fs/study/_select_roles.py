@@ -1,4 +1,4 @@
-"""The roles of `select`: what each column is for. The method is in docs/roles.md."""
+"""The roles of `select`: what each column is for. See "Roles" in docs/methods.md."""
 
 import numpy as np
 

@@ -96,7 +96,11 @@ def test_a_group_is_on_one_side(monkeypatch):
     assert [set(groups[train]) & set(groups[test]) for train, test in splits] == [set()] * 3
 
 
-@pytest.mark.parametrize("fitness", [*FITNESSES, DecisionTreeClassifier(random_state=0)], ids=lambda value: value if isinstance(value, str) else "")
+@pytest.mark.parametrize(
+    "fitness",
+    [*FITNESSES, DecisionTreeClassifier(random_state=0)],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
 def test_any_fitness_finds_the_signal_within_the_constraints(fitness):
     table = planted(mixed=isinstance(fitness, str))
     rules = {"max_features": 2, "fixed_features": ["noise 1"]}
