@@ -5,13 +5,24 @@ It needs the peers: pip install ".[peers,dask]". Run it on an idle machine.
 
 from threadpoolctl import threadpool_limits
 
-from experiments import peers, scale, speed_kernels, speed_retrieval, speed_searches
+from experiments import (
+    peers,
+    scale,
+    speed_boosting,
+    speed_kernels,
+    speed_linear,
+    speed_retrieval,
+    speed_searches,
+)
 from experiments.harness import main
 
 PARTS = [
     speed_kernels.evaluation,
     speed_kernels.threads,
     speed_kernels.weighted_neighbours,
+    speed_boosting.boosting,
+    speed_linear.linear_forward,
+    speed_linear.linear_flip,
     speed_searches.forward,
     speed_searches.genetic,
     speed_searches.estimator_overhead,
@@ -19,7 +30,8 @@ PARTS = [
     speed_retrieval.c45,
     speed_retrieval.relieff,
     speed_retrieval.retrieval,
-    scale.profile,
+    scale.start_up,
+    scale.first_run,
     scale.big_tables,
     scale.real_tables,
     scale.checkpoints,

@@ -5,6 +5,7 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -20,25 +21,10 @@ from experiments.harness import Row, Settings, best_times, run_python
 
 MADELON = "wide/madelon_train.csv.gz"
 
-_TIMING_THE_KERNEL = """
-import atexit, sys, time
-from deap_fs.cli._app import main
-from deap_fs.models import _pairs
-score, spent = _pairs.score, []
-def timed(*arguments):
-    start = time.perf_counter()
-    result = score(*arguments)
-    spent.append(time.perf_counter() - start)
-    return result
-_pairs.score = timed
-atexit.register(lambda: print(sum(spent[1:])))  # The first call loads the machine code.
-main()
-"""
-
 
 def big_tables(settings: Settings) -> Iterator[Row]:
     """The default select on a CSV file with five planted columns, on all cores."""
-    for n_rows, n_columns in ((20_000, 50), (200_000, 50), (200, 5000), (200, 50_000)):
+    for n_rows, n_columns in ((100_000, 50), (1_000_000, 50), (200, 5000), (200, 50_000)):
         if settings.quick:
             n_rows, n_columns = min(n_rows, 100), 6
         X, y, _ = synthetic.planted(np.random.default_rng(1000), n_rows, n_columns)
@@ -69,20 +55,23 @@ def real_tables(settings: Settings) -> Iterator[Row]:
             yield {"table": name, **_select(*commands[name])[0]}
 
 
-def profile(settings: Settings) -> Iterator[Row]:
-    """The default study on one core: the first run, which compiles, and a later one."""
-    tables = {"Sonar": "arff/sonar.arff", "spambase": "tall/spambase.data", "Madelon": MADELON}
-    for name in list(tables)[: settings.size(3, 1)]:
-        command = ("-c", _TIMING_THE_KERNEL, "select", settings.data / tables[name], "--jobs", "1")
-        with tempfile.TemporaryDirectory() as cache:
-            fresh = {**os.environ, "NUMBA_CACHE_DIR": cache}
-            first, later = (run_python(*command, environment=fresh) for _ in range(2))
-        yield {
-            "table": name,
-            "first run, s": first.seconds,
-            "later run, s": later.seconds,
-            "share inside the kernel": float(later.output.split()[-1]) / later.seconds,
-        }
+def start_up(settings: Settings) -> Iterator[Row]:
+    """A whole command on Sonar on one core, beside importing pandas and numba."""
+    select = ("-m", "deap_fs", "select", settings.data / "arff/sonar.arff", "--jobs", "1")
+    commands = [("-c", "import pandas, numba"), select, (*select, "--preset", "audited")]
+    jobs = [partial(run_python, *command) for command in commands]
+    bare, *ours = best_times(settings.size(7, 1), *jobs)
+    for preset, seconds in zip(("guided", "audited"), ours, strict=True):
+        yield {"preset": preset, "seconds": seconds, "times the imports": seconds / bare}
+
+
+def first_run(settings: Settings) -> Iterator[Row]:
+    """The default study of Sonar on one core: the first run, which compiles, and a later one."""
+    command = ("-m", "deap_fs", "select", settings.data / "arff/sonar.arff", "--jobs", "1")
+    with tempfile.TemporaryDirectory() as cache:
+        fresh = None if settings.quick else {**os.environ, "NUMBA_CACHE_DIR": cache}
+        first, later = (run_python(*command, environment=fresh) for _ in range(2))
+    yield {"first run, s": first.seconds, "later run, s": later.seconds}
 
 
 def checkpoints(settings: Settings) -> Iterator[Row]:

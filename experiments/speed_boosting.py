@@ -8,7 +8,7 @@ import numpy as np
 from deap_fs.models._boosting import MAX_STEP, BinnedCases, Boosting
 from deap_fs.tables._cases import Cases, as_cases
 from deap_fs.tables._splits import random_halves
-from experiments.harness import Row, Settings, best_times, main
+from experiments.harness import Row, Settings, best_times
 
 TABLES = {
     "Sonar": "arff/sonar.arff",
@@ -97,7 +97,3 @@ def _lightgbm(cases: Cases, train: Any, test: Any, own: Boosting) -> Any:
         return loss, model.best_iteration
 
     return run
-
-
-if __name__ == "__main__":
-    main(__doc__, [boosting])

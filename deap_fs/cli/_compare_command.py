@@ -56,6 +56,7 @@ def compare(
     files: Files = None,
     example: Examples = None,
     target: option.Target = None,
+    id: option.Id = None,
     group: option.Group = None,
     ignore: option.Ignore = None,
     task: option.Task = None,
