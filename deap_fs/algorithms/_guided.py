@@ -99,7 +99,9 @@ def eaGuidedStepwise(
     population, logbook = Driver(toolbox, stats, halloffame, verbose, budget).run(
         walk.search(population[0]), population
     )
-    population.sort(key=merit, reverse=True)
+    # A budget may stop it among several subsets of one size.
+    best = {int(in_use(one).sum()): one for one in sorted(population, key=merit)}
+    population[:] = sorted(best.values(), key=merit, reverse=True)
     return population, logbook
 
 

@@ -57,7 +57,8 @@ def fit_softmax(raw: Floats, labels: Indices, weights: Floats) -> Floats:
             largest = max(largest, abs(gradient[k]) / (2 + abs(found[n])))
         for k in range(free + 1):
             found[k if k < free else n] += gradient[k] / max(1.0, largest)
-        if largest < 1e-4:
+        # Beside huge outputs the slope is tiny, so its step is measured against itself.
+        if largest < 1e-4 and abs(gradient[free]) <= 0.01 * abs(found[n]):
             break
     # Folds of pure noise give outputs that run against the truth, which is no skill.
     return found if found[n] > 0 else start

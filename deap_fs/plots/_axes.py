@@ -32,7 +32,7 @@ class _WholeTicks(Formatter):
         sizes = np.abs(values)
         sizes = sizes[sizes > 1e-9 * sizes.max(initial=0)]
         usual = not len(sizes) or 1e-3 <= sizes.max() < 1e7
-        power = 0 if usual else math.floor(math.log10(sizes.min()) + 1e-9)
+        power = 0 if usual else math.floor(math.log10(np.median(sizes)) + 1e-9)
         scaled = np.array(values) / 10.0**power
         error = 1e-6 * (np.ptp(scaled) if len(values) > 1 else 1)
         places = next((n for n in range(12) if (abs(scaled.round(n) - scaled) <= error).all()), 12)

@@ -63,7 +63,7 @@ def advise(result: Selection) -> Advice:
     total = counted(len(order), "column")
     subset = f"all {total}" if len(selected) == len(order) > 1 else f"{len(selected):,} of {total}"
     doubt = _doubt(result, subset)
-    if not estimate or not (estimate.beats_guessing or estimate.hides_skill):
+    if not estimate or not (estimate.beats_guessing or _only_ranks(result)):
         return Advice(doubt or "", False, False, selected, [], [], [], "")
     labels = _labels(result)[order]
     keep, drop = (
@@ -91,11 +91,16 @@ def by_importance(result: Selection) -> Indices:
     return np.lexsort(keys[::-1])
 
 
+def _only_ranks(result: Selection) -> bool:
+    """The AUC is a second chance to beat guessing by luck, so a useful column must back it."""
+    return bool(result.estimate and result.estimate.hides_skill and "useful" in result.verdicts)
+
+
 def _doubt(result: Selection, subset: str) -> str | None:
     """Give the headline of an answer that cannot be taken as it stands."""
     if not (estimate := result.estimate):
         return f"The search chose {subset}, but the choice is unchecked"
-    if estimate.hides_skill:
+    if _only_ranks(result):
         return f"Keeping {subset} ranks the rows, but is not clearly more accurate than guessing"
     if not estimate.beats_guessing:
         return "No subset was found that clearly beats guessing"

@@ -58,6 +58,8 @@ def predictions_table(held_out: HeldOut, rows: pd.DataFrame) -> pd.DataFrame:
     classes, outputs = held_out.target.classes, held_out.outputs
     table = rows.iloc[held_out.rows].copy()
     added: dict[str, Any] = {"row": table.index, "fold": held_out.folds + 1}
+    if held_out.target.weights is not None:
+        added["weight"] = held_out.target.weights
     if classes is None:
         added["predicted"] = outputs[:, 0]
     else:

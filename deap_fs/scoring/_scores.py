@@ -74,6 +74,7 @@ def find_score(scoring: Any, target: Target) -> Score:
     suited = [name for name, score in SCORES.items() if target.task in score.tasks]
     if isinstance(scoring, str) and scoring in SCORES:
         check_choice("scoring", scoring, suited, f"For {target.task}, ")
+        SCORES[scoring].value(target, target.as_outputs())  # It may refuse this many classes.
         return SCORES[scoring]
     from deap_fs.scoring._scikit_learn import from_scorer
 

@@ -10,7 +10,7 @@ from deap_fs._errors import InputError, Option
 from deap_fs._text import counted
 from deap_fs.evaluation import check_possible, column_positions, make_constraints
 from deap_fs.evidence import find_doubts
-from deap_fs.study._problem import Problem
+from deap_fs.study._problem import Problem, looks_ahead
 from deap_fs.tables import (
     Cases,
     check_categories,
@@ -135,6 +135,12 @@ def _with_splits(problem: Problem, cv: Any, audits: bool) -> Problem:
     if any(np.isin(test, train).any() for train, test in splits):
         raise InputError(
             Option("cv"), " tests on rows that it trains on; keep the two sides apart."
+        )
+    if looks_ahead(cases, splits):
+        raise InputError(
+            Option("cv"),
+            " trains on rows that are later than those it tests on, which flatters a series; "
+            "leave it out, or give splits that train on the past.",
         )
     if (
         cases.time is None

@@ -14,7 +14,9 @@ from deap_fs.tables import (
     Cases,
     Floats,
     Indices,
+    LeaveOut,
     Split,
+    Splits,
     subsample,
     units,
 )
@@ -130,3 +132,10 @@ def digest(*parts: Any) -> str:
     for part in parts:
         state.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
     return state.hexdigest()[:24]
+
+
+def looks_ahead(cases: Cases, splits: Splits) -> bool:
+    """Does any split train on a time that is later than one it tests on?"""
+    if (time := cases.time) is None:
+        return False
+    return isinstance(splits, LeaveOut) or any(time[a].max() > time[b].min() for a, b in splits)

@@ -16,7 +16,7 @@ def select_warnings(
     study: Study[SelectRecipe], found: Estimate | None, verdicts: tuple[str, ...]
 ) -> list[str]:
     warnings = list(study.recipe.warnings)
-    if found and found.scores and found.hides_skill:
+    if found and found.scores and found.hides_skill and "useful" in verdicts:
         warnings.append(
             f"On held-out rows the accuracy of {score_text(found.score)} is not clearly better "
             f"than guessing the commonest class ({score_text(found.baseline)}), though the ROC AUC "

@@ -16,6 +16,9 @@ from deap_fs.tables import Floats, Indices, inner_folds
 _COLUMN_PENALTY = 0.5
 """A column must gain this share of what the luckiest useless column would."""
 
+_LEAST_ROWS_GAINED = 2
+"""With classes, a column must also gain the guess's error on this many rows: one may be luck."""
+
 _MAX_ERROR_LEFT = 10
 """Near a perfect score, `tolerance` is a share of this many times the error that is left."""
 
@@ -55,6 +58,9 @@ def smallest_good(
     errors, sizes = np.array(list(map(judge.error, path))), np.array(list(map(len, path)))
     if penalty is None:
         penalty = _COLUMN_PENALTY * chance_gain(judge, errors.min())
+        if judge.target.n_classes:
+            whole = judge.guess + judge.score.perfect
+            penalty = max(penalty, _LEAST_ROWS_GAINED * whole / judge.target.effective_rows)
     best = errors[np.argmin(errors + penalty * sizes)]
     return int(np.argmax(errors <= best + allowance(judge, best, tolerance)))
 

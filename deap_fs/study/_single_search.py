@@ -9,12 +9,11 @@ import pandas as pd
 from deap_fs._errors import InputError, Option
 from deap_fs.learners import describe
 from deap_fs.study._memory import check_memory
-from deap_fs.study._problem import Problem, digest
+from deap_fs.study._problem import Problem, digest, looks_ahead
 from deap_fs.study._searches import Found, check_searchable, search_once
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.tables import (
     N_FOLDS,
-    Cases,
     Folds,
     Indices,
     LeaveOut,
@@ -48,7 +47,7 @@ def search_all_rows(
     weights, doubts = cases.target.weights, []
     rows = np.arange(cases.n_rows) if weights is None else np.flatnonzero(weights)
     splits = None if cv is None else lister(replace(cases, groups=problem.given_groups), cv, None)
-    if splits is not None and _looks_ahead(cases, splits):
+    if splits is not None and looks_ahead(cases, splits):
         doubts.append(
             "cv trains on rows that are later than those it tests on, so time has no effect. "
             "To train on the past, give a number of folds or leave cv out."
@@ -92,12 +91,6 @@ def search_all_rows(
             populationStatistics(),
         )
     return Single(best, found, doubts)
-
-
-def _looks_ahead(cases: Cases, splits: Splits) -> bool:
-    if (time := cases.time) is None:
-        return False
-    return isinstance(splits, LeaveOut) or any(time[a].max() > time[b].min() for a, b in splits)
 
 
 def _within(splits: Splits, rows: Indices) -> Splits:

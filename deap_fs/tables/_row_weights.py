@@ -12,6 +12,8 @@ from deap_fs.tables._table import Floats
 def as_row_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     """Give weights whose mean is 1, or None if they are all equal."""
     cells, name = np.asarray(sample_weight, dtype=object), Option("sample_weight")
+    if isinstance(sample_weight, str):
+        raise InputError(name, f" must hold the weights themselves, such as X[{sample_weight!r}].")
     if cells.ndim == 0:
         cells = np.full(n_rows, cells)
     if cells.shape != (n_rows,):

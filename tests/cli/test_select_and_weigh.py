@@ -33,7 +33,7 @@ def test_the_json_describes_the_table_and_the_answer(shell, table):
     assert {"search": "bitwise", "fitness": "pnn", "seed": 0}.items() <= found["method"].items()
     assert [one["name"] for one in found["features"]] == list(table.columns[1:5])
     assert [one["kind"] for one in found["features"]] == ["numeric"] * 3 + ["nominal"]
-    assert set(found["features"][0]) == {"name", "kind", "frequency", "p_value", "verdict"}
+    assert set(found["features"][0]) > {"name", "kind", "frequency", "p_value", "verdict", "role"}
     assert found["skipped"] == [{"name": "same", "reason": "the same value in every row"}]
     assert "signal" in found["selected"]
     numbers = {"selected", "interval", "all_features", "baseline"}

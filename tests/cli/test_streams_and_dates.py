@@ -55,7 +55,7 @@ def test_far_dates_pass_through_every_command(shell, table):
     for number, role in enumerate(["--ignore day", "--time day"]):
         shell(f"select t.csv {QUICK} --fixed until {role} --out s{number}")
         shell(f"weigh t.csv --method relieff {role} --out w{number}")
-        shell(f"index t.csv --tune none {role} --out c{number}")
+        shell(f"index t.csv --tune none --min-candidates 40 {role} --out c{number}")
     for text in (Path("s0/reduced.csv").read_text(), shell("apply s0 new.csv").stdout):
         assert "9999-12-31" in text
         assert "1604-01-01" in text

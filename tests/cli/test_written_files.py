@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
 from deap_fs.cli._invocation import _quoted
 from deap_fs.report import _figures
@@ -45,7 +46,8 @@ def test_columns_csv_has_every_column_in_order_and_agrees_with_the_json(shell, t
         limits = feature.pop("loss_interval") or [None, None]
         assert [row["loss_low"], row["loss_high"]] == pytest.approx(limits)
         assert bool(feature.pop("covered_by")) == bool(row["covered_by"])
-        assert row[list(feature)].to_dict() == pytest.approx(feature, rel=1e-5)
+        for key, value in feature.items():
+            assert row[key] == (pytest.approx(value, rel=1e-5) if type(value) is float else value)
     assert "site you gave --ignore" in page()
 
 
@@ -58,14 +60,15 @@ def test_predictions_keep_their_row_past_dropped_and_copied_rows(shell, table, s
     command = f"select t.csv --group row --runs 5 --scoring {scoring} --json --out o"
     found = json.loads(shell(command).stdout)
     written, original = pd.read_csv("o/predictions.csv"), pd.read_csv("t.csv")
-    assert list(written)[:5] == ["row_", "row", "outcome", "fold", "predicted"]
+    assert list(written)[:5] == ["row_", "row", "outcome", "fold", "weight"]
     assert list(written["row_"]) == [n for n in range(2, 91) if n != 51 and not 30 < n <= 40]
     for name in ("row", "outcome"):
         assert list(written[name]) == list(original[name][written["row_"] - 1])
     assert (written.groupby("row")["fold"].nunique() == 1).all()
     np.testing.assert_allclose(written.filter(like="probability_").sum(axis=1), 1)
-    hits = written["predicted"] == written["outcome"]
-    score = hits.mean() if scoring == "accuracy" else hits.groupby(written["outcome"]).mean().mean()
+    assert list(written["row_"][written["weight"] == 2]) == list(range(11, 21))
+    metric = getattr(metrics, f"{scoring}_score")
+    score = metric(written["outcome"], written["predicted"], sample_weight=written["weight"])
     assert score == pytest.approx(found["estimate"]["selected"])
     assert "for 78 of the 88 rows" in page()
 

@@ -138,5 +138,5 @@ def test_stand_ins_are_the_related_columns_of_either_kind():
     masks = np.array([[1, 0, 1, 0, 1, 1], [0, 1, 0, 0, 1, 1], [1, 1, 0, 0, 1, 1]], bool)
     first, second = find_stand_ins(table, masks, np.zeros(6))
     assert (first.features, first.together, first.either) == (("a", "b"), 1 / 3, 1)
-    assert first.correlation == pytest.approx(-stats.spearmanr(a, b).statistic, abs=1e-4)
+    assert first.correlation == pytest.approx(stats.spearmanr(a, b).statistic, abs=1e-4)
     assert (second.features, second.correlation) == (("kind", "alias"), 1)

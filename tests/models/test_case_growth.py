@@ -49,7 +49,7 @@ def test_a_column_may_become_a_tick_box_or_cease_to_be_one(cells):
 
 
 def test_new_cases_are_scored_before_they_are_stored():
-    X = pd.DataFrame({"x": [0.0, 1, 10, 11, 12, 0.4, 10.4, 9, 2]})
+    X = pd.DataFrame({"x": [0.0, 1, 10, 11, 12, 0.4, 10.4, 9, 0.9]})
     base = CaseBase().fit(X[:5], list("aabbb")).add(X[5:], list("abaa"))
     assert (base.addition_.score, base.addition_.baseline, base.n_cases_) == (0.75, 0.25, 9)
     assert base.addition_.retune == ("it has grown by 80% since it was tuned",)

@@ -90,7 +90,9 @@ def test_the_curves_have_scikit_learns_areas_with_ties_and_weights(ax, n_classes
 
 
 def test_of_many_classes_the_commonest_are_drawn_and_their_names_stay_text(ax):
-    y = np.repeat(np.array(AWKWARD, object), np.arange(10, 0, -1))
+    y = np.repeat(
+        np.array([name.replace("\ud800", "") for name in AWKWARD], object), np.arange(10, 0, -1)
+    )
     found = selection("ab", held_out=held_out(y, np.full((len(y), 10), 0.1)))
     plots.roc(found, ax=ax).figure.savefig(io.BytesIO(), format="png")
     assert {"<script>", "$x_$", "_hidden"} <= set(texts(ax.get_legend().get_texts()))

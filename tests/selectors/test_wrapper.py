@@ -113,7 +113,6 @@ def test_a_users_algorithm_that_ignores_the_hall_is_told_so():
         WrapperSelector(search=lambda population, toolbox, **_: None).fit(*planted())
 
 
-def test_a_budget_that_ends_your_search_before_its_first_answer_is_named():
+def test_a_budget_that_ends_your_search_before_its_first_answer_still_keeps_the_rules():
     selector = WrapperSelector(search=eaForwardStepwise, min_features=2, max_evaluations=2)
-    with pytest.raises(InputError, match="budget ran out"):
-        selector.fit(*planted())
+    assert selector.fit(*planted()).support_.sum() == 2

@@ -23,11 +23,12 @@ ROWS = np.r_[:90, RNG.integers(25, size=60)]
     ],
 )
 def test_an_oversampled_table_gets_the_answer_of_the_plain_one(selector):
-    plain = selector.fit(X, Y).results_, selector.estimate_
+    plain = selector.fit(X, Y).results_.filter(regex="^(?!loss)")
     assert not any("Copied" in note for note in selector.notes_)
     selector.fit(X.iloc[ROWS], Y[ROWS])
-    pd.testing.assert_frame_equal(selector.results_, plain[0])
-    assert selector.estimate_ == plain[1]
+    pd.testing.assert_frame_equal(selector.results_[plain.columns], plain)
+    # Only the held-out scores count a row as often as it occurs.
+    assert selector.estimate_["baseline"] == pytest.approx(max(Y[ROWS].mean(), 1 - Y[ROWS].mean()))
     assert any("Copied rows: 60 of the 150" in note for note in selector.notes_)
 
 

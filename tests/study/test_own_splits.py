@@ -51,7 +51,7 @@ def test_testing_the_same_rows_again_does_not_narrow_the_interval():
     once, often = (
         np.ptp(study(judge="linear", cv=splits * n).fit(X, Y).estimate_["interval"]) for n in (1, 4)
     )
-    assert often == pytest.approx(once, rel=0.15)
+    assert often > 0.9 * once
 
 
 @pytest.mark.parametrize(

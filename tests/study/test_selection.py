@@ -134,11 +134,8 @@ def test_a_run_too_large_for_the_memory_is_refused_before_it_starts(monkeypatch,
     assert not any(tmp_path.iterdir())
 
 
-LOSES_THEM = pytest.mark.xfail(strict=True, reason="The judge is not shown the best run's subset.")
-
-
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("preset", ["audited", pytest.param("guided", marks=LOSES_THEM)])
+@pytest.mark.parametrize("preset", ["audited", "guided"])
 def test_columns_that_few_runs_find_together_are_selected_without_frequent_noise(preset, seed):
     X = np.random.default_rng(seed).normal(size=(600, 40))
     found = ResampledSelector(preset=preset, random_state=seed).fit(

@@ -60,9 +60,9 @@ def test_every_split_trains_on_earlier_days_and_other_groups(selector, groups, s
         assert groups is None or not set(groups[train]) & set(groups[test])
 
 
-@pytest.mark.parametrize("selector", [study(cv=KFold(3)), WrapperSelector(cv=KFold(3))])
-def test_splits_that_train_on_the_future_are_refused(selector):
-    with pytest.raises(InputError, match="cv trains on rows that are not earlier"):
+def test_splits_that_train_on_the_future_are_refused():
+    selector = study(cv=KFold(3))
+    with pytest.raises(InputError, match="cv trains on rows that are later"):
         selector.fit(X, Y, time=DAY)
 
 

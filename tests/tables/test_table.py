@@ -80,7 +80,7 @@ def test_take_keeps_names_with_their_columns():
         (pd.DataFrame({"a": [np.inf], "b": ["u"]}), "'a' has an infinite value in row 1"),
         (pd.DataFrame([[1, 2]], columns=[1, "1"]), "Several columns are called '1'"),
         (pd.DataFrame({"a": [1j]}), "Complex"),
-        (pd.DataFrame({"a": [datetime.time(9)]}), "'a' holds something other than numbers"),
+        (pd.DataFrame({"a": [{"b": 1}]}), "'a' holds something other than numbers"),
     ],
 )
 def test_a_bad_table_is_refused_with_the_place(X, message):
