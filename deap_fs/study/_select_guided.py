@@ -15,9 +15,9 @@ from deap_fs.study._select_cut import Cut
 from deap_fs.study._select_judges import Panel
 from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._select_size import (
-    FEW_ROWS,
     allowance,
     chance_gain,
+    has_few_rows,
     larger_sizes,
     size_that_holds,
     smallest_good,
@@ -93,7 +93,7 @@ class CutPath(Task[Cut]):
 
         chosen = path[smallest_good(judge, path, judging.tolerance, study.recipe.penalty)]
         sizes = larger_sizes(self.strength, path, len(chosen))
-        few = problem.cases.target.take(rows).effective_rows < FEW_ROWS
+        few = has_few_rows(problem.cases.target.take(rows))
         if few and len(sizes) > 1 and study.recipe.penalty is None and searcher.learner.built_in:
             size = size_that_holds(
                 problem,

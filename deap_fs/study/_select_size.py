@@ -11,7 +11,7 @@ from deap_fs.learners import Judge, Learner
 from deap_fs.models import Knots
 from deap_fs.scoring import SCORES, squared_errors
 from deap_fs.study._problem import Problem
-from deap_fs.tables import Floats, Indices, inner_folds
+from deap_fs.tables import Floats, Indices, Target, inner_folds
 
 _COLUMN_PENALTY = 0.5
 """A column must gain this share of what the luckiest useless column would."""
@@ -22,14 +22,19 @@ _LEAST_ROWS_GAINED = 2
 _MAX_ERROR_LEFT = 10
 """Near a perfect score, `tolerance` is a share of this many times the error that is left."""
 
-
-FEW_ROWS = 800
-"""With fewer effective rows, the size is checked on rows that the search did not see."""
+_FEW_ROWS = 800
 
 _RELATED_FDR = 0.2
 _SIZE_STEP = 1.3
 _MAX_CHECKED_SIZE = 128
 _STANDARD_ERRORS = 0.5
+
+
+def has_few_rows(target: Target) -> bool:
+    """Are there so few rows, or so few of the rarer classes, that a search overfits its folds?"""
+    if target.n_classes and len(target.values) - np.bincount(target.values).max() < _FEW_ROWS / 2:
+        return True
+    return target.effective_rows < _FEW_ROWS
 
 
 def chance_gain(judge: Judge, error: float) -> float:

@@ -47,11 +47,15 @@ def test_any_text_stream_can_be_the_output(shell, table, monkeypatch):
 
 
 def test_far_dates_pass_through_every_command(shell, table):
-    days = pd.date_range("2020-01-01", periods=40).strftime("%Y-%m-%d").tolist()
+    days = (
+        pd.to_datetime([n * n for n in range(40)], unit="D", origin="2020")
+        .strftime("%Y-%m-%d")
+        .tolist()
+    )
     days[3], days[35] = "9999-12-31", "1604-01-01"
     frame = table[:40].assign(until=days[::-1], day=days)[["until", "day", "signal", "outcome"]]
     frame.to_csv("t.csv", index=False)
-    frame.iloc[[4, 36]].assign(signal=[0.1, 0.2]).to_csv("new.csv", index=False)
+    frame.iloc[[4, 36]].to_csv("new.csv", index=False)
     for number, role in enumerate(["--ignore day", "--time day"]):
         shell(f"select t.csv {QUICK} --fixed until {role} --out s{number}")
         shell(f"weigh t.csv --method relieff {role} --out w{number}")
@@ -61,6 +65,7 @@ def test_far_dates_pass_through_every_command(shell, table):
         assert "1604-01-01" in text
     assert len(shell("apply w0 new.csv").stdout.splitlines()) == 3
     found = json.loads(shell("retrieve c0 new.csv --json").stdout)["queries"]
-    assert [one["cases"][0]["row"] for one in found] == [5, 37]
+    nearest = [one["cases"][0] for one in found]
+    assert [(one["row"], one["similarity"]) for one in nearest] == [(5, 1), (37, 1)]
     assert "holds 42" in shell("add c1 new.csv").stdout
     assert "held dates" in shell("retrieve c0 -", 2, input="until,signal\n20200101,1\n").stderr

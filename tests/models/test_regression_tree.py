@@ -78,6 +78,8 @@ def test_without_an_index_the_mean_and_spread_are_those_of_the_nearest_neighbour
 @pytest.mark.parametrize("seed", range(4))
 def test_the_fitness_is_the_error_of_a_case_base_on_each_fold(seed):
     (X, y), genes = numeric_cases(seed, 90, 0.1), np.random.default_rng(seed).random(8)
+    # Rounding would order cases that are equally far on either side.
+    X = X.apply(lambda cells: np.exp(cells / 7) if cells.dtype == float else cells)
     shared = {"n_neighbors": 3, "min_candidates": 10}
     base, of_mean, by_rank = (
         CaseBase(index_features=genes[:4] >= 0.5, weights=genes[4:], **shared),

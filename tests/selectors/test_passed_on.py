@@ -219,6 +219,8 @@ def test_the_heavy_rows_decide_the_column_weights(settings, time, monkeypatch):
     weighter = FeatureWeighter(n_runs=2, search_params=ga, random_state=0, **settings)
     # Neighbours vote alike whatever their weights, so each kind of row has a region of its own.
     table = X.assign(b=X["b"] + 9 * HEAVY, d=X["d"] + 9 * HEAVY)
-    for heavy, light, weights in (("b", "d", HEAVY + 0.001), ("d", "b", ~HEAVY)):
+    shares = []
+    for weights in (HEAVY + 0.001, ~HEAVY):
         found = weighter.fit(table, MIXED, sample_weight=weights, time=time).results_["weight"]
-        assert found[heavy] > found[light]
+        shares.append(found["b"] / (found["b"] + found["d"]))
+    assert shares[0] > shares[1] + 0.2

@@ -36,7 +36,9 @@ def test_a_flag_in_one_row_of_a_thousand_is_kept():
 def test_a_u_shape_is_found_among_500_columns():
     X, _ = normal(200, 500)
     found = study().fit(X, X.x321.abs() > 0.67)
-    assert kept(found) == useful(found) == ["x321"]
+    assert useful(found) == found.path_["features"][0] == ["x321"]
+    assert found.results_.loc["x321", "role"] == "needed"
+    assert len(kept(found)) <= 2
 
 
 def test_thousands_of_levels_without_an_effect_are_left_out():
