@@ -9,14 +9,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from deap_fs import FeatureWeighter, PNNClassifier, ResampledSelector, WeightedNeighborsClassifier
+from deap_fs import FeatureWeighter, ResampledSelector, WeightedNeighborsClassifier
 from experiments import synthetic
 from experiments.harness import FIRST_SEED, GROUPED, Row, Settings, load_grouped, main
-
-UCI = [
-    *("anneal", "colic", "credit-a", "credit-g", "diabetes", "glass", "heart-c", "hepatitis"),
-    *("ionosphere", "lymph", "segment", "sonar", "soybean", "vehicle", "vote"),
-]
 
 
 def noise(settings: Settings) -> Iterator[Row]:
@@ -125,23 +120,6 @@ def leukemia(settings: Settings) -> Iterator[Row]:
     }
 
 
-def uci(settings: Settings) -> Iterator[Row]:
-    """UCI tables, nested: a whole study inside each of 5 outer folds, then a PNN; 2 seeds."""
-    means = []
-    for name in UCI[-settings.size(len(UCI), 1) :]:
-        X, y = settings.load(f"arff/{name}.arff")
-        scores = []
-        for seed, train, test in _outer_folds(settings, 2, X, y):
-            support = _study(X.iloc[train], y.iloc[train], None, seed).support_
-            plain, chosen = (
-                _score(PNNClassifier(), part, y, train, test) for part in (X, X.loc[:, support])
-            )
-            scores.append((plain, chosen, support.mean()))
-        means.append(np.mean(scores, axis=0))
-        yield _uci_row(name, means[-1])
-    yield _uci_row("**mean**", np.mean(means, axis=0))
-
-
 def weights(settings: Settings) -> Iterator[Row]:
     """Weights: held-out accuracy of 1-NN, with as many noise columns added; 5 folds, 2 seeds."""
     names = ["ionosphere", "glass", "diabetes", "vehicle"][1 if settings.quick else 0 :]
@@ -185,11 +163,6 @@ def _weight_row(name: str, means: Any) -> Row:
     }
 
 
-def _uci_row(name: str, means: Any) -> Row:
-    heads = ("all columns, %", "selected, %", "columns kept, %")
-    return {"table": name, **dict(zip(heads, (100 * means).tolist(), strict=True))}
-
-
 def _seeds(settings: Settings, count: int) -> range:
     return range(FIRST_SEED, FIRST_SEED + settings.size(count, 1))
 
@@ -218,5 +191,5 @@ def _score(model: Any, X: Any, y: Any, train: Any, test: Any) -> float:
 
 
 if __name__ == "__main__":
-    selection = [noise, paper_on_noise, subjects, parity, madelon, leukemia, uci]
+    selection = [noise, paper_on_noise, subjects, parity, madelon, leukemia]
     main(__doc__, [*selection, weights, grouped_weights])

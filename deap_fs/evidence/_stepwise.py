@@ -19,6 +19,10 @@ _MAX_FACTORS, _FACTORS_OF_A_CATEGORY = 24, 2
 _MAX_STEPS = 30
 _MIN_PIVOT = 1e-6
 
+_MAX_WHOLE = 3000
+_LEAST_SINGLE = 30
+"""After this many rows of the Gram matrix, and a twentieth of it, the whole is cheaper at once."""
+
 
 class Stepwise:
     """Terms made from some `columns`, of which the first few also enter products.
@@ -50,13 +54,19 @@ class Stepwise:
         self, truth: Floats, banned: Indices, start: Sequence[int] = ()
     ) -> tuple[list[int], Floats]:
         """Add to `start` the terms that clearly help. Give them, and the R² after each."""
+        start = list(start)
         truth = truth - self._weights @ truth
         cross, total = self.train @ (truth * self._weights[:, None]), self._weights @ truth**2
         left = np.where(np.isin(self._sources, banned).any(axis=1), 0.0, 1.0)
         error = float(total.sum())
         most = min(len(start) + _MAX_STEPS, int(self._n_rows // 2))
-        factor, size, waiting = np.empty((most, len(left))), 0, list(start)[::-1]
+        factor, size, waiting = np.empty((most, len(left))), 0, start[::-1]
         added, errors, least = [], [], 1e-6 * error
+        if 1 < len(start) < most and (known := self._factor(start)) is not None:
+            size, waiting, steps = len(start), [], known[1] @ cross[start]
+            factor[:size], left[start] = known[0], 0
+            cross -= factor[:size].T @ steps
+            left, error = left - (factor[:size] ** 2).sum(axis=0), error - (steps**2).sum()
         while size < most and error > least:
             if is_free := not waiting:
                 gains = np.vecdot(cross, cross) / np.where(left > _MIN_PIVOT, left, np.inf)
@@ -83,7 +93,26 @@ class Stepwise:
         gram = weighted @ self.train[terms].T + np.eye(len(terms)) / (10 * self._n_rows)
         return mean + self.test[terms].T @ np.linalg.solve(gram, weighted @ (truth - mean))
 
+    def _factor(self, terms: Sequence[int]) -> tuple[Floats, Floats] | None:
+        """Take these steps at once, unless a term repeats the others.
+
+        Give their rows of the Cholesky factor, and the inverse of its first block.
+        """
+        rows = np.array([self._products(term) for term in terms])
+        try:
+            lower = np.linalg.cholesky(rows[:, terms])
+        except np.linalg.LinAlgError:
+            return None
+        if lower.diagonal().min() ** 2 <= _MIN_PIVOT:
+            return None
+        inverse = np.linalg.inv(lower)
+        return inverse @ rows, inverse
+
     def _products(self, term: int) -> Floats:
+        n_terms = len(self.train)
+        if n_terms <= _MAX_WHOLE and max(n_terms / 20, _LEAST_SINGLE) <= len(self._gram) < n_terms:
+            scaled = self.train * np.sqrt(self._weights)
+            self._gram = dict(enumerate(scaled @ scaled.T))
         if term not in self._gram:
             self._gram[term] = self.train @ (self.train[term] * self._weights)
         return self._gram[term]

@@ -114,7 +114,8 @@ def covariate_terms(cases: Cases, covariates: Sequence[int], n_units: int) -> Fl
         else:
             mains.append(standardized(values[None]))
             terms += [mains[-1], np.isnan(values)[None] * 1.0, _spline(values, min(n_knots, 24))]
-    n_products = sum(len(one) * len(other) for one, other in combinations(mains, 2))
+    sizes = np.array(list(map(len, mains)))
+    n_products = (sizes.sum() ** 2 - sizes @ sizes) // 2
     if n_products <= min(n_units // 15, 64):
         terms += [row * other for one, other in combinations(mains, 2) for row in one]
     return np.vstack(terms)
@@ -122,6 +123,8 @@ def covariate_terms(cases: Cases, covariates: Sequence[int], n_units: int) -> Fl
 
 def _spline(values: Floats, n_knots: int) -> Floats:
     """Give a quadratic spline of the normal scores, which is blind to skew and outliers."""
+    if not n_knots:
+        return np.empty((0, len(values)))
     scores = normal_scores(values[None])[0]
     knots = 0.85 * np.linspace(scores.min(), scores.max(), max(n_knots, 2))[1:-1]
     terms = np.vstack([scores, scores**2, np.maximum(scores - knots[:, None], 0) ** 2])

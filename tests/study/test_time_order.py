@@ -113,3 +113,11 @@ def test_unrelated_walks_are_not_useful_and_a_real_cause_is():
     assert useful(found) == []
     assert any("guessing" in note for note in found.notes_)
     assert useful(study().fit(X, y + 2 * X.x3, time=order)) == ["x3"]
+
+
+def test_a_score_that_only_a_shared_season_explains_is_doubted():
+    X, rng = normal(300, 3)
+    season = 3 * np.sin(np.arange(300) * np.pi / 6)
+    with pytest.warns(UserWarning, match="a trend or a season"):
+        found = study().fit(X.add(season, axis=0), season + rng.normal(size=300), time=range(300))
+    assert useful(found) == []
