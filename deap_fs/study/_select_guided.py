@@ -17,6 +17,7 @@ from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._select_size import (
     allowance,
     chance_gain,
+    count_related,
     has_few_rows,
     larger_sizes,
     size_that_holds,
@@ -91,8 +92,11 @@ class CutPath(Task[Cut]):
         if not path:
             raise InputError(f"No subset could be scored. {judge.cause}") from judge.failure
 
-        chosen = path[smallest_good(judge, path, judging.tolerance, study.recipe.penalty)]
-        sizes = larger_sizes(self.strength, path, len(chosen))
+        n_related = count_related(self.strength)
+        chosen = path[
+            smallest_good(judge, path, n_related, judging.tolerance, study.recipe.penalty)
+        ]
+        sizes = larger_sizes(n_related, path, len(chosen))
         few = has_few_rows(problem.cases.target.take(rows))
         if few and len(sizes) > 1 and study.recipe.penalty is None and searcher.learner.built_in:
             size = size_that_holds(

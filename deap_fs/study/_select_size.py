@@ -56,25 +56,47 @@ def allowance(judge: Judge, error: float, tolerance: float) -> float:
     )
 
 
+def count_related(strength: Floats) -> int:
+    """Count the columns that are related to the target, at a generous false discovery rate."""
+    p_values = np.sort(np.exp(-strength))
+    passed = p_values <= _RELATED_FDR * np.arange(1, len(p_values) + 1) / len(p_values)
+    return int(np.flatnonzero(passed).max(initial=-1)) + 1
+
+
 def smallest_good(
-    judge: Judge, path: Sequence[Indices], tolerance: float, penalty: float | None
+    judge: Judge, path: Sequence[Indices], n_related: int, tolerance: float, penalty: float | None
 ) -> int:
     """Give the place on the path of the smallest subset within `tolerance` of the best."""
     errors, sizes = np.array(list(map(judge.error, path))), np.array(list(map(len, path)))
-    if penalty is None:
-        penalty = _COLUMN_PENALTY * chance_gain(judge, errors.min())
-        if judge.target.n_classes:
-            whole = judge.guess + judge.score.perfect
-            penalty = max(penalty, _LEAST_ROWS_GAINED * whole / judge.target.effective_rows)
-    best = errors[np.argmin(errors + penalty * sizes)]
-    return int(np.argmax(errors <= best + allowance(judge, best, tolerance)))
+    price = _usual_penalty(judge, errors.min()) if penalty is None else penalty
+    best = errors[np.argmin(errors + price * sizes)]
+    place = int(np.argmax(errors <= best + allowance(judge, best, tolerance)))
+    # Beyond the number of related columns, a further one is likely noise, and must clearly help.
+    for smaller in np.flatnonzero(sizes[:place] >= n_related) if penalty is None else ():
+        if not _clearly_helps(judge, path[place], path[smaller]):
+            return int(smaller)
+    return place
 
 
-def larger_sizes(strength: Floats, path: Sequence[Indices], least: int) -> list[int]:
+def _usual_penalty(judge: Judge, error: float) -> float:
+    penalty = _COLUMN_PENALTY * chance_gain(judge, error)
+    if not judge.target.n_classes:
+        return penalty
+    whole = judge.guess + judge.score.perfect
+    return max(penalty, _LEAST_ROWS_GAINED * whole / judge.target.effective_rows)
+
+
+def _clearly_helps(judge: Judge, larger: Indices, smaller: Indices) -> bool:
+    """Does the squared error fall by more standard errors than the luckiest noise would give?"""
+    target = judge.target
+    before, after = (squared_errors(target, judge.outputs(one)) for one in (smaller, larger))
+    gains = (before - after) * (1 if target.weights is None else target.weights)
+    luckiest = math.sqrt(2 * math.log(max(judge.n_features, 3)))
+    return bool(gains.mean() * math.sqrt(len(gains)) > luckiest * gains.std())
+
+
+def larger_sizes(n_related: int, path: Sequence[Indices], least: int) -> list[int]:
     """List the sizes from `least` that columns related to the target could fill."""
-    p_values = np.sort(np.exp(-strength))
-    passed = p_values <= _RELATED_FDR * np.arange(1, len(p_values) + 1) / len(p_values)
-    n_related = np.flatnonzero(passed).max(initial=-1) + 1
     sizes = [least]
     for size in map(len, path):
         if sizes[-1] * _SIZE_STEP <= size <= min(n_related, _MAX_CHECKED_SIZE):

@@ -56,3 +56,15 @@ def test_the_common_levels_among_thousands_are_used():
     )
     found = study().fit(X.assign(shop=shop.astype(str)), 2 * (shop < 5) + rng.normal(size=6000))
     assert kept(found) == useful(found) == ["shop"]
+
+
+def test_a_column_that_helps_only_by_luck_is_seldom_kept():
+    n_extra = 0
+    for seed in range(8):
+        X = np.random.default_rng(seed).normal(size=(200, 5))
+        y = X[:, 0] + X[:, 1] > 0
+        X[:, 0] = X[:, 0] > 0
+        support = study().fit(X, y).support_
+        assert support[:2].all()
+        n_extra += support[2:].sum()
+    assert n_extra <= 2

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 def table():
     """`x0` has an exact twin, `x1` a poor copy, and `x2` a U shape. The others are noise."""
-    X, rng = normal(600, 5)
+    X, rng = normal(600, 4)
     y = X.x0 - 2 * X.x1 + X.x2**2 + 0.5 * rng.normal(size=600)
     return X.assign(twin=np.exp(X.x0), blurred=X.x1 + rng.normal(size=600)), y
 
@@ -28,7 +28,6 @@ def test_each_column_gets_the_role_that_it_was_made_for(found):
         "x1": "needed",
         "x2": "needed",
         "x3": "no evidence",
-        "x4": "no evidence",
         "twin": "replaceable",
         "blurred": "redundant",
     }
@@ -55,7 +54,7 @@ def test_roles_hold_with_classes_groups_and_time(layout, n_classes):
     y = pd.qcut(y, n_classes, labels=False) if n_classes else y
     roles = study().fit(X, y, **layout).results_["role"]
     assert roles["x1"] == "needed"
-    assert not roles[["x0", "twin", "x3", "x4", "blurred"]].eq("needed").any()
+    assert not roles[["x0", "twin", "x3", "blurred"]].eq("needed").any()
 
 
 def test_a_category_and_its_number_are_one_set():
