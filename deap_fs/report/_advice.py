@@ -12,7 +12,7 @@ from deap_fs.tables import Indices
 
 _TO_KEEP = {
     "needed": "predictions get worse without it, even if others take its place",
-    "replaceable": "it stands for a set, of which one member is needed",
+    "replaceable": "it stands for a set, of which at least one member is needed",
     "related": "there is evidence beyond chance that it matters",
     "unproven": "it helped the search, but no test confirms that it is needed",
     "fixed": "you asked to keep it, whatever its worth",

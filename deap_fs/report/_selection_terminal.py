@@ -91,7 +91,10 @@ def _swap_text(swap: Swap) -> str:
         return f"Consider adding one of {others}"
     if not swap.others:
         return f"Keep at least one of {kept}"
-    return f"{kept} for {'one of ' if len(swap.others) > 1 else ''}{others}"
+    other = f"one of {others}" if len(swap.others) > 1 else others
+    if len(swap.kept) > 1:
+        return f"Keep at least one of {kept}, or take {other}"
+    return f"{kept} for {other}"
 
 
 def _print_columns(console: Console, result: Selection) -> None:

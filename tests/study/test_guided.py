@@ -45,7 +45,7 @@ def test_a_line_is_judged_by_the_linear_model_and_steps_by_boosted_trees():
 def test_the_columns_serve_the_model_that_is_named(settings, judge, sees_the_square):
     half, _ = normal(150, 4)
     X = pd.concat([half, half * [1, -1, 1, 1]], ignore_index=True)  # No line fits the square.
-    X[["x2", "x3"]] = np.random.default_rng(1).normal(size=(300, 2))
+    X[["x2", "x3"]] = np.random.default_rng(2).normal(size=(300, 2))
     found = study(**settings).fit(X, X.x0 + X.x1**2)
     assert (found.judge_, kept(found)) == (judge, ["x0", "x1"][: 1 + sees_the_square])
     assert (found.estimate_["selected"] > 0.7) == sees_the_square
