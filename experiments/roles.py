@@ -1,8 +1,10 @@
 """Are the roles right, on tables whose truth is known?
 
-The part `peers` needs the peers: pip install ".[peers]".
+The part `peers` needs the peers: pip install ".[peers,role-peers]".
 """
 
+import contextlib
+import io
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -151,7 +153,8 @@ def _hidimstat(table: Known, seed: int) -> Named:
     folds = KFold(5, shuffle=True, random_state=seed)
     model = lightgbm("regression")
     test = CFICV(model, folds, n_permutations=20, feature_types="continuous", random_state=seed)
-    test.fit_importance(_coded(table), table.y)
+    with contextlib.redirect_stderr(io.StringIO()):  # It draws progress bars.
+        test.fit_importance(_coded(table), table.y)
     return _singles(table, lambda place: test.pvalues_[place] <= LEVEL / table.X.shape[1])
 
 

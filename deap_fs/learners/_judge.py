@@ -12,6 +12,8 @@ from deap_fs.models import Knots
 from deap_fs.scoring import Score, best_value, neg_squared_error
 from deap_fs.tables import Cases, Floats, Indices, Split
 
+_MAX_KEPT_OUTPUTS = 32
+
 _TIE_BREAK = 1e-6
 """Subsets often tie on a score that counts hits. This much of the squared error decides then."""
 
@@ -35,6 +37,7 @@ class Judge(Fitness):
         self._fitness: Any = learner.fitness(rows, np.arange(cases.n_features), splits)
         self.target = cases.target.take(rows[np.concatenate([test for _, test in splits])])
         self._reported, self._known = reported, dict[bytes, tuple[float, float]]()
+        self._outputs: dict[bytes, Floats] = {}
         self.failure: Exception | None = None
 
     @property
@@ -54,7 +57,12 @@ class Judge(Fitness):
         return f"The estimator fails with {type(self.failure).__name__}: {self.failure}"
 
     def outputs(self, columns: Indices) -> Floats:
-        return np.vstack(self._fitness._outputs(np.sort(columns)))
+        if (key := np.sort(columns).tobytes()) in self._outputs:
+            return self._outputs[key]
+        outputs = np.vstack(self._fitness._outputs(np.sort(columns)))
+        if not self.learner.built_in and len(self._outputs) < _MAX_KEPT_OUTPUTS:
+            self._outputs[key] = outputs  # The user's estimator may be slow to fit again.
+        return outputs
 
     def error(self, columns: Indices) -> float:
         return self._judged(columns)[0]
