@@ -72,9 +72,9 @@ def smallest_good(
     best = errors[np.argmin(errors + price * sizes)]
     place = int(np.argmax(errors <= best + allowance(judge, best, tolerance)))
     # Beyond the number of related columns, a further one is likely noise, and must clearly help.
-    for smaller in np.flatnonzero(sizes[:place] >= n_related) if penalty is None else ():
+    for smaller in np.flatnonzero(sizes[:place] >= n_related).tolist() if penalty is None else ():
         if not _clearly_helps(judge, path[place], path[smaller]):
-            return int(smaller)
+            return smaller
     return place
 
 
