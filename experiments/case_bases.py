@@ -76,10 +76,12 @@ def walk_through(settings: Settings) -> Iterator[Row]:
         for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", page, re.M | re.S)
         for step in ([code] if language == "python" else code.splitlines())
     ]
+    script = ""  # A block of Python may use the names of the earlier ones.
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for step in steps[: settings.size(len(steps), 1)]:
             is_command = step.startswith("deap-fs")
-            words = ["-m", "deap_fs", *shlex.split(step)[1:]] if is_command else ["-c", step]
+            script += "" if is_command else step
+            words = ["-m", "deap_fs", *shlex.split(step)[1:]] if is_command else ["-c", script]
             seconds = run_python(*words).seconds
             yield {"step": f"`{step}`" if is_command else "Python", "seconds": seconds}
 

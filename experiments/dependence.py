@@ -85,7 +85,8 @@ def intervals(settings: Settings) -> Iterator[Row]:
             for name, found in study.estimate_["scores"].items():
                 # Balanced accuracy is the study's at its own threshold, which this model lacks.
                 if name != "balanced_accuracy":
-                    truth = get_scorer(name)(model, study.transform(X_new), y_new)
+                    scorer = get_scorer("roc_auc_ovr" if name == "roc_auc" else name)
+                    truth = scorer(model, study.transform(X_new), y_new)
                     low, high = found["interval"]
                     held[name] = held.get(name, 0) + int(low <= truth <= high)
         yield {"target": kind, "of 100": ", ".join(f"{k} {n}" for k, n in held.items())}
