@@ -4,15 +4,16 @@ It can rebuild a column that is only a handy form of others, such as a square or
 """
 
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from deap_fs.filters import by_frequency, indicators, normal_scores, standardized
 from deap_fs.tables import Floats, Indices, Table
 
-_KNOTS = np.array([-1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5])[:, None]
-_REACHES = np.array([0.4, 0.9, np.inf])[:, None]
-"""In normal scores: where a bend may be, and how far an S shape may rise to each side."""
+_BENDS = [(knot, np.inf) for knot in (-1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5)]
+_BENDS += [(-reach, reach) for reach in (0.4, 0.9, np.inf)]
+"""Normal scores are clipped to these ranges, which give hinges and S shapes."""
 
 _MAX_LEVELS = 40
 _MAX_FACTORS, _FACTORS_OF_A_CATEGORY = 24, 2
@@ -32,20 +33,30 @@ class Stepwise:
     """
 
     def __init__(self, table: Table, columns: Indices, weights: Floats) -> None:
-        terms, sources, self._is_plain = _terms(table.take(columns=columns))
-        self._sources, self._weights = columns[sources], weights / weights.sum()
-        train = terms[:, : len(weights)]
-        terms -= (train @ self._weights)[:, None]
-        spread = np.sqrt(train**2 @ self._weights)
-        terms /= np.where(spread > 1e-8, spread, np.inf)[:, None]
-        self.train, self.test = np.hsplit(terms, [len(weights)])
+        self._terms = _Terms(table.take(columns=columns))
+        self._is_plain, self._sources = self._terms.is_plain, columns[self._terms.sources]
+        self._weights, n_terms = weights / weights.sum(), len(self._is_plain)
+        self.train = self._terms.values(np.arange(n_terms), slice(len(weights)))
+        self._means = (self.train @ self._weights)[:, None]
+        self.train -= self._means
+        spread = np.sqrt(self.train**2 @ self._weights)
+        self._spreads = np.where(spread > 1e-8, spread, np.inf)[:, None]
+        self.train /= self._spreads
         self._n_rows, self._gram = 1 / (self._weights @ self._weights), dict[int, Floats]()
         # The luckiest of m useless terms gains about 2 log m times the noise. Plain ones are few.
-        self._hurdle = 2 * np.log(1 + np.where(self._is_plain, self._is_plain.sum(), len(terms)))
+        self._hurdle = 2 * np.log(1 + np.where(self._is_plain, self._is_plain.sum(), n_terms))
 
     def plain(self, columns: Indices) -> list[int]:
         """List the terms that are these columns as they were given."""
         return np.flatnonzero(self._is_plain & np.isin(self._sources[:, 0], columns)).tolist()
+
+    def test(self, terms: Sequence[int]) -> Floats:
+        """Give `[term, row]` for the other rows, which may be too many to hold every term for."""
+        wanted = np.array(terms, np.intp)
+        values = self._terms.values(wanted, slice(len(self._weights), None))
+        values -= self._means[wanted]
+        values /= self._spreads[wanted]
+        return values
 
     def columns(self, terms: Sequence[int]) -> list[int]:
         return list(dict.fromkeys(self._sources[list(terms)].ravel().tolist()))
@@ -91,7 +102,7 @@ class Stepwise:
         terms, mean = sorted(set(terms)), self._weights @ truth
         weighted = self.train[terms] * self._weights
         gram = weighted @ self.train[terms].T + np.eye(len(terms)) / (10 * self._n_rows)
-        return mean + self.test[terms].T @ np.linalg.solve(gram, weighted @ (truth - mean))
+        return mean + self.test(terms).T @ np.linalg.solve(gram, weighted @ (truth - mean))
 
     def _factor(self, terms: Sequence[int]) -> tuple[Floats, Floats] | None:
         """Take these steps at once, unless a term repeats the others.
@@ -118,26 +129,43 @@ class Stepwise:
         return self._gram[term]
 
 
-def _terms(table: Table) -> tuple[Floats, Indices, np.ndarray]:
-    """Give `[term, row]`, the two columns behind each term, and which are the columns as given."""
-    values, terms, sources, plain = np.ascontiguousarray(table.values.T), [], [], []
-    factors, owners = [], []
-    for column, cells, number, scores in zip(
-        range(len(values)), values, standardized(values), normal_scores(values), strict=True
-    ):
-        if table.schema.n_categories[column]:
-            own, bends = indicators(by_frequency(cells), _MAX_LEVELS), values[:0]
-        else:
-            own = np.vstack([number, gaps]) if (gaps := np.isnan(cells)).any() else number[None]
-            bends = np.vstack([np.maximum(scores, _KNOTS), np.clip(scores, -_REACHES, _REACHES)])
-        terms += [own, bends]
-        sources += [(column, column)] * (len(own) + len(bends))
-        plain += [True] * len(own) + [False] * len(bends)
-        factors += list(own[:_FACTORS_OF_A_CATEGORY])
-        owners += [column] * len(own[:_FACTORS_OF_A_CATEGORY])
-    mains = standardized(np.reshape(factors[:_MAX_FACTORS], (-1, values.shape[1])))
-    for first, main in enumerate(mains):
-        terms.append(main * mains[first:])
-        sources += [(owners[first], other) for other in owners[first : len(mains)]]
-    plain += [False] * (len(sources) - len(plain))
-    return np.vstack(terms), np.array(sources, np.intp).reshape(-1, 2), np.array(plain, bool)
+class _Terms:
+    """Each term is one series, clipped to a range, times another. Only the series are stored.
+
+    `sources` are the two columns behind each term, and `is_plain` marks the columns as given.
+    """
+
+    def __init__(self, table: Table) -> None:
+        values, whole = np.ascontiguousarray(table.values.T), (-np.inf, np.inf)
+        series, factors, owners = [np.ones(values.shape[1])], [], []
+        terms: list[tuple[int, int, int, int, bool, float, float]] = []
+        for column, cells, number, scores in zip(
+            range(len(values)), values, standardized(values), normal_scores(values), strict=True
+        ):
+            if is_nominal := table.schema.n_categories[column]:
+                own = list(indicators(by_frequency(cells), _MAX_LEVELS))
+            else:
+                own = [number, gaps] if (gaps := np.isnan(cells)).any() else [number]
+            terms += [(len(series) + k, 0, column, column, True, *whole) for k in range(len(own))]
+            series += own
+            if not is_nominal:
+                terms += [(len(series), 0, column, column, False, *bend) for bend in _BENDS]
+                series.append(scores)
+            factors += own[:_FACTORS_OF_A_CATEGORY]
+            owners += [column] * len(own[:_FACTORS_OF_A_CATEGORY])
+        mains = standardized(np.array(factors[:_MAX_FACTORS], float).reshape(-1, values.shape[1]))
+        terms += [
+            (len(series) + a, len(series) + b, owners[a], owners[b], False, *whole)
+            for a, b in combinations_with_replacement(range(len(mains)), 2)
+        ]
+        self._series, fields = np.array([*series, *mains]), np.reshape(terms, (-1, 7))
+        self._pairs, self.sources = fields[:, :2].astype(np.intp), fields[:, 2:4].astype(np.intp)
+        self.is_plain, self._ranges = fields[:, 4].astype(bool), fields[:, 5:]
+
+    def values(self, terms: Indices, rows: slice) -> Floats:
+        """Give `[term, row]`."""
+        (first, second), ranges = self._pairs[terms].T, self._ranges[terms]
+        values = self._series[first, rows]
+        np.clip(values, ranges[:, :1], ranges[:, 1:], out=values)
+        values *= self._series[second, rows]
+        return values

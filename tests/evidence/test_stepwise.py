@@ -1,6 +1,9 @@
 """The flexible model behind the roles, beside least squares from scratch at each step."""
 
+import tracemalloc
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from deap_fs.evidence import Stepwise
@@ -24,3 +27,17 @@ def test_each_step_has_the_fit_of_least_squares(start):
     assert {0, 1, 2} <= set(model.columns(added)) <= set(range(39))
     expected = [r_squared(model, first + added[: k + 1], y) for k in range(len(added))]
     assert list(shares) == pytest.approx(expected)
+
+
+def test_the_other_rows_get_the_terms_of_the_first_without_holding_them_all():
+    rng = np.random.default_rng(0)
+    first = pd.DataFrame(rng.normal(size=(100, 20))).mask(rng.random((100, 20)) < 0.05)
+    first["kind"] = rng.choice(list("abc"), 100)
+    table = as_table(pd.concat([first] * 101, ignore_index=True))
+    tracemalloc.start()
+    model = Stepwise(table, np.arange(21), np.ones(100))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    every = range(len(model.train))
+    np.testing.assert_allclose(model.test(every), np.tile(model.train, 100))
+    assert peak < model.test(every).nbytes / 2
