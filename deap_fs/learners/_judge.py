@@ -60,8 +60,10 @@ class Judge(Fitness):
         if (key := np.sort(columns).tobytes()) in self._outputs:
             return self._outputs[key]
         outputs = np.vstack(self._fitness._outputs(np.sort(columns)))
-        if not self.learner.built_in and len(self._outputs) < _MAX_KEPT_OUTPUTS:
-            self._outputs[key] = outputs  # The user's estimator may be slow to fit again.
+        # The user's estimator may be slow to fit again, and so is any model of a whole wide table.
+        is_whole = len(columns) == self.n_features
+        if is_whole or (not self.learner.built_in and len(self._outputs) < _MAX_KEPT_OUTPUTS):
+            self._outputs[key] = outputs
         return outputs
 
     def error(self, columns: Indices) -> float:
