@@ -24,7 +24,7 @@ from deap_fs.study import (
     find_preset,
     make_problem,
     make_select_recipe,
-    select,
+    run_select,
 )
 
 _TABLE, _PAGE = "reduced.csv", "report.html"
@@ -56,7 +56,7 @@ def run(asked: Invocation) -> None:
     )
     recipe = make_select_recipe(problem, preset, settings)
     with running(asked, writes=(_TABLE, COLUMNS_FILE, PREDICTIONS_FILE, _PAGE)) as resources:
-        result = select(problem, recipe, resources, asked.seed)
+        result = run_select(problem, recipe, resources, asked.seed)
     document = selection_document(result, given.target, given.dropped)
 
     def files() -> dict[str, bytes]:

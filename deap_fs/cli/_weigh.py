@@ -17,7 +17,7 @@ from deap_fs.study import (
     find_preset,
     make_problem,
     make_weigh_recipe,
-    weigh,
+    run_weigh,
 )
 
 _TABLE, _PAGE = "weights.csv", "report.html"
@@ -46,7 +46,7 @@ def run(asked: Invocation) -> None:
                 f"{' or '.join(recipe.methods)}; leave it out, or add --method ga."
             )
     with running(asked, writes=(_TABLE, _PAGE)) as resources:
-        result = weigh(problem, recipe, resources, asked.seed)
+        result = run_weigh(problem, recipe, resources, asked.seed)
 
     def files() -> dict[str, bytes]:
         table = pd.DataFrame({"column": result.names, "weight": result.weights})

@@ -19,7 +19,7 @@ from deap_fs.study import (
     check_for_study,
     find_preset,
     make_select_recipe,
-    select,
+    run_select,
 )
 
 
@@ -219,7 +219,7 @@ class ResampledSelector(SearchingSelector):
         problem = check_for_study(problem, cases, preset.audits, self.checkpoint, self.cv)
         recipe = make_select_recipe(problem, preset, self._settings(X, problem, passed))
         resources = resources_of(self, passed)
-        self._result = found = select(problem, recipe, resources, self.random_state)
+        self._result = found = run_select(problem, recipe, resources, self.random_state)
         self.support_ = problem.over_all_columns(found.selected, False)
         self.frequencies_ = problem.over_all_columns(found.frequencies, 0)
         self.p_values_ = (

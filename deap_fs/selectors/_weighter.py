@@ -13,7 +13,7 @@ from deap_fs._errors import InputError, check_choice, check_settings_dict
 from deap_fs.learners import EstimatorLearner
 from deap_fs.selectors._base import output_library
 from deap_fs.selectors._searching import Searching, resources_of, task_for, warn_of
-from deap_fs.study import check_for_study, find_preset, make_problem, make_weigh_recipe, weigh
+from deap_fs.study import check_for_study, find_preset, make_problem, make_weigh_recipe, run_weigh
 from deap_fs.tables import Encoder, Table, foreign, in_kind
 
 
@@ -163,7 +163,9 @@ class FeatureWeighter(OneToOneFeatureMixin, TransformerMixin, Searching):
         if isinstance(recipe.learner, EstimatorLearner):
             learner = replace(recipe.learner, passed=passed.take(problem.rows))
             recipe = replace(recipe, learner=learner, judge=learner)
-        self._result = found = weigh(problem, recipe, resources_of(self, passed), self.random_state)
+        self._result = found = run_weigh(
+            problem, recipe, resources_of(self, passed), self.random_state
+        )
         self.weights_ = problem.over_all_columns(found.weights, 0)
         self.results_ = pd.DataFrame(
             {"weight": self.weights_}, index=pd.Index(problem.names, name="feature")

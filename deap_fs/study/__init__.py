@@ -1,7 +1,5 @@
 """The workflows `select`, `weigh` and `index`, and the presets that set them up."""
 
-from deap_fs.study._index import build_case_base
-from deap_fs.study._index_recipe import make_index_recipe
 from deap_fs.study._make_problem import check_for_study, make_problem
 from deap_fs.study._memory import check_memory
 from deap_fs.study._own_search import call_own_search
@@ -10,8 +8,10 @@ from deap_fs.study._presets import find_preset
 from deap_fs.study._problem import Problem, digest
 from deap_fs.study._results import HeldOut, Indexing, Result, Selection, Weighting
 from deap_fs.study._searches import GENETIC, SEARCHES, Searcher, make_searcher
-from deap_fs.study._select import select
-from deap_fs.study._select_settings import SelectSettings, make_select_recipe
 from deap_fs.study._single_search import search_all_rows
-from deap_fs.study._weigh import weigh
-from deap_fs.study._weigh_recipe import METHODS, make_weigh_recipe
+from deap_fs.study.index._recipe import make_index_recipe
+from deap_fs.study.index._workflow import build_case_base
+from deap_fs.study.select._settings import SelectSettings, make_select_recipe
+from deap_fs.study.select._workflow import run_select
+from deap_fs.study.weigh._recipe import METHODS, make_weigh_recipe
+from deap_fs.study.weigh._workflow import run_weigh

@@ -11,7 +11,7 @@ from deap_fs.learners import describe
 from deap_fs.study._memory import check_memory
 from deap_fs.study._problem import Problem, digest, looks_ahead
 from deap_fs.study._searches import Found, check_searchable, search_once
-from deap_fs.study._select_recipe import SelectRecipe
+from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.tables import (
     N_FOLDS,
     Folds,

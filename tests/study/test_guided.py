@@ -11,7 +11,7 @@ from sklearn.metrics import balanced_accuracy_score, fbeta_score, make_scorer, r
 from deap_fs import ResampledSelector
 from deap_fs._errors import InputError
 from deap_fs.study import _presets
-from deap_fs.study._select_guided import CutPath
+from deap_fs.study.select._guided import CutPath
 from deap_fs.tasks import _workers
 from tests.study.tables import kept, normal, planted, study
 

@@ -17,14 +17,14 @@ from deap_fs.fitness import (
     RetrievalFitness,
 )
 from deap_fs.models import CaseStore, Retrieval
-from deap_fs.study._index_recipe import (
+from deap_fs.study._study import Study
+from deap_fs.study._weight_search import as_column_weights, evolve, near, relieff_of
+from deap_fs.study.index._recipe import (
     MAX_TUNED_COLUMNS,
     MAX_TUNING_ROWS,
     IndexRecipe,
     leaves_groups_out,
 )
-from deap_fs.study._study import Study
-from deap_fs.study._weight_search import as_column_weights, evolve, near, relieff_of
 from deap_fs.tables import N_FOLDS, Cases, Floats, Indices, Split
 from deap_fs.tasks import Task
 from deap_fs.tools import Mask, Weights

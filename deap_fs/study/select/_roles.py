@@ -16,11 +16,11 @@ from deap_fs.evidence import (
     pool_outputs,
     rise_p_value,
 )
-from deap_fs.study._select_audit import Audit
-from deap_fs.study._select_cut import Cut
-from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.study._select_roles_tasks import BanEach, Banned, FindCandidates
 from deap_fs.study._study import Study
+from deap_fs.study.select._audit import Audit
+from deap_fs.study.select._cut import Cut
+from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._roles_tasks import BanEach, Banned, FindCandidates
 from deap_fs.tables import Floats, Indices, subsample
 from deap_fs.tasks import Workers
 

@@ -12,8 +12,8 @@ from deap_fs.study._preset import Preset
 from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._problem import Problem
 from deap_fs.study._searches import make_searcher
-from deap_fs.study._select_judges import DEFAULT_TOLERANCE, JUDGES, MAX_PAIR_JUDGE_ROWS, Judging
-from deap_fs.study._select_recipe import SelectRecipe
+from deap_fs.study.select._judges import DEFAULT_TOLERANCE, JUDGES, MAX_PAIR_JUDGE_ROWS, Judging
+from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.tables import TALL_ROWS, Cases, useless_columns
 
 

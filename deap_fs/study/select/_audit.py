@@ -7,10 +7,10 @@ import numpy as np
 from deap_fs.evidence import Estimate, Outputs, Run, combine_p_values, estimate, pool_outputs
 from deap_fs.filters import Relatedness
 from deap_fs.study._results import HeldOut
-from deap_fs.study._select_cut import Cut
-from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.study._select_tasks import PredictFromCovariates, PredictHeldOut, Relate, RunColumnTest
 from deap_fs.study._study import Study
+from deap_fs.study.select._cut import Cut
+from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._tasks import PredictFromCovariates, PredictHeldOut, Relate, RunColumnTest
 from deap_fs.tables import Floats, Indices
 from deap_fs.tasks import Workers
 

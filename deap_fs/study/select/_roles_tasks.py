@@ -8,10 +8,10 @@ import pandas as pd
 from deap_fs.evaluation import Constraints
 from deap_fs.evidence import Candidates, Rival, Stepwise, find_candidates
 from deap_fs.learners import Learner
-from deap_fs.study._select_cut import Cut
-from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.study._select_tasks import MAX_SCANNED_ROWS
 from deap_fs.study._study import Study
+from deap_fs.study.select._cut import Cut
+from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._tasks import MAX_SCANNED_ROWS
 from deap_fs.tables import Floats, Indices, subsample
 from deap_fs.tasks import Task
 

@@ -7,13 +7,17 @@ import numpy as np
 from deap_fs.evidence import Estimate, Outputs, clearly_better, estimate
 from deap_fs.models import CaseStore, History, loss_limit
 from deap_fs.scoring import SCORES
-from deap_fs.study._index_recipe import (
+from deap_fs.study._notes import screening_note, size_notes
+from deap_fs.study._problem import Problem
+from deap_fs.study._results import Indexing
+from deap_fs.study._study import Study, open_study
+from deap_fs.study.index._recipe import (
     MAX_TUNED_COLUMNS,
     MAX_TUNING_ROWS,
     IndexRecipe,
     leaves_groups_out,
 )
-from deap_fs.study._index_tasks import (
+from deap_fs.study.index._tasks import (
     NO_INDEX,
     ScreenByRelieff,
     TuneBoth,
@@ -22,10 +26,6 @@ from deap_fs.study._index_tasks import (
     TuneWeights,
     Vote,
 )
-from deap_fs.study._notes import screening_note, size_notes
-from deap_fs.study._problem import Problem
-from deap_fs.study._results import Indexing
-from deap_fs.study._study import Study, open_study
 from deap_fs.tasks import Resources, Workers
 
 

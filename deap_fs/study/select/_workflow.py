@@ -15,20 +15,20 @@ from deap_fs.evidence import (
 from deap_fs.study._problem import Problem
 from deap_fs.study._results import FrontPoint, PathPoint, Selection
 from deap_fs.study._searches import check_searchable
-from deap_fs.study._select_audit import audit
-from deap_fs.study._select_cut import Cut
-from deap_fs.study._select_guided import CutPath
-from deap_fs.study._select_notes import class_factors, select_notes, select_warnings
-from deap_fs.study._select_ranking import CutRanking
-from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.study._select_roles import find_roles
-from deap_fs.study._select_tasks import (
+from deap_fs.study._study import Study, open_study
+from deap_fs.study.select._audit import audit
+from deap_fs.study.select._cut import Cut
+from deap_fs.study.select._guided import CutPath
+from deap_fs.study.select._notes import class_factors, select_notes, select_warnings
+from deap_fs.study.select._ranking import CutRanking
+from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._roles import find_roles
+from deap_fs.study.select._tasks import (
     DrawFront,
     RankAlone,
     ScanHalf,
     SearchHalves,
 )
-from deap_fs.study._study import Study, open_study
 from deap_fs.tables import Indices
 from deap_fs.tasks import Resources, Workers
 
@@ -36,7 +36,7 @@ _TURNS = 2
 """In each fold, one run in this many is the additive model's, if it has a share."""
 
 
-def select(
+def run_select(
     problem: Problem, recipe: SelectRecipe, resources: Resources, random_state: Any
 ) -> Selection:
     preset, every = recipe.preset, np.arange(problem.cases.n_features)

@@ -5,10 +5,10 @@ import numpy as np
 from deap_fs._text import metric_name, score_text
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Estimate
 from deap_fs.study._notes import screening_note, size_notes
-from deap_fs.study._select_cut import Cut
-from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.study._select_tasks import MAX_SCANNED_ROWS, MAX_SCRAMBLED_ROWS
 from deap_fs.study._study import Study
+from deap_fs.study.select._cut import Cut
+from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._tasks import MAX_SCANNED_ROWS, MAX_SCRAMBLED_ROWS
 from deap_fs.tables import N_FOLDS, TALL_ROWS
 
 

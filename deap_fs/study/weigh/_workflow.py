@@ -11,8 +11,8 @@ from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._problem import Problem
 from deap_fs.study._results import Weighting
 from deap_fs.study._study import Study, open_study
-from deap_fs.study._weigh_recipe import WeighRecipe
-from deap_fs.study._weigh_tasks import (
+from deap_fs.study.weigh._recipe import WeighRecipe
+from deap_fs.study.weigh._tasks import (
     Descend,
     Evolve,
     EvolveAsPublished,
@@ -26,7 +26,7 @@ from deap_fs.tasks import Resources, Task, Workers
 N_DESCENTS = 20
 
 
-def weigh(
+def run_weigh(
     problem: Problem, recipe: WeighRecipe, resources: Resources, random_state: Any
 ) -> Weighting:
     first = recipe.methods[0]

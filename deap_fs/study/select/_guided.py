@@ -11,10 +11,11 @@ from deap_fs.evaluation import Bits, Constraints, Objectives
 from deap_fs.fitness import Fitness, Guide, Proposals, fused, is_scored
 from deap_fs.learners import Judge
 from deap_fs.scoring import SCORES, USUAL_SCORES, Score, choose_factors
-from deap_fs.study._select_cut import Cut
-from deap_fs.study._select_judges import Panel
-from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.study._select_size import (
+from deap_fs.study._study import Study
+from deap_fs.study.select._cut import Cut
+from deap_fs.study.select._judges import Panel
+from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._size import (
     allowance,
     chance_gain,
     count_related,
@@ -23,7 +24,6 @@ from deap_fs.study._select_size import (
     size_that_holds,
     smallest_good,
 )
-from deap_fs.study._study import Study
 from deap_fs.tables import Floats, Indices
 from deap_fs.tasks import Task
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from deap_fs.evaluation import Bits, Constraints
 from deap_fs.evidence import prefixes
-from deap_fs.study._select_cut import Cut
-from deap_fs.study._select_recipe import SelectRecipe
-from deap_fs.study._select_tasks import PredictHeldOut
 from deap_fs.study._study import Study
+from deap_fs.study.select._cut import Cut
+from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._tasks import PredictHeldOut
 from deap_fs.tables import N_FOLDS, Floats
 from deap_fs.tasks import Task
 

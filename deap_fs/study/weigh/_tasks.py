@@ -9,10 +9,10 @@ from deap_fs.evaluation import Constraints
 from deap_fs.filters import wvdm_contributions
 from deap_fs.learners import PairLearner
 from deap_fs.study._searches import make_searcher, search_once
-from deap_fs.study._select_tasks import RankAlone
 from deap_fs.study._study import Study
-from deap_fs.study._weigh_recipe import WeighRecipe
 from deap_fs.study._weight_search import as_column_weights, evolve, near, plain_toolbox, relieff_of
+from deap_fs.study.select._tasks import RankAlone
+from deap_fs.study.weigh._recipe import WeighRecipe
 from deap_fs.tables import N_FOLDS, Floats, Indices, LeaveOut, as_seed, subsample
 from deap_fs.tasks import Task, Workers
 from deap_fs.tools import Weights, in_use

@@ -18,8 +18,8 @@ from deap_fs.filters import Relatedness, relatedness
 from deap_fs.learners import Learner
 from deap_fs.models import Scan
 from deap_fs.study._searches import search_once
-from deap_fs.study._select_recipe import SelectRecipe
 from deap_fs.study._study import Study
+from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.tables import N_FOLDS, Floats, Indices, as_seed, subsample
 from deap_fs.tasks import Task, Workers
 from deap_fs.tools import in_use

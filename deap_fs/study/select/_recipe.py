@@ -10,8 +10,8 @@ from deap_fs.scoring import Score
 from deap_fs.study._preset import Preset
 from deap_fs.study._problem import Problem
 from deap_fs.study._searches import Searcher, check_runs
-from deap_fs.study._select_judges import MAX_PAIR_JUDGE_ROWS, Judging
 from deap_fs.study._study import Recipe
+from deap_fs.study.select._judges import MAX_PAIR_JUDGE_ROWS, Judging
 from deap_fs.tables import N_FOLDS, TALL_ROWS, Cases, Folds, Indices
 from deap_fs.tasks import Workload
 

@@ -1,0 +1,1 @@
+"""The workflow of `index`: a case base, tuned and audited."""

@@ -1,0 +1,1 @@
+"""The workflow of `select`: which columns to keep, and how sure that is."""
