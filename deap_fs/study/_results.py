@@ -21,10 +21,19 @@ class FrontPoint:
 
 @dataclass(frozen=True)
 class PathPoint:
-    """The best subset of one size, and its score on the inner folds, which flatters it."""
+    """The best subset of one size. All figures are in the estimate's score.
+
+    `score` is that of the curve which was chosen, so the choice flatters it a little. `held_out` is
+    the estimate at this size. `loss` is the held-out score of all columns less that, with its
+    paired 95% interval. A study that release 2 finished has only the `score`.
+    """
 
     features: tuple[str, ...]
     score: float
+    held_out: float | None = None
+    loss: float | None = None
+    loss_low: float | None = None
+    loss_high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,7 @@ class Selection(Result):
     """`masks[run, column]` are the runs' answers.
 
     `errors[i]` is the search's own error, without the penalty, of the best `sizes[i]` columns.
+    `loss` is the held-out score of all columns less the answer's, and its paired 95% limits.
     """
 
     masks: NDArray[np.bool_]
@@ -84,6 +94,7 @@ class Selection(Result):
     q_values: Floats | None = None
     roles: Roles | None = None
     held_out: HeldOut | None = None
+    loss: tuple[float, float, float] | None = None
 
     @property
     def frequencies(self) -> Floats:
