@@ -15,7 +15,7 @@ _HOMES = {
     "BudgetSpent": "evaluation",
     "C45Classifier": "models",
     "C45Fitness": "fitness",
-    "CaseBase": "models",
+    "CaseBase": "casebase",
     "Comparison": "_compare",
     "EstimatorFitness": "fitness",
     "FeatureWeighter": "selectors",
@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from deap_fs._toolboxes import retrieval_toolbox as retrieval_toolbox
     from deap_fs._toolboxes import selection_toolbox as selection_toolbox
     from deap_fs._toolboxes import weighting_toolbox as weighting_toolbox
+    from deap_fs.casebase import CaseBase as CaseBase
     from deap_fs.evaluation import BudgetSpent as BudgetSpent
     from deap_fs.evidence import disparity as disparity
     from deap_fs.files import read_table as read_table
@@ -63,7 +64,6 @@ if TYPE_CHECKING:
     from deap_fs.fitness import PNNFitness as PNNFitness
     from deap_fs.fitness import RetrievalFitness as RetrievalFitness
     from deap_fs.models import C45Classifier as C45Classifier
-    from deap_fs.models import CaseBase as CaseBase
     from deap_fs.models import GRNNRegressor as GRNNRegressor
     from deap_fs.models import PNNClassifier as PNNClassifier
     from deap_fs.models import WeightedNeighborsClassifier as WeightedNeighborsClassifier

@@ -10,6 +10,11 @@ from typing import Any
 _MOVED = {
     "deap_fs.evaluation._process_pool": "deap_fs.parallel._process_pool",
     "deap_fs.kernels._c45": "deap_fs.kernels._c45_layout",
+    "deap_fs.models._case_answers": "deap_fs.casebase._answers",
+    "deap_fs.models._case_base": "deap_fs.casebase._estimator",
+    "deap_fs.models._case_growth": "deap_fs.casebase._growth",
+    "deap_fs.models._case_index": "deap_fs.casebase._index",
+    "deap_fs.models._case_store": "deap_fs.casebase._store",
     "deap_fs.study._frequencies": "deap_fs.evidence._frequencies",
     "deap_fs.tables._errors": "deap_fs._errors",
     "deap_fs.tables._read": "deap_fs.files._read",

@@ -7,7 +7,8 @@ PACKAGE = Path(__file__).parent.parent / "deap_fs"
 ORDER = [
     "_machine",
     *("_docs", "_imports", "_errors", "_text", "kernels", "tables", "files", "scoring", "filters"),
-    *("models", "fitness", "parallel", "evaluation", "tools", "_toolboxes", "algorithms"),
+    *("models", "casebase", "fitness", "parallel", "evaluation", "tools", "_toolboxes"),
+    "algorithms",
     *("learners", "evidence", "tasks", "study", "comparison", "plots", "report", "_compare"),
     *("selectors", "cli"),
 ]
@@ -80,7 +81,7 @@ def test_only_the_shell_compare_and_the_stored_formats_use_files():
     }
     assert users == {
         "_compare.py",
-        "models/_case_file.py",
+        "casebase/_file.py",
         "selectors/_resampled.py",
         "tasks/_checkpoint.py",
     }

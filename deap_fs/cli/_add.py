@@ -7,14 +7,7 @@ import pandas as pd
 
 from deap_fs._errors import InputError
 from deap_fs._text import counted
-from deap_fs.cli._case_folder import layout_of, open_cases
-from deap_fs.cli._invocation import Invocation
-from deap_fs.cli._layout import Layout
-from deap_fs.cli._new_file import NewFile
-from deap_fs.cli._output import print_note, stdout
-from deap_fs.cli._spelling import respelled
-from deap_fs.files import find_column
-from deap_fs.models import (
+from deap_fs.casebase import (
     CaseStore,
     NewCases,
     add_cases,
@@ -22,6 +15,13 @@ from deap_fs.models import (
     load_case_base,
     save_case_base,
 )
+from deap_fs.cli._case_folder import layout_of, open_cases
+from deap_fs.cli._invocation import Invocation
+from deap_fs.cli._layout import Layout
+from deap_fs.cli._new_file import NewFile
+from deap_fs.cli._output import print_note, stdout
+from deap_fs.cli._spelling import respelled
+from deap_fs.files import find_column
 from deap_fs.report import addition_document, as_json, print_addition
 from deap_fs.tables import Target
 

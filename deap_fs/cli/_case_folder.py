@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from deap_fs._errors import InputError
+from deap_fs.casebase import CaseStore
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import Layout, load_document, load_layout
 from deap_fs.cli._new_file import NewFile
 from deap_fs.cli._output import RESULT
 from deap_fs.cli._spelling import holds_text
-from deap_fs.models import CaseStore
 from deap_fs.report import FORMAT
 from deap_fs.tables import Indices
 

@@ -7,16 +7,16 @@ import pandas as pd
 
 from deap_fs._errors import InputError
 from deap_fs._text import counted
-from deap_fs.cli._input import load
-from deap_fs.cli._invocation import Invocation
-from deap_fs.cli._output import deliver, print_note, running
-from deap_fs.models import (
+from deap_fs.casebase import (
     CASE_BASE_FILE,
     case_base_bytes,
     changing_case_base,
     check_identifiers,
     load_case_base,
 )
+from deap_fs.cli._input import load
+from deap_fs.cli._invocation import Invocation
+from deap_fs.cli._output import deliver, print_note, running
 from deap_fs.report import indexing_document, print_indexing
 from deap_fs.study import build_case_base, check_for_study, make_index_recipe, make_problem
 from deap_fs.tables import as_target

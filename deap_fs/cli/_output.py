@@ -13,10 +13,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from deap_fs._errors import InputError, check_count
 from deap_fs._text import counted
+from deap_fs.casebase import CASE_BASE_FILE
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import LAYOUT, Layout
 from deap_fs.files import write_together
-from deap_fs.models import CASE_BASE_FILE
 from deap_fs.parallel import n_workers
 from deap_fs.report import as_json, say
 from deap_fs.tasks import CHECKPOINT_FILE, Resources

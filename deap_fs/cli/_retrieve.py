@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from deap_fs.casebase import Answer, CaseStore, Retrieval, answer, doubts_in_words, load_case_base
 from deap_fs.cli._case_folder import layout_of, open_cases
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import check_out_file, print_note, write_csv
-from deap_fs.models import Answer, CaseStore, Retrieval, answer, doubts_in_words, load_case_base
 from deap_fs.report import answers_as_csv, answers_as_json, answers_as_text
 from deap_fs.tables import Floats, Table
 

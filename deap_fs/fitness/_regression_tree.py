@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from deap_fs.casebase import Retrieval
 from deap_fs.fitness._base import Fitness
-from deap_fs.models import RegressionGrower, Retrieval, as_singles
+from deap_fs.models import RegressionGrower, as_singles
 from deap_fs.tables import Cases, Floats, Indices, Split
 
 

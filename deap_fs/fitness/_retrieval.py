@@ -11,20 +11,11 @@ from numpy.typing import NDArray
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_choice
+from deap_fs.casebase import Index, Retrieval, case_task, index_columns
 from deap_fs.fitness._base import Fitness
 from deap_fs.fitness._c45 import check_classes
 from deap_fs.kernels import Singles, mean_error, nearest, ranked_squares, ranking_error, vote_error
-from deap_fs.models import (
-    Grower,
-    Index,
-    RegressionGrower,
-    Retrieval,
-    as_singles,
-    case_task,
-    fit_space,
-    index_columns,
-    rescaled,
-)
+from deap_fs.models import Grower, RegressionGrower, as_singles, fit_space, rescaled
 from deap_fs.tables import (
     N_FOLDS,
     Cases,

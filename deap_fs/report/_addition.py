@@ -5,7 +5,7 @@ from typing import Any
 from rich.console import Console
 
 from deap_fs._text import counted, shown
-from deap_fs.models import Addition
+from deap_fs.casebase import Addition
 from deap_fs.report._document import FORMAT
 from deap_fs.report._terminal import listed, say
 

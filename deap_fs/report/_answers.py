@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from deap_fs._text import counted, printable
-from deap_fs.models import Answer, Match
+from deap_fs.casebase import Answer, Match
 from deap_fs.report._cells import cells_as_csv
 from deap_fs.report._document import FORMAT
 

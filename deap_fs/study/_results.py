@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from deap_fs.casebase import CaseStore
 from deap_fs.evaluation import Constraints
 from deap_fs.evidence import Estimate, Roles, Spectrum, StandIn
-from deap_fs.models import CaseStore
 from deap_fs.tables import Floats, Indices, Target
 
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from sklearn.model_selection import KFold, LeaveOneGroupOut, cross_val_score
 
 from deap_fs._errors import InputError
+from deap_fs.casebase._estimator import CaseBase
 from deap_fs.fitness._base import WORST
 from deap_fs.fitness._retrieval import RetrievalFitness, retrieval_splits
 from deap_fs.models._c45_tree import Grower
-from deap_fs.models._case_base import CaseBase
 from deap_fs.models._distance import METRICS
 from deap_fs.tables._cases import as_cases
 from tests.models.invented import mixed_cases, tablets

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from deap_fs._errors import check_choice, check_count, check_range
+from deap_fs.casebase import Retrieval
 from deap_fs.fitness import MAX_GROUPS_LEFT_OUT, SCORINGS
-from deap_fs.models import Retrieval
 from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._problem import Problem
 from deap_fs.study._searches import Searcher, make_searcher

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deap_fs.casebase import CaseStore, Retrieval
 from deap_fs.fitness import (
     MAX_GROUPS_LEFT_OUT,
     C45Fitness,
@@ -16,7 +17,6 @@ from deap_fs.fitness import (
     RegressionTreeFitness,
     RetrievalFitness,
 )
-from deap_fs.models import CaseStore, Retrieval
 from deap_fs.study._study import Study
 from deap_fs.study._weight_search import as_column_weights, evolve, near, relieff_of
 from deap_fs.study.index._recipe import (

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs.casebase import CaseStore, History, loss_limit
 from deap_fs.evidence import Estimate, Outputs, clearly_better, estimate
-from deap_fs.models import CaseStore, History, loss_limit
 from deap_fs.scoring import SCORES
 from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._problem import Problem

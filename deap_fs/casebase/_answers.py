@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs.casebase._doubts import find_doubts
+from deap_fs.casebase._index import Retrieval
+from deap_fs.casebase._store import CaseStore
 from deap_fs.kernels import COLUMN, WIDTH
-from deap_fs.models._case_doubts import find_doubts
-from deap_fs.models._case_index import Retrieval
-from deap_fs.models._case_store import CaseStore
-from deap_fs.models._distance import row_blocks
+from deap_fs.models import row_blocks
 from deap_fs.tables import Floats, Indices, Table
 
 

@@ -18,19 +18,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, suggestion
-from deap_fs.models._case_answers import Answer, answer
-from deap_fs.models._case_doubts import doubts_in_words, find_doubts
-from deap_fs.models._case_file import (
+from deap_fs.casebase._answers import Answer, answer
+from deap_fs.casebase._doubts import doubts_in_words, find_doubts
+from deap_fs.casebase._file import (
     case_base_digest,
     changing_case_base,
     load_case_base,
     save_case_base,
 )
-from deap_fs.models._case_growth import NewCases, add_cases
-from deap_fs.models._case_index import Retrieval, case_task, index_columns
-from deap_fs.models._case_store import CaseStore
-from deap_fs.models._estimator import TableEstimator
-from deap_fs.models._weights import as_weights
+from deap_fs.casebase._growth import NewCases, add_cases
+from deap_fs.casebase._index import Retrieval, case_task, index_columns
+from deap_fs.casebase._store import CaseStore
+from deap_fs.models import TableEstimator, as_weights
 from deap_fs.tables import (
     Floats,
     Table,

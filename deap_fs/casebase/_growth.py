@@ -11,8 +11,8 @@ import pandas as pd
 
 from deap_fs._errors import InputError, Option
 from deap_fs._text import counted, shown
-from deap_fs.models._case_doubts import find_doubts
-from deap_fs.models._case_store import CaseStore, History
+from deap_fs.casebase._doubts import find_doubts
+from deap_fs.casebase._store import CaseStore, History
 from deap_fs.tables import (
     BLANK,
     Cases,

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deap_fs.casebase._index import Index, Retrieval
 from deap_fs.kernels import nearest
-from deap_fs.models._c45_tree import Tree, as_singles
-from deap_fs.models._case_index import Index, Retrieval
-from deap_fs.models._distance import column_terms, fit_space, rescaled
+from deap_fs.models import Tree, as_singles, column_terms, fit_space, rescaled
 from deap_fs.tables import Cases, Floats, Indices, Table, Target
 
 _CASES_FOR_REACH = 500

@@ -24,13 +24,11 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._errors import InputError
+from deap_fs.casebase._index import Retrieval, index_columns
+from deap_fs.casebase._store import CaseStore, History
 from deap_fs.files import unwritable, write_together
 from deap_fs.kernels import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
-from deap_fs.models._c45_tree import Tree, declared_positions
-from deap_fs.models._case_index import Retrieval, index_columns
-from deap_fs.models._case_store import CaseStore, History
-from deap_fs.models._regression_tree import RegressionTree
-from deap_fs.models._weights import as_weights
+from deap_fs.models import RegressionTree, Tree, as_weights, declared_positions
 from deap_fs.tables import LARGEST_VALUE, Cases, Floats, Schema, Table, Target
 
 FORMAT = 2

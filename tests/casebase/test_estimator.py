@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from deap_fs._errors import InputError
-from deap_fs.models._case_base import CaseBase
+from deap_fs.casebase._estimator import CaseBase
 from deap_fs.models._distance import METRICS, fit_space, squared_distances
 from deap_fs.tables._cases import as_cases
 from tests.models.invented import mixed_cases, tablets

@@ -12,9 +12,9 @@ import pytest
 from sklearn.base import clone
 
 from deap_fs._errors import InputError
+from deap_fs.casebase._estimator import CaseBase
+from deap_fs.casebase._file import CASE_BASE_FILE, _checksum, _pack_matrix, _unpack_matrix
 from deap_fs.kernels._c45_layout import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
-from deap_fs.models._case_base import CaseBase
-from deap_fs.models._case_file import CASE_BASE_FILE, _checksum, _pack_matrix, _unpack_matrix
 from deap_fs.models._distance import METRICS
 from tests.models.invented import mixed_cases, tablets
 
@@ -43,7 +43,7 @@ def test_a_new_process_gives_the_same_answers(tmp_path):
     model = CaseBase(n_neighbors=3).fit(X, y)
     model.save(tmp_path)
     script = (
-        "from deap_fs.models._case_base import CaseBase;"
+        "from deap_fs.casebase._estimator import CaseBase;"
         "print(CaseBase.load('.').retrieve([[0.5, 1], [-1, 0]]))"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)

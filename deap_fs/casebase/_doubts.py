@@ -3,7 +3,7 @@
 import numpy as np
 
 from deap_fs._text import counted
-from deap_fs.models._case_store import CaseStore, Found
+from deap_fs.casebase._store import CaseStore, Found
 from deap_fs.tables import Table
 
 BLANK = "mostly blank"

@@ -11,9 +11,7 @@ import pandas as pd
 
 from deap_fs._errors import InputError, Option, check_choice, check_count, suggestion
 from deap_fs.kernels import Singles, descend, file_cases, widen
-from deap_fs.models._c45_tree import Grower, Tree
-from deap_fs.models._distance import METRICS
-from deap_fs.models._regression_tree import RegressionGrower
+from deap_fs.models import METRICS, Grower, RegressionGrower, Tree
 from deap_fs.tables import SCALES, TASKS, Cases, Indices
 
 _MAX_SCATTERED_CODES = 30
