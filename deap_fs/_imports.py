@@ -9,6 +9,7 @@ from typing import Any
 # A pickle names each class and function by its module. These modules are gone.
 _MOVED = {
     "deap_fs.evaluation._process_pool": "deap_fs.parallel._process_pool",
+    "deap_fs.evidence._roles": "deap_fs.roles._roles",
     "deap_fs.kernels._c45": "deap_fs.kernels._c45_layout",
     "deap_fs.models._case_answers": "deap_fs.casebase._answers",
     "deap_fs.models._case_base": "deap_fs.casebase._estimator",

@@ -9,7 +9,12 @@ ORDER = [
     *("_docs", "_imports", "_errors", "_text", "kernels", "tables", "files", "scoring", "filters"),
     *("models", "casebase", "fitness", "parallel", "evaluation", "tools", "_toolboxes"),
     "algorithms",
-    *("learners", "evidence", "tasks", "study", "comparison", "plots", "report", "_compare"),
+    *(
+        "learners",
+        "evidence",
+    ),
+    "roles",
+    *("tasks", "study", "comparison", "plots", "report", "_compare"),
     *("selectors", "cli"),
 ]
 

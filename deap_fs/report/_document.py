@@ -22,11 +22,12 @@ def selection_document(result: Selection, target: str, dropped: int) -> dict[str
     ]
     for name, values in result.role_fields().items():
         for feature, value in zip(features, values, strict=True):
-            feature[name] = _rounded(value) if name == "q_value" else value
+            feature[name] = _rounded(value) if name in ("q_value", "p_needed") else value
     return {
         **common_document(result, target, dropped, features),
         "selected": [name for name, on in zip(result.names, result.selected, strict=True) if on],
         "sets": [{**one, "p_value": _rounded(one["p_value"])} for one in result.set_fields()],
+        "swaps": result.swap_fields(),
         "stability": result.stability,
         "estimate": result.estimate and result.estimate.as_dict("selected"),
         "stand_ins": [asdict(pair) for pair in result.stand_ins],

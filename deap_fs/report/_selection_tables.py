@@ -40,6 +40,7 @@ def columns_table(result: Selection, names: Sequence[str]) -> pd.DataFrame:
         "frequency": result.frequencies,
         "fixed": result.fixed,
         "cost": rules.costs if rules and np.isfinite(rules.max_cost) else None,
+        "p_needed": roles and roles.p_needed,
     }
     table = pd.DataFrame(fields, index=pd.Index(result.names, name="column"))
     for flag in ("selected", "fixed"):

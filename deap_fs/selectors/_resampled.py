@@ -85,10 +85,15 @@ class ResampledSelector(SearchingSelector):
         - `direction`: "up", "down" or "mixed", as the target moves when a number rises. Of two
           classes, "up" is towards the one that sorts last.
         - `q_value`: the false discovery rate at which the column, taken alone, is related.
-        - `covered_by`: for a redundant column, the kept columns that predict it best.
+        - `covered_by`: for a dropped column, the kept columns that predict it best.
+        - `p_needed`: the evidence that the column tells something that no other column does,
+          corrected for the number of columns. At 0.05 or less, the column is confirmed.
     sets_ : DataFrame
         Sets of `features` of which at least one is needed, though no single one is shown to be:
         the set's corrected `p_value`, and the `loss` and `loss_interval` without all of them.
+    swaps_ : DataFrame
+        Dropped columns that could replace a kept one: the kept `column`, its `stand_in`, and what
+        the held-out score loses by that one swap, as `loss` with its 95% `loss_interval`.
     frequencies_ : ndarray of shape (n_features_in_,)
         The share of runs that chose each column.
     p_values_ : ndarray of shape (n_features_in_,) or None
@@ -240,6 +245,9 @@ class ResampledSelector(SearchingSelector):
         self.sets_ = pd.DataFrame(
             found.set_fields(), columns=["features", "p_value", "loss", "loss_interval"]
         )
+        self.swaps_ = pd.DataFrame(
+            found.swap_fields(), columns=["column", "stand_in", "loss", "loss_interval"]
+        )
         self.estimate_ = found.estimate and found.estimate.as_dict("selected")
         self.judge_ = found.method.get("judge")
         self.path_ = pd.DataFrame(
@@ -283,4 +291,5 @@ def _role_columns(found: Selection, problem: Problem) -> dict[str, Any]:
         filler = {"role": "skipped", "covered_by": []}.get(name)
         cells = (by_column.get(column, copy(filler)) for column in range(len(problem.names)))
         columns[name] = np.fromiter(cells, object)
-    return {**columns, **{name: columns[name].astype(float) for name in ("loss", "q_value")}}
+    numbers = ("loss", "q_value", "p_needed")
+    return {**columns, **{name: columns[name].astype(float) for name in numbers}}

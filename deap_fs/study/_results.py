@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from deap_fs.casebase import CaseStore
 from deap_fs.evaluation import Constraints
-from deap_fs.evidence import Estimate, Roles, Spectrum, StandIn
+from deap_fs.evidence import Estimate, Spectrum, StandIn
+from deap_fs.roles import Roles
 from deap_fs.tables import Floats, Indices, Target
 
 
@@ -110,7 +111,9 @@ class Selection(Result):
         roles, nothing = self.roles, [None] * len(self.names)
         if roles is None or self.q_values is None:
             names = ("role", "loss", "loss_interval", "direction", "q_value")
-            return {**dict.fromkeys(names, nothing), "covered_by": [[] for _ in nothing]}
+            empty = {"covered_by": [[] for _ in nothing], "p_needed": nothing}
+            return {**dict.fromkeys(names, nothing), **empty}
+        p_needed = np.full(len(nothing), np.nan) if roles.p_needed is None else roles.p_needed
         return {
             "role": list(roles.roles),
             "loss": [None if np.isnan(loss) else loss for loss in roles.losses.tolist()],
@@ -118,6 +121,7 @@ class Selection(Result):
             "direction": list(roles.directions),
             "q_value": [None if np.isnan(q) else q for q in self.q_values.tolist()],
             "covered_by": [list(names) for names in roles.covered_by],
+            "p_needed": [None if np.isnan(p) else p for p in p_needed.tolist()],
         }
 
     def set_fields(self) -> list[dict[str, Any]]:
@@ -130,6 +134,18 @@ class Selection(Result):
                 "loss_interval": None if np.isnan(one.interval).any() else list(one.interval),
             }
             for one in (self.roles.sets if self.roles else ())
+        ]
+
+    def swap_fields(self) -> list[dict[str, Any]]:
+        """Give the measured swaps of a kept column for a dropped one, as plain values."""
+        return [
+            {
+                "column": one.column,
+                "stand_in": one.stand_in,
+                "loss": one.loss,
+                "loss_interval": list(one.interval),
+            }
+            for one in (self.roles.swaps if self.roles else ())
         ]
 
 

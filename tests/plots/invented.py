@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from deap_fs.evidence._estimate import Estimate
-from deap_fs.evidence._roles import ColumnSet, Roles
+from deap_fs.roles._roles import ColumnSet, Roles
 from deap_fs.study._results import HeldOut, Selection, Weighting
 from deap_fs.tables import as_target
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from deap_fs.evaluation import Constraints
-from deap_fs.evidence import Candidates, Rival, Stepwise, find_candidates
 from deap_fs.learners import Learner
+from deap_fs.roles import Candidates, Rival, Stepwise, find_candidates
 from deap_fs.study._study import Study
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._recipe import SelectRecipe

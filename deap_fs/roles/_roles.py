@@ -18,6 +18,16 @@ class ColumnSet:
 
 
 @dataclass(frozen=True)
+class Swap:
+    """What the held-out score loses if the dropped `stand_in` takes the kept `column`'s place."""
+
+    column: str
+    stand_in: str
+    loss: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
 class Roles:
     """For each column: one of `ROLES`, or "covariate", and what goes with it.
 
@@ -29,7 +39,9 @@ class Roles:
     directions : tuple
         "up", "down" or "mixed": how the target moves as the column rises. None without a meaning.
     covered_by : tuple
-        For a redundant column, the kept columns that make it unnecessary.
+        For a dropped column, the kept columns that make it unnecessary.
+    p_needed : array, optional
+        The conditional test's p-values, corrected over the columns. NaN for a covariate.
     """
 
     roles: tuple[str, ...]
@@ -38,3 +50,5 @@ class Roles:
     directions: tuple[str | None, ...]
     covered_by: tuple[tuple[str, ...], ...]
     sets: tuple[ColumnSet, ...]
+    p_needed: Floats | None = None
+    swaps: tuple[Swap, ...] = ()

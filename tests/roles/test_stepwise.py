@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deap_fs.evidence import Stepwise
+from deap_fs.roles import Stepwise
 from deap_fs.tables import as_table
 
 

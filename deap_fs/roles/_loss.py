@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from deap_fs.evidence._bootstrap import stretches, try_score
-from deap_fs.evidence._spread import Sample, Spread
+from deap_fs.evidence import Sample, Spread, stretches, try_score
 from deap_fs.scoring import Score
 from deap_fs.tables import Floats, Target
 

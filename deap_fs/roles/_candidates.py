@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from deap_fs.evaluation import Bits
-from deap_fs.evidence._dependence import dependence, spaced_rows
-from deap_fs.evidence._stepwise import Stepwise
+from deap_fs.roles._dependence import dependence, spaced_rows
+from deap_fs.roles._stepwise import Stepwise
 from deap_fs.tables import Floats, Indices, Table
 
 MIN_CLOSENESS = 0.7
