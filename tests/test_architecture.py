@@ -6,7 +6,8 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "deap_fs"
 ORDER = [
     "_machine",
-    *("_docs", "_imports", "_errors", "_text", "kernels", "tables", "files", "scoring", "filters"),
+    *("_docs", "_imports", "_errors", "_text", "kernels", "targets"),
+    *("tables", "files", "scoring", "filters"),
     *("models", "casebase", "fitness", "parallel", "evaluation", "tools", "_toolboxes"),
     "algorithms",
     *(

@@ -12,63 +12,14 @@ from numpy.typing import NDArray
 from deap_fs._errors import InputError, check_choice
 from deap_fs.tables._foreign import as_pandas, is_sparse
 from deap_fs.tables._row_weights import as_row_weights
-from deap_fs.tables._table import LARGEST_VALUE, Floats, Indices, Table, as_table
+from deap_fs.tables._table import LARGEST_VALUE, Indices, Table, as_table
 from deap_fs.tables._time import as_times
+from deap_fs.targets import Classes, Quantity, Target
 
 TASKS = ("classification", "regression")
 
 MAX_NUMBERED_CLASSES = 30
 """A target of whole numbers with more distinct values than this is taken for a quantity."""
-
-
-@dataclass(frozen=True)
-class Target:
-    """`values` are floats or, if there are `classes` (the labels present, sorted), positions.
-
-    `declared` lists a categorical target's labels in their own order, unused ones included.
-    `weights` say how much each row counts; without them all count alike.
-    """
-
-    values: NDArray[Any]
-    classes: NDArray[Any] | None = None
-    declared: tuple[Any, ...] = ()
-    weights: Floats | None = None
-
-    @property
-    def n_classes(self) -> int:
-        """0 for a continuous target."""
-        return 0 if self.classes is None else len(self.classes)
-
-    @property
-    def task(self) -> str:
-        return "regression" if self.classes is None else "classification"
-
-    @property
-    def labels(self) -> NDArray[Any]:
-        """The target as the user gave it."""
-        return self.values if self.classes is None else self.classes[self.values]
-
-    @property
-    def effective_rows(self) -> float:
-        """The number of rows, equally weighted and in even classes, that would tell as much."""
-        weights = np.ones(len(self.values)) if self.weights is None else self.weights
-        n_rows = weights.sum() ** 2 / (weights @ weights)
-        if self.n_classes:
-            shares = np.bincount(self.values, weights) / weights.sum()
-            n_rows *= min(1, 2 * (1 - shares @ shares))
-        return max(float(n_rows), 1.0)
-
-    def as_outputs(self) -> Floats:
-        """Give what a perfect model would: `[row, class]` probabilities, or `[row, 1]` numbers."""
-        return np.eye(self.n_classes)[self.values] if self.n_classes else self.values[:, None]
-
-    def take(self, rows: Indices) -> "Target":
-        weights = None if self.weights is None else self.weights[rows]
-        return Target(self.values[rows], self.classes, self.declared, weights)
-
-    def mean(self, per_row: NDArray[Any]) -> Any:
-        """Average over the rows, by their weights."""
-        return np.average(per_row, axis=0, weights=self.weights)
 
 
 @dataclass(frozen=True)
@@ -129,7 +80,7 @@ def as_cases(
     if sample_weight is None:
         return cases
     weights = as_row_weights(sample_weight, cases.n_rows)
-    return replace(cases, target=replace(cases.target, weights=weights))
+    return replace(cases, target=cases.target.weighted(weights))
 
 
 def as_target(y: Any, task: str | None = None) -> Target:
@@ -165,10 +116,11 @@ def as_target(y: Any, task: str | None = None) -> Target:
             raise InputError(
                 f"Regression needs a numeric target, but row {row + 1} has {cells.iloc[row]!r}."
             )
-        return Target(numbers)
+        return Quantity(numbers)
     classes, codes = np.unique(labels, return_inverse=True)
     declared = cells.cat.categories if categorical else classes
-    return Target(codes, classes, tuple(declared.tolist()))
+    ordered = categorical and bool(cells.cat.ordered)
+    return Classes(codes, classes, tuple(declared.tolist()), ordered=ordered)
 
 
 def is_plain_target(y: Any) -> bool:
@@ -190,10 +142,7 @@ def check_learnable(target: Target) -> None:
     n_rows = len(target.values)
     if n_rows < 4:
         raise InputError(f"Too few rows: {n_rows} sample(s), where at least 4 are needed.")
-    if np.ptp(target.values) == 0:
-        kind = "one class" if target.n_classes else "one value"
-        label = target.labels[:1].tolist()[0]
-        raise InputError(f"The target has only {kind}, {label!r}, so there is nothing to predict.")
+    target.check_varies()
 
 
 def as_array(cells: Any) -> NDArray[Any]:

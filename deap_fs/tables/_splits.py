@@ -46,7 +46,7 @@ def random_folds(cases: Cases, n_folds: int, rng: np.random.Generator) -> list[S
     if unit.max() + 1 < n_folds:
         kind = "rows" if cases.groups is None else "groups"
         raise InputError(f"Too few {kind}: {unit.max() + 1}, where at least {n_folds} are needed.")
-    order = _shuffled_by_class(cases, unit, rng)
+    order = _shuffled_by_stratum(cases, unit, rng)
     fold_of_unit = np.empty_like(order)
     fold_of_unit[order] = np.arange(len(order)) % n_folds
     fold = fold_of_unit[unit]
@@ -77,8 +77,8 @@ def subsample(cases: Cases, rows: Indices, most: int, rng: np.random.Generator) 
     if len(rows) <= most:
         return rows
     rows = rng.permutation(rows)
-    if cases.target.n_classes:
-        rows = rows[np.argsort(pd.factorize(cases.target.values[rows])[0], kind="stable")]
+    if (strata := cases.target.strata) is not None:
+        rows = rows[np.argsort(pd.factorize(strata[rows])[0], kind="stable")]
     return np.sort(rows[((np.arange(most) + rng.random()) * len(rows) / most).astype(np.intp)])
 
 
@@ -115,15 +115,14 @@ def list_splits(cases: Cases, cv: Any, random_state: Any = None) -> list[Split]:
     return splits
 
 
-def _shuffled_by_class(cases: Cases, unit: Indices, rng: np.random.Generator) -> Indices:
+def _shuffled_by_stratum(cases: Cases, unit: Indices, rng: np.random.Generator) -> Indices:
     order = rng.permutation(unit.max() + 1)
-    if not cases.target.n_classes:
+    if (strata := cases.target.strata) is None:
         return order
-    # Classes go by first appearance, so that respelling a label does not change the split.
-    # A group of several classes counts under that of a random row.
+    # A group of several strata counts under that of a random row.
     shuffled = rng.permutation(cases.n_rows)
     _, first = np.unique(unit[shuffled], return_index=True)
-    stratum = pd.factorize(cases.target.values)[0][shuffled[first]]
+    stratum = strata[shuffled[first]]
     return order[np.argsort(stratum[order], kind="stable")]
 
 
