@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from deap_fs import read_table
-from deap_fs.evidence._doubts import DOUBTS, find_doubts
+from deap_fs.doubts._doubts import DOUBTS, find_doubts
 from deap_fs.tables._alignment import quantity_doubt
 from deap_fs.tables._cases import Cases, as_cases
 from deap_fs.tables._copies import find_copies

@@ -20,8 +20,8 @@ from deap_fs.algorithms._driver import (
     merit,
 )
 from deap_fs.evaluation import WAYPOINT, Bits, Budget, Constraints
-from deap_fs.filters import association
 from deap_fs.fitness import Guide, Proposals
+from deap_fs.screening import association
 from deap_fs.tables import Indices
 from deap_fs.tools import in_use, weighted_fitness
 

@@ -3,13 +3,13 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deap_fs._errors import check_choice
+from deap_fs.stats import holm
 from deap_fs.tables import Floats
 
 LEVEL = 0.05
@@ -46,13 +46,6 @@ def paired_tests(runs: pd.DataFrame, measure: str) -> pd.DataFrame:
             rows.append((table, *test, adjusted, outcome))
     fields = ["table", "search", "against", "seeds", "difference", "p_value", "p_holm", "outcome"]
     return pd.DataFrame(rows, columns=fields)
-
-
-def holm(p_values: Sequence[float]) -> Floats:
-    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
-    scaled = np.take(p_values, order) * np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return adjusted
 
 
 def count_wins(runs: pd.DataFrame, measure: str) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 from deap_fs.evidence._bootstrap import stretches, try_score
 from deap_fs.evidence._column_tests import COLUMN_TESTS, combine_p_values, is_plain
-from deap_fs.evidence._doubts import find_doubts
 from deap_fs.evidence._estimate import Estimate, Outputs, clearly_better, estimate, pool_outputs
 from deap_fs.evidence._frequencies import (
     ALPHA,
@@ -15,8 +14,6 @@ from deap_fs.evidence._frequencies import (
     verdicts_of,
 )
 from deap_fs.evidence._observed import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Observed, Run
-from deap_fs.evidence._roles_direction import directions
 from deap_fs.evidence._scramble import SCRAMBLES, scramble
 from deap_fs.evidence._spectrum import Spectrum, find_spectrum
-from deap_fs.evidence._spread import Sample, Spread
 from deap_fs.evidence._stand_ins import StandIn, find_stand_ins

@@ -4,8 +4,8 @@ import warnings
 
 import numpy as np
 
-from deap_fs.evidence._spread import Sample, Spread, effective_size, sums_by
 from deap_fs.scoring import Score
+from deap_fs.stats import Sample, Spread, effective_size, sums_by
 from deap_fs.tables import Floats, Indices, Target
 
 _N_DRAWS = 160

@@ -6,7 +6,7 @@ import numpy as np
 
 from deap_fs.evidence._observed import MAX_TESTED_ROWS, ColumnTest, Observed
 from deap_fs.evidence._scramble import scramble_test
-from deap_fs.filters import max_t_p_values
+from deap_fs.screening import max_t_p_values
 from deap_fs.tables import Cases, Floats, subsample
 
 

@@ -10,9 +10,8 @@ from functools import partial
 import numpy as np
 
 from deap_fs.evidence._bootstrap import bootstrap, try_score
-from deap_fs.evidence._influence import Flags, auc_influence, precision_influence
-from deap_fs.evidence._spread import Sample, Spread, effective_size
 from deap_fs.scoring import Score
+from deap_fs.stats import Flags, Sample, Spread, auc_influence, effective_size, precision_influence
 from deap_fs.tables import Floats, Indices, Target
 
 Interval = tuple[float, float]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs.filters import Relatedness
+from deap_fs.screening import Relatedness
 from deap_fs.tables import Cases, Floats, Indices
 
 MAX_TESTED_ROWS, MAX_RELATED_ROWS = 10_000, 100_000

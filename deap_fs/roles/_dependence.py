@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs.filters import by_frequency, normal_scores
+from deap_fs.stats import by_frequency, normal_scores
 from deap_fs.tables import Floats, Indices, Table
 
 MAX_DEPENDENCE_ROWS = 3000

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from deap_fs.evidence import Sample, Spread, stretches, try_score
+from deap_fs.evidence import stretches, try_score
 from deap_fs.scoring import Score
+from deap_fs.stats import Sample, Spread
 from deap_fs.tables import Floats, Target
 
 _N_BLOCKS = 20

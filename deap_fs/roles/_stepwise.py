@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from deap_fs.filters import by_frequency, indicators, normal_scores, standardized
+from deap_fs.stats import by_frequency, indicators, normal_scores, standardized
 from deap_fs.tables import Floats, Indices, Table
 
 _BENDS = [(knot, np.inf) for knot in (-1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5)]

@@ -7,10 +7,9 @@ model of the other columns does not, or the candidate is only a handy form of th
 import numpy as np
 from scipy.special import stdtr
 
-from deap_fs.evidence import Sample
-from deap_fs.filters import Span, standardized
 from deap_fs.roles._stepwise import Stepwise
 from deap_fs.scoring import squared_errors
+from deap_fs.stats import Sample, Span, standardized
 from deap_fs.tables import Floats, Indices, Target
 
 MARGIN = 0.005

@@ -8,8 +8,8 @@ import numpy as np
 
 from deap_fs._errors import InputError, Option
 from deap_fs._text import counted
+from deap_fs.doubts import find_doubts
 from deap_fs.evaluation import check_possible, column_positions, make_constraints
-from deap_fs.evidence import find_doubts
 from deap_fs.study._problem import Problem, looks_ahead
 from deap_fs.tables import (
     Cases,

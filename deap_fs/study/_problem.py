@@ -9,7 +9,7 @@ import numpy as np
 
 from deap_fs.evaluation import Constraints
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, is_plain
-from deap_fs.filters import association, quick_strength
+from deap_fs.screening import association, quick_strength
 from deap_fs.tables import (
     Cases,
     Floats,

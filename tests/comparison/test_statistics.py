@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from deap_fs.comparison import count_wins, friedman_test, mean_ranks, paired_tests
-from deap_fs.comparison._statistics import holm
+from deap_fs.stats import holm
 
 
 def runs_of(values, measure="test_error"):

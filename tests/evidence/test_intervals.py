@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from scipy import special, stats
 from sklearn import metrics
 
-from deap_fs.evidence._influence import auc_influence, precision_influence
 from deap_fs.evidence._intervals import score_interval
-from deap_fs.evidence._spread import Sample
 from deap_fs.scoring._score import Score
+from deap_fs.stats import Sample, auc_influence, precision_influence
 from deap_fs.tables._cases import Target
 from experiments.dependent_tables import autoregression
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from deap_fs.evidence import Estimate, Outputs, Run, combine_p_values, estimate, pool_outputs
-from deap_fs.filters import Relatedness
+from deap_fs.screening import Relatedness
 from deap_fs.study._results import HeldOut
 from deap_fs.study._study import Study
 from deap_fs.study.select._cut import Cut

@@ -6,11 +6,11 @@ from deap_fs.evaluation import Bits
 from deap_fs.evidence import (
     ALPHA,
     MAX_RELATED_ROWS,
-    Sample,
-    directions,
     pool_outputs,
 )
 from deap_fs.roles import Candidates, ColumnSet, Roles, mean_p_value, paired_loss, rise_p_value
+from deap_fs.screening import directions
+from deap_fs.stats import Sample
 from deap_fs.study._study import Study
 from deap_fs.study.select._audit import Audit
 from deap_fs.study.select._cut import Cut

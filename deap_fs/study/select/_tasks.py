@@ -14,9 +14,9 @@ from deap_fs.evidence import (
     majority,
     scramble,
 )
-from deap_fs.filters import Relatedness, relatedness
 from deap_fs.learners import Learner
 from deap_fs.models import Scan
+from deap_fs.screening import Relatedness, relatedness
 from deap_fs.study._searches import search_once
 from deap_fs.study._study import Study
 from deap_fs.study.select._recipe import SelectRecipe

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from deap_fs.tables import Floats
+from deap_fs.tables import Floats, Indices
 
 
 def normal_equivalent(z: Floats, skewness: Floats, kurtosis: Floats) -> Floats:
@@ -43,13 +43,14 @@ def with_share(strength: Floats, share: Floats) -> Floats:
     return np.abs(np.log(-np.expm1(np.log1p(-p) / share))) + np.maximum(strength - 40, 0)
 
 
-def holm(p_values: Floats) -> Floats:
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(stepped, 1)[np.argsort(order)]
-
-
-def benjamini_hochberg(p_values: Floats) -> Floats:
-    order = np.argsort(-p_values)
-    stepped = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
-    return stepped[np.argsort(order)]
+def chi_square_strength(chi_squares: Floats, freedom: Indices) -> Floats:
+    """Return -log P(chi-square > value), also where that probability underflows."""
+    a, x = np.broadcast_arrays(freedom / 2, chi_squares / 2)
+    tail = special.gammaincc(a, x)
+    far = tail < 1e-300
+    scores = np.abs(np.log(np.where(far, 1, tail)))
+    a, x = a[far], x[far]
+    # Legendre's continued fraction for the incomplete gamma function; this far out, two terms do.
+    fraction = x + 1 - a + (a - 1) / (x + 3 - a)
+    scores[far] = x - a * np.log(x) + special.gammaln(a) + np.log(fraction)
+    return scores

@@ -9,7 +9,7 @@ import re
 import numpy as np
 from scipy.special import ndtri
 
-from deap_fs.evidence._ranks import evenly, standard_ranks, target_scores
+from deap_fs.doubts._scores import evenly, standard_ranks, target_scores
 from deap_fs.tables import Cases, Floats, Indices, time_columns
 
 MIN_GROUPS, MIN_NAMED_GROUPS = 10, 6

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
+from deap_fs.stats import chi_square_strength, ranks
 from deap_fs.tables import Cases, Floats, Indices, units
 
 _MAX_TESTED_CATEGORIES = 256
@@ -63,14 +63,14 @@ class _Block:
     basis: Floats
 
     def scores(self, target: Floats) -> Floats:
-        return _log_tail(self._chi_squares(target[:, None])[0], self.widths * len(target))
+        return chi_square_strength(self._chi_squares(target[:, None])[0], self.widths * len(target))
 
     def strongest(self, targets: Floats) -> Floats:
         """Return the best score against each shuffle in `targets[row, shuffle, group]`."""
         # Among columns of one width, only the largest statistic needs its tail.
         runs = np.flatnonzero(np.diff(self.widths, prepend=0))
         largest = np.maximum.reduceat(self._chi_squares(targets), runs, axis=1)
-        return _log_tail(largest, self.widths[runs] * len(targets)).max(axis=1)
+        return chi_square_strength(largest, self.widths[runs] * len(targets)).max(axis=1)
 
     def _chi_squares(self, targets: Floats) -> Floats:
         n_groups = self.basis.shape[1]
@@ -141,26 +141,13 @@ def _embed(values: Floats, n_categories: int) -> Floats:
     known = ~np.isnan(values)
     n_known = known.sum(axis=1, keepdims=True)
     if not n_categories:
-        ranks = _ranks(np.where(known, values, np.inf))
-        return np.where(known, ranks, (n_known + 1) / 2)[:, None]
+        places = ranks(np.where(known, values, np.inf))
+        return np.where(known, places, (n_known + 1) / 2)[:, None]
     if n_categories == _MAX_TESTED_CATEGORIES:
         values = np.array([_by_frequency(codes) for codes in values])
     marks = values[:, None] == np.arange(n_categories)[:, None]
     shares = marks.sum(axis=2) / np.maximum(n_known, 1)
     return np.where(known[:, None], marks, shares[:, :, None])
-
-
-def _ranks(values: Floats) -> Floats:
-    """Rank along each row, averaging ties. SciPy's stable sort would take most of the time."""
-    order = values.argsort(axis=1)
-    ordered = np.sort(values, axis=1)
-    opens_run = np.ones(values.shape, dtype=bool)
-    opens_run[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    starts = np.flatnonzero(opens_run)
-    lengths = np.diff(starts, append=values.size)
-    middles = np.repeat(starts % values.shape[1] + (lengths + 1) / 2, lengths)
-    np.put_along_axis(ordered, order, middles.reshape(values.shape), axis=1)
-    return ordered
 
 
 def _by_frequency(codes: Floats) -> Floats:
@@ -181,16 +168,3 @@ def _orthonormal(points: Floats, membership: Any) -> tuple[Indices, Floats]:
     basis = (axes.mT @ points)[real]
     basis /= np.sqrt(squares[real])[:, None]
     return real.sum(axis=1), basis
-
-
-def _log_tail(chi_squares: Floats, freedom: Indices) -> Floats:
-    """Return -log P(chi-square > value), also where that probability underflows."""
-    a, x = np.broadcast_arrays(freedom / 2, chi_squares / 2)
-    tail = special.gammaincc(a, x)
-    far = tail < 1e-300
-    scores = np.abs(np.log(np.where(far, 1, tail)))
-    a, x = a[far], x[far]
-    # Legendre's continued fraction for the incomplete gamma function; this far out, two terms do.
-    fraction = x + 1 - a + (a - 1) / (x + 3 - a)
-    scores[far] = x - a * np.log(x) + special.gammaln(a) + np.log(fraction)
-    return scores

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs.filters._adjustment import Span
-from deap_fs.filters._series import serial_inflation, time_terms
-from deap_fs.filters._tails import correlation_strength, normal_equivalent
+from deap_fs.screening._series import serial_inflation, time_terms
+from deap_fs.stats import Span, correlation_strength, normal_equivalent
 from deap_fs.tables import Floats, Indices
 
 _NEGLIGIBLE = 1e-14

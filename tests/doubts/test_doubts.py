@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from deap_fs.evidence._doubts import find_doubts
+from deap_fs.doubts._doubts import find_doubts
 from deap_fs.tables._cases import Cases, as_cases
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from deap_fs.evidence._doubt_drift import drift_doubts
-from deap_fs.evidence._doubt_groups import group_doubts
-from deap_fs.evidence._doubt_leaks import leak_doubts
-from deap_fs.evidence._doubt_markers import marker_doubts
+from deap_fs.doubts._drift import drift_doubts
+from deap_fs.doubts._groups import group_doubts
+from deap_fs.doubts._leaks import leak_doubts
+from deap_fs.doubts._markers import marker_doubts
 from deap_fs.tables import Cases, find_copies
 
 DOUBTS: dict[str, Callable[[Cases], list[str]]] = {

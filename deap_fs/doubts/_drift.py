@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from deap_fs.evidence._ranks import evenly, standard_ranks, target_scores
+from deap_fs.doubts._scores import evenly, standard_ranks, target_scores
 from deap_fs.tables import Cases, Floats, Indices, time_columns
 
 MAX_LAG = 24

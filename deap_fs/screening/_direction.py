@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deap_fs.filters import Span, covariate_terms, normal_scores
+from deap_fs.screening._terms import covariate_terms
+from deap_fs.stats import Span, normal_scores
 from deap_fs.tables import Cases, Floats, Indices
 
 _THIRD = 0.43

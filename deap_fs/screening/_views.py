@@ -5,13 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs.filters._adjustment import (
-    Span,
-    adjusted_scores,
-    by_frequency,
-    indicators,
-    normal_scores,
-)
+from deap_fs.screening._terms import adjusted_scores
+from deap_fs.stats import Span, by_frequency, indicators, normal_scores
 from deap_fs.tables import Cases, Floats, Indices, Target, units
 
 MAX_MARKED_CLASSES = 40

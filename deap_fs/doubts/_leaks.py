@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from deap_fs.evidence._ranks import standard_ranks
+from deap_fs.doubts._scores import standard_ranks
 from deap_fs.models import BinnedCases
 from deap_fs.tables import Cases, Floats, Indices, Target, random_folds, units, useless_columns
 

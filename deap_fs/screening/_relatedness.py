@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deap_fs.filters._adjustment import Span, covariate_terms
-from deap_fs.filters._comparison import Comparison, Null
-from deap_fs.filters._layouts import layouts
-from deap_fs.filters._single_column import _shuffles
-from deap_fs.filters._tails import benjamini_hochberg, holm, with_share
-from deap_fs.filters._views import Views, column_views, target_views
+from deap_fs.screening._comparison import Comparison, Null
+from deap_fs.screening._layouts import layouts
+from deap_fs.screening._single_column import _shuffles
+from deap_fs.screening._terms import covariate_terms
+from deap_fs.screening._views import Views, column_views, target_views
+from deap_fs.stats import Span, benjamini_hochberg, holm, with_share
 from deap_fs.tables import Cases, Floats, Indices, units
 
 N_SHUFFLES = 1999

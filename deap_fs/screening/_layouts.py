@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deap_fs.filters._comparison import Layout, Partition
+from deap_fs.screening._comparison import Layout, Partition
 from deap_fs.tables import Cases, Floats, Indices
 
 _MIN_PANEL_CLUSTERS = 20

@@ -10,8 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, special, stats
 from threadpoolctl import threadpool_limits
 
-from deap_fs.filters import _single_column
-from deap_fs.filters._single_column import association, max_t_p_values
+from deap_fs.screening import _single_column, association, max_t_p_values
 from deap_fs.tables._cases import as_cases
 from tests.filters.mixed_tables import mixed_table
 

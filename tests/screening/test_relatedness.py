@@ -7,9 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from deap_fs.filters import _relatedness
-from deap_fs.filters._relatedness import quick_strength, relatedness
-from deap_fs.filters._tails import benjamini_hochberg, holm, normal_equivalent
+from deap_fs.screening import _relatedness, quick_strength, relatedness
+from deap_fs.stats import benjamini_hochberg, holm, normal_equivalent
 from deap_fs.tables._cases import as_cases
 from experiments.dependent_tables import NOISE, PLANTED
 

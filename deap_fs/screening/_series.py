@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from deap_fs.filters._adjustment import Span, standardized
-from deap_fs.filters._single_column import _log_tail
+from deap_fs.stats import Span, chi_square_strength, standardized
 from deap_fs.tables import Floats
 
 _MIN_STEPS = 60
@@ -40,7 +39,7 @@ def _calendar(series: Floats) -> Floats:
     for index, period in enumerate(periods):
         whole = series[:, : len(steps) // period * period].reshape(len(series), -1, period)
         chi_squares[index] = (whole.sum(axis=1) ** 2).sum() / whole.shape[1]
-    strength = _log_tail(chi_squares, (periods - 1) * len(series))
+    strength = chi_square_strength(chi_squares, (periods - 1) * len(series))
     if strength.max() < np.log(len(periods)) + 1:
         return series[:0]
     period = periods[strength.argmax()]

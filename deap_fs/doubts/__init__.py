@@ -1,0 +1,3 @@
+"""Warnings that the input may not be what a study takes it for."""
+
+from deap_fs.doubts._doubts import find_doubts

@@ -1,0 +1,63 @@
+"""The terms that stand for a column in a model. Arrays are `[term, row]`."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from deap_fs.stats import Span, by_frequency, indicators, normal_scores, standardized
+from deap_fs.tables import MAX_CATEGORIES, Cases, Floats
+
+
+def adjusted_scores(values: Floats, covariates: Span) -> Floats:
+    """Give numbers on a common scale, less what the covariates explain.
+
+    Effects that add up in the values do not add up in their ranks. So a column keeps its own scale
+    where a normal model is likelier that way, as in the method of Box and Cox.
+    """
+    scores = normal_scores(values)
+    if len(covariates.basis) == 1:
+        return scores
+    scores, values = standardized(scores), standardized(values)
+    ranked, plain = covariates.residuals(scores), covariates.residuals(values)
+    is_plain = plain.std(axis=1) < ranked.std(axis=1) * _stretch(scores, values)
+    chosen = np.where(is_plain[:, None], plain, ranked)
+    spread = chosen.std(axis=1, keepdims=True)
+    return chosen / np.where(spread > 1e-6, spread, np.inf)
+
+
+def _stretch(scores: Floats, values: Floats) -> Floats:
+    """Give the geometric mean of d value / d score, from the gaps between 21 quantiles."""
+    places = np.linspace(0, values.shape[1] - 1, 21).round().astype(np.intp)
+    old, new = (np.diff(np.sort(side)[:, places]) + 1e-9 for side in (values, scores))
+    return np.exp(np.log(old / new).mean(axis=1))
+
+
+def covariate_terms(cases: Cases, covariates: Sequence[int], n_units: int) -> Floats:
+    """Give indicators of categories, splines of numbers, and products of pairs of covariates."""
+    terms, mains = [np.empty((0, cases.n_rows))], []
+    n_knots = int(np.clip(n_units // (8 * max(len(covariates), 1)), 0, 1.7 * n_units ** (1 / 3)))
+    for column in covariates:
+        values = cases.table.values[:, column]
+        levels = by_frequency(values)
+        if cases.table.schema.n_categories[column] or levels.max() <= n_knots + 1:
+            terms.append(indicators(levels, MAX_CATEGORIES))
+            mains.append(terms[-1][-4:])
+        else:
+            mains.append(standardized(values[None]))
+            terms += [mains[-1], np.isnan(values)[None] * 1.0, _spline(values, min(n_knots, 24))]
+    sizes = np.array(list(map(len, mains)))
+    n_products = (sizes.sum() ** 2 - sizes @ sizes) // 2
+    if n_products <= min(n_units // 15, 64):
+        terms += [row * other for one, other in combinations(mains, 2) for row in one]
+    return np.vstack(terms)
+
+
+def _spline(values: Floats, n_knots: int) -> Floats:
+    """Give a quadratic spline of the normal scores, which is blind to skew and outliers."""
+    if not n_knots:
+        return np.empty((0, len(values)))
+    scores = normal_scores(values[None])[0]
+    knots = 0.85 * np.linspace(scores.min(), scores.max(), max(n_knots, 2))[1:-1]
+    terms = np.vstack([scores, scores**2, np.maximum(scores - knots[:, None], 0) ** 2])
+    return np.vstack([terms, standardized(standardized(values[None]) ** 2)])[: 2 * n_knots]
