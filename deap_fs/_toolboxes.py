@@ -213,7 +213,7 @@ def make_toolbox(
     create: Callable[..., Any] = random_mask
     mutate: Callable[..., Any] = partial(flip_blocks, constraints=constraints)
     mate: Callable[..., Any] = cross_at_one_point
-    if fitness._n_genes != fitness.n_features:
+    if fitness.n_genes != fitness.n_features:
         create = random_mask_and_weights
         mutate = partial(flip_and_nudge, constraints=constraints)
     elif weights:
@@ -242,15 +242,41 @@ def make_toolbox(
     return toolbox
 
 
+def evaluator_of(toolbox: base.Toolbox) -> Evaluator:
+    """Return the evaluator of a toolbox that this package made."""
+    evaluator: Evaluator = toolbox._evaluator
+    return evaluator
+
+
+def find_evaluator(toolbox: base.Toolbox) -> Evaluator | None:
+    """Return the toolbox's evaluator, or None for a plain DEAP toolbox."""
+    return getattr(toolbox, "_evaluator", None)
+
+
+def stream_of(toolbox: base.Toolbox) -> Stream:
+    """Return the toolbox's random state as a context manager. Do not yield while inside it."""
+    return getattr(toolbox, "_stream", None) or Stream(None)
+
+
+def evaluates_as_made(toolbox: base.Toolbox) -> bool:
+    """Return True if this package made the toolbox, and `evaluate` and `map` are still its own."""
+    evaluator = find_evaluator(toolbox)
+    return (
+        evaluator is not None
+        and getattr(toolbox.evaluate, "func", None) == evaluator.evaluate
+        and toolbox.map is toolbox._map
+    )
+
+
 def _check_fitness(fitness: Any, weights: bool, paired: bool) -> None:
     if not isinstance(fitness, Fitness):
         raise InputError(
             f"A toolbox needs a fitness such as PNNFitness(X, y); got {type(fitness).__name__}. "
             "Wrap a function of your own in FunctionFitness."
         )
-    if weights and not fitness._takes_weights:
+    if weights and not fitness.takes_weights:
         raise InputError(f"{type(fitness).__name__} takes no weights; use selection_toolbox.")
-    if fitness._n_genes != fitness.n_features and not paired:
+    if fitness.n_genes != fitness.n_features and not paired:
         raise InputError("This fitness takes a mask and weights; use retrieval_toolbox.")
 
 
@@ -294,7 +320,7 @@ def _map_here(function: Callable[..., Any], items: Sequence[Iterable[Any]]) -> l
         for arguments in zip(*items, strict=False):
             results.append(function(*arguments))
     except BudgetSpent as spent:
-        spent._values = results
+        spent.values_so_far = results
         raise
     return results
 

@@ -41,7 +41,7 @@ def linear_flip(settings: Settings) -> Iterator[Row]:
         setups, flips = [], []
         for n_rows in sizes:
             build = partial(LinearFitness, *_table(n_rows, 40), knots, cv=5)
-            flips.append(partial(build()._measure_masks, masks))
+            flips.append(partial(build().measure_masks, masks))
             setups += best_times(1, build)
         times = best_times(settings.size(20, 1), *flips)
         for n_rows, setup, seconds in zip(sizes, setups, times, strict=True):

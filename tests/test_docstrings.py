@@ -9,6 +9,11 @@ import pytest
 
 import deap_fs
 from deap_fs._docs import TEXTS, fill
+from deap_fs.fitness import PUBLIC_MEMBERS, Fitness
+
+
+def is_internal(owner, attribute):
+    return issubclass(owner, Fitness) and attribute not in PUBLIC_MEMBERS
 
 
 def public():
@@ -22,6 +27,7 @@ def public():
             function = getattr(member, "fget", member)
             home = getattr(function, "__module__", None) or ""
             is_ours = inspect.isroutine(function) and home.startswith("deap_fs")
+            is_ours = is_ours and not is_internal(item, attribute)
             if is_ours and (attribute == "__call__" or not attribute.startswith("_")):
                 yield f"{name}.{attribute}", member
 

@@ -17,6 +17,7 @@ from typer.testing import CliRunner
 import deap_fs
 from deap_fs.cli._app import app
 from tests.study.tables import planted
+from tests.test_docstrings import is_internal
 
 PINNED = Path(__file__).with_name("public.txt").read_text(encoding="utf-8").splitlines()
 
@@ -45,7 +46,7 @@ def names(module=deap_fs):
             continue
         yield f"{path}{bare(thing)}"
         for attribute, member in inspect.getmembers(thing, ours) if inspect.isclass(thing) else ():
-            if not attribute.startswith("_"):
+            if not attribute.startswith("_") and not is_internal(thing, attribute):
                 yield f"{path}.{attribute}{bare(member) if callable(member) else ''}"
 
 

@@ -8,6 +8,7 @@ from deap import base
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import check_count
+from deap_fs._toolboxes import stream_of
 from deap_fs.algorithms._driver import (
     Driver,
     Generation,
@@ -18,7 +19,6 @@ from deap_fs.algorithms._driver import (
     fittest,
     flipped,
     merit,
-    stream_of,
 )
 from deap_fs.evaluation import Budget, Constraints
 from deap_fs.fitness import is_scored

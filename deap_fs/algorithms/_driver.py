@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from deap import base, tools
 
 from deap_fs._errors import InputError
+from deap_fs._toolboxes import evaluates_as_made, evaluator_of, find_evaluator, stream_of
 from deap_fs.evaluation import (
     WAYPOINT,
     Budget,
@@ -23,7 +24,7 @@ from deap_fs.evaluation import (
     try_flips,
 )
 from deap_fs.fitness import is_scored
-from deap_fs.tools import Stream, n_in_use, repair, weighted_fitness, with_elite
+from deap_fs.tools import n_in_use, repair, weighted_fitness, with_elite
 
 Population = list[Any]
 Outcome = tuple[Population, tools.Logbook]
@@ -47,15 +48,10 @@ class Generation(NamedTuple):
 Search = Iterator[Population | Generation]
 
 
-def stream_of(toolbox: base.Toolbox) -> Stream:
-    """Return the toolbox's random state as a context manager. Do not yield while inside it."""
-    return getattr(toolbox, "_stream", None) or Stream(None)
-
-
 def constraints_of(toolbox: base.Toolbox, population: Population) -> Constraints:
     """Return the constraints of a search for masks. A plain DEAP toolbox has none."""
     check_population(population)
-    evaluator = getattr(toolbox, "_evaluator", None)
+    evaluator = find_evaluator(toolbox)
     if evaluator is None:
         return Constraints.none(len(population[0]))
     if evaluator.weights:
@@ -66,7 +62,7 @@ def constraints_of(toolbox: base.Toolbox, population: Population) -> Constraints
 
 def ledger_of(toolbox: base.Toolbox) -> Ledger | None:
     """Return what counts the toolbox's evaluations, if it has a budget of its own."""
-    return getattr(getattr(toolbox, "_evaluator", None), "ledger", None)
+    return getattr(find_evaluator(toolbox), "ledger", None)
 
 
 def check_population(population: Population) -> None:
@@ -156,18 +152,16 @@ class Driver:
         """Return True if flips can be scored in batches: no user code needs to see each one."""
         toolbox = self.toolbox
         return (
-            hasattr(toolbox, "_evaluator")
-            and getattr(toolbox.evaluate, "func", None) == toolbox._evaluator.evaluate
-            and toolbox.map is toolbox._map
+            evaluates_as_made(toolbox)
             and self.halloffame is None
             and not self.limited
             and tuple(individual.fitness.weights) == (-1,)
-            and can_try_flips(toolbox._evaluator)
+            and can_try_flips(evaluator_of(toolbox))
         )
 
     def kept_flips(self, mask: Any, genes: list[int]) -> Iterator[Any]:
         """Flip each gene in turn, and yield the mask after each flip that made it better."""
-        evaluator, start = self.toolbox._evaluator, mask.fitness.values[0]
+        evaluator, start = evaluator_of(self.toolbox), mask.fitness.values[0]
         for count, gene, error in try_flips(evaluator, mask, start, genes, self.prefer_smaller):
             self._nevals += count
             if gene is not None:
@@ -198,7 +192,7 @@ class Driver:
         except BudgetSpent as spent:
             if ledger_of(self.toolbox) is None:  # It is the budget of a toolbox behind this one.
                 raise
-            self._spent, values = spent, spent._values
+            self._spent, values = spent, spent.values_so_far
             candidates = candidates[: len(values)]
         for candidate, value in zip(candidates, values, strict=True):
             candidate.fitness.values = value

@@ -8,6 +8,7 @@ from typing import Any
 from deap import base
 
 from deap_fs._errors import InputError
+from deap_fs._toolboxes import stream_of
 from deap_fs.algorithms._driver import (
     Driver,
     Generation,
@@ -16,7 +17,6 @@ from deap_fs.algorithms._driver import (
     Search,
     check_population,
     fittest,
-    stream_of,
 )
 from deap_fs.evaluation import Budget
 

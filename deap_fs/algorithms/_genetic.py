@@ -6,6 +6,7 @@ from deap import algorithms, base
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_count, check_range
+from deap_fs._toolboxes import stream_of
 from deap_fs.algorithms._crowding import crowded_tournament, survivors
 from deap_fs.algorithms._driver import (
     Driver,
@@ -14,7 +15,6 @@ from deap_fs.algorithms._driver import (
     Population,
     Search,
     check_population,
-    stream_of,
 )
 from deap_fs.evaluation import Budget
 from deap_fs.tools import replaceUniform, selIntegralRoulette

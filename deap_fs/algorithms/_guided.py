@@ -9,6 +9,7 @@ from deap import base
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_range
+from deap_fs._toolboxes import find_evaluator
 from deap_fs.algorithms._driver import (
     Driver,
     Generation,
@@ -89,10 +90,10 @@ def eaGuidedStepwise(
     budget, n_features = Budget(max_evaluations, max_seconds), len(population[0])
     given = [_checked(ranking, n_features) for ranking in rankings]
     proposals = Proposals(given)
-    fitness = getattr(getattr(toolbox, "_evaluator", None), "fitness", None)
-    if fitness is not None and fitness._cases is not None:
-        guide = Guide(fitness._cases, association(fitness._cases))
-        knots = fitness._knots
+    fitness = getattr(find_evaluator(toolbox), "fitness", None)
+    if fitness is not None and fitness.scored_cases is not None:
+        guide = Guide(fitness.scored_cases, association(fitness.scored_cases))
+        knots = fitness.guide_knots
         last = min(EVERY_SIZE_UP_TO, constraints.max_features)
         proposals = Proposals.of(guide, knots, [*given, guide.by_boosting, guide.alone], last)
     walk = GuidedWalk(toolbox, constraints, proposals, threshold)

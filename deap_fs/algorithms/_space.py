@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from deap_fs.algorithms._driver import Population, constraints_of, flipped, stream_of
+from deap_fs._toolboxes import stream_of
+from deap_fs.algorithms._driver import Population, constraints_of, flipped
 from deap_fs.evaluation import Bits
 from deap_fs.tools import in_use, repair
 

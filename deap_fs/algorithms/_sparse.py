@@ -9,6 +9,7 @@ from deap import base
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import check_count
+from deap_fs._toolboxes import stream_of
 from deap_fs.algorithms._crowding import crowded_tournament, survivors
 from deap_fs.algorithms._driver import (
     Driver,
@@ -18,7 +19,6 @@ from deap_fs.algorithms._driver import (
     Search,
     fittest,
     merit,
-    stream_of,
 )
 from deap_fs.algorithms._space import Space
 from deap_fs.evaluation import Bits, Budget, signature

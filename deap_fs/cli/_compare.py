@@ -136,7 +136,7 @@ def _imported(word: str) -> Callable[..., Any]:
 
 def _changed(asked: Invocation, **options: Any) -> Invocation:
     """Give the same options for one table. Those that only other commands have are None."""
-    context = asked._context
+    context = asked.context
     params = defaultdict(lambda: None, {**context.params, "example": None, **options})
     return Invocation(SimpleNamespace(command=context.command, params=params))
 

@@ -22,33 +22,33 @@ class Invocation:
     """A command's options, as attributes."""
 
     def __init__(self, context: Any) -> None:
-        self._context = context
+        self.context = context
 
     def __getattr__(self, name: str) -> Any:
         try:
-            return self._context.params[name]
+            return self.context.params[name]
         except KeyError:
             raise AttributeError(name) from None
 
     def get(self, name: str) -> Any:
         """Give an option's value, or None if this command does not have it."""
-        return self._context.params.get(name)
+        return self.context.params.get(name)
 
     def flags(self) -> dict[str, str]:
         """Map the name of each Python parameter to this command's flag for it."""
-        flags = {option.name: option.opts[0] for option in self._context.command.params}
+        flags = {option.name: option.opts[0] for option in self.context.command.params}
         return flags | {name: flags[own] for name, own in _FLAG_NAMES.items() if own in flags}
 
     def given(self, **options: str) -> dict[str, Any]:
         """Map each parameter to the value of the option that it names, if that was given."""
-        values = {parameter: self._context.params[name] for parameter, name in options.items()}
+        values = {parameter: self.context.params[name] for parameter, name in options.items()}
         return {parameter: value for parameter, value in values.items() if value is not None}
 
     def command(self, **settled: Any) -> str:
         """Spell a command that repeats the answer. `settled` options replace those typed."""
-        words = ["deap-fs", self._context.command.name]
-        for parameter in self._context.command.params:
-            value = settled.get(parameter.name, self._context.params[parameter.name])
+        words = ["deap-fs", self.context.command.name]
+        for parameter in self.context.command.params:
+            value = settled.get(parameter.name, self.context.params[parameter.name])
             if parameter.name in _NO_EFFECT_ON_THE_ANSWER or value is None:
                 continue
             if parameter.param_type_name == "argument":

@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 from deap import base, tools
 
+from deap_fs._toolboxes import evaluator_of, stream_of
 from deap_fs.algorithms import Population
 from deap_fs.evaluation import BudgetSpent, signature
 from deap_fs.study import SEARCHES, Searcher, call_own_search
@@ -25,9 +26,9 @@ _SET_THEIR_OWN_START = (
 
 def spend_budget(searcher: Searcher, toolbox: base.Toolbox, seed: int) -> tuple[int, str]:
     """Give the number of starts, and why there were no more. The toolbox's ledger has the rest."""
-    ledger, registered = toolbox._evaluator.ledger, dict(vars(toolbox))
+    ledger, registered = evaluator_of(toolbox).ledger, dict(vars(toolbox))
     budget = ledger.budget
-    n_features, size = toolbox._evaluator.fitness.n_features, searcher.population_size
+    n_features, size = evaluator_of(toolbox).fitness.n_features, searcher.population_size
     budget.max_revisits = max(PATIENCE, 5 * size, 2 * n_features)
     ledger.start()
     starts = idle = 0
@@ -63,7 +64,7 @@ def _start(
     many = len(population[0].fitness.weights) > 1
     hall = tools.ParetoFront() if many else tools.HallOfFame(1)
     # The stream's lock keeps other threads away from NumPy's global state too.
-    with toolbox._stream:
+    with stream_of(toolbox):
         state = np.random.get_state()
         np.random.seed(np.random.SeedSequence(seed).generate_state(1))
         try:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from deap_fs._errors import InputError
-from deap_fs._toolboxes import make_toolbox
+from deap_fs._toolboxes import evaluator_of, make_toolbox
 from deap_fs.comparison._design import Design
 from deap_fs.comparison._entrants import Entrant
 from deap_fs.comparison._restarts import spend_budget
@@ -89,7 +89,7 @@ def _search(trial: Trial, searcher: Searcher, design: Design, seed: int) -> RunO
     # This also loads the compiled code, so that the first run's time is like the others'.
     limits = _limits(trial, design)
     toolbox = make_toolbox(trial.fitness, False, rules, objectives, None, seed)
-    ledger = toolbox._evaluator.open_ledger(design.max_evaluations, design.max_seconds)
+    ledger = evaluator_of(toolbox).open_ledger(design.max_evaluations, design.max_seconds)
     started = time.perf_counter()
     starts, stopped = spend_budget(searcher, toolbox, seed)
     seconds = time.perf_counter() - started
@@ -133,7 +133,7 @@ def _limits(trial: Trial, design: Design) -> list[float]:
         "cost": trial.table.problem.constraints.costs.sum(),
     }
     if trial.table.learner.built_in:
-        measures = fitness._measure_masks(np.ones((1, fitness.n_features), bool))[0]
-        limits |= dict(zip(fitness._measures, measures, strict=False))
+        measures = fitness.measure_masks(np.ones((1, fitness.n_features), bool))[0]
+        limits |= dict(zip(fitness.measure_names, measures, strict=False))
     limits["error"] = trial.guess_error
     return [float(limits[name]) or 1.0 for name in design.front_objectives]

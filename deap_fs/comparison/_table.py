@@ -111,9 +111,9 @@ class Trial:
         # The fitness will not do here: it chooses widths and thresholds on the rows it scores.
         outputs = learner.predictor(self.train, columns).predict(self.test)
         fitness: Any = self.fitness
-        if score.needs_threshold and getattr(fitness, "_score", None) is not None:
-            inner = np.vstack(fitness._outputs(columns))
-            outputs = with_factors(outputs, choose_factors(score, fitness._held_out, inner))
+        if score.needs_threshold and getattr(fitness, "chosen_score", None) is not None:
+            inner = np.vstack(fitness.test_outputs(columns))
+            outputs = with_factors(outputs, choose_factors(score, fitness.test_target, inner))
         return score.perfect - score.value(self.table.problem.cases.target.take(self.test), outputs)
 
 

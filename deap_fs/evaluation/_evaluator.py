@@ -34,7 +34,7 @@ class Objectives:
                 "objectives must be 'error' and at most two more, such as ('error', 'size'); "
                 f"got {self.names!r}."
             )
-        known = ["size", "cost", *fitness._measures[1:]]
+        known = ["size", "cost", *fitness.measure_names[1:]]
         for place, name in zip(("second", "third"), self.names[1:], strict=False):
             check_choice(f"The {place} objective", name, known)
             known.remove(name)
@@ -48,10 +48,10 @@ class _Measure:
     weights: bool
 
     def __call__(self, genes: bytes) -> Floats:
-        shape = (-1, self.fitness._n_genes)
+        shape = (-1, self.fitness.n_genes)
         if self.weights:
-            return self.fitness._measure(np.frombuffer(genes).reshape(shape).copy())
-        return self.fitness._measure_masks(np.frombuffer(genes, np.bool_).reshape(shape))
+            return self.fitness.measure_genes(np.frombuffer(genes).reshape(shape).copy())
+        return self.fitness.measure_masks(np.frombuffer(genes, np.bool_).reshape(shape))
 
 
 class Evaluator:
@@ -71,11 +71,11 @@ class Evaluator:
         self.constraints, self.objectives = constraints, objectives
         self.cache = Cache()
         self.on_measured: Callable[[dict[bytes, list[float]]], None] | None = None
-        self._n_genes = fitness._n_genes
+        self.n_genes = fitness.n_genes
         self._measure = _Measure(fitness, weights)
         self.pooled = pool is not None
         self._dispatcher = None if pool is None else Dispatcher(pool, self._measure)
-        self._chunk = max(1, min(_MAX_CHROMOSOMES_A_CALL, _MAX_GENES_A_CALL // self._n_genes))
+        self._chunk = max(1, min(_MAX_CHROMOSOMES_A_CALL, _MAX_GENES_A_CALL // self.n_genes))
         self._worst = (WORST,) * len(objectives.names)
         self._accepted: set[type] = {type(None)}
 
@@ -152,9 +152,9 @@ class Evaluator:
             self._accept(kind)
         if not self.weights and isinstance(individual, bytearray):
             genes = bytes(individual)
-            if len(genes) == self._n_genes and not genes.translate(None, b"\0\1"):
+            if len(genes) == self.n_genes and not genes.translate(None, b"\0\1"):
                 return genes, genes
-        row = self.fitness._checked(individual, self.weights)
+        row = self.fitness.checked_genes(individual, self.weights)
         mask = columns_used(row, self.fitness.n_features).tobytes()
         return (row.tobytes() if self.weights else mask), mask
 
@@ -203,4 +203,4 @@ class Evaluator:
             return float(mask.count(1))
         if name == "cost":
             return self.constraints.cost(np.frombuffer(mask, np.bool_))
-        return measures[self.fitness._measures.index(name)]
+        return measures[self.fitness.measure_names.index(name)]

@@ -20,7 +20,7 @@ _MAX_BATCH_GENES = 2**20
 def can_try_flips(evaluator: Evaluator) -> bool:
     return (
         isinstance(evaluator.fitness, PairFitness)
-        and evaluator.fitness._score is None
+        and evaluator.fitness.chosen_score is None
         and evaluator.constraints.unconstrained
         and len(evaluator.objectives.names) == 1
         and not evaluator.pooled
@@ -69,7 +69,7 @@ def try_flips(
         measured = {}
         if missing:
             # The bar lies just above the error, so that the batch also ends at a tie with 0.
-            found = fitness._measure_until(
+            found = fitness.measure_until(
                 masks, error + sys.float_info.min, [one[3] for one in missing]
             )
             for place, (_, gene, key, _) in enumerate(missing):

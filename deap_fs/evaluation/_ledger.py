@@ -52,7 +52,7 @@ class BudgetSpent(BaseException):
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
-        self._values: list[Any] = []  # Of the first candidates of the batch, which still fitted.
+        self.values_so_far: list[Any] = []  # Of the batch's first candidates, which still fitted.
 
 
 class Entry(NamedTuple):
@@ -122,7 +122,7 @@ class Ledger:
             budget.numbers[self._read(asked[0])[0]] = self.evaluations + 1
             return self._recorded(asked, score(asked))
         spent = BudgetSpent(f"{_REASONS[budget.stopped]}; toolbox.result() has the best so far.")
-        spent._values = values
+        spent.values_so_far = values
         raise spent
 
     def _recorded(self, individuals: list[Any], values: list[Values]) -> list[Values]:

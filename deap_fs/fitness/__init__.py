@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
-from deap_fs.fitness._base import WORST, Fitness, is_scored
+from deap_fs.fitness._base import PUBLIC_MEMBERS, WORST, Fitness, is_scored
 from deap_fs.fitness._boosting import BoostingFitness
 from deap_fs.fitness._c45 import C45Fitness, check_classes
 from deap_fs.fitness._function import FunctionFitness

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,9 @@ It is finite because DEAP ranks NaN above real scores, and infinity breaks NSGA-
 distance. Scaling and statistics leave it out.
 """
 
+PUBLIC_MEMBERS = ("__init__", "__call__", "n_features", "sigma_", "tested_features")
+"""What users may rely on in a fitness. Its other plain names are for the rest of the package."""
+
 
 def is_scored(error: float) -> bool:
     """Return False for `WORST`, even if DEAP has rounded it by applying a weight."""
@@ -27,18 +31,18 @@ class Fitness(ABC):
 
     feature_names: tuple[str, ...]
 
-    _measures: tuple[str, ...] = ("error",)
-    _takes_weights = False
-    _cases: Cases | None = None  # The rows from which cheap models may propose subsets.
-    _knots: int | str | None = "auto"  # Those of the cheap model that is most like this one.
+    measure_names: tuple[str, ...] = ("error",)
+    takes_weights = False
+    scored_cases: Cases | None = None  # The rows from which cheap models may propose subsets.
+    guide_knots: int | str | None = "auto"  # Those of the cheap model that is most like this one.
 
     @property
     def n_features(self) -> int:
         """The number of columns to choose from."""
         return len(self.feature_names)
 
-    @property
-    def _n_genes(self) -> int:
+    @cached_property
+    def n_genes(self) -> int:
         return self.n_features
 
     @abstractmethod
@@ -48,7 +52,11 @@ class Fitness(ABC):
         Several threads may call this at once. NaN stands for a chromosome that failed.
         """
 
-    def _measure_masks(self, masks: NDArray[np.bool_]) -> Floats:
+    def measure_genes(self, genes: Floats) -> Floats:
+        """Call `_measure`, which is the one method that a subclass must write."""
+        return self._measure(genes)
+
+    def measure_masks(self, masks: NDArray[np.bool_]) -> Floats:
         return self._measure(masks.astype(float))
 
     def __call__(self, genes: Sequence[float]) -> float:
@@ -66,22 +74,22 @@ class Fitness(ABC):
         error : float
             Lower is better. It is 1e30 if all genes are 0 or the subset cannot be scored.
         """
-        row = self._checked(genes, weights=self._takes_weights)
+        row = self.checked_genes(genes, weights=self.takes_weights)
         if not row.any():
             return WORST
         is_mask = ((row == 0) | (row == 1)).all()
-        measures = self._measure_masks(row[None] != 0) if is_mask else self._measure(row[None])
+        measures = self.measure_masks(row[None] != 0) if is_mask else self._measure(row[None])
         error = float(measures[0, 0])
         return error if error < WORST else WORST
 
-    def _checked(self, genes: Sequence[float], weights: bool) -> Floats:
+    def checked_genes(self, genes: Sequence[float], weights: bool) -> Floats:
         try:
             row = np.array(list(genes), dtype=float)
         except (TypeError, ValueError) as error:
             raise InputError(f"A chromosome must be a sequence of numbers: {error}.") from None
-        if row.shape != (self._n_genes,):
+        if row.shape != (self.n_genes,):
             found = len(row) if row.ndim == 1 else f"shape {row.shape}"
-            raise InputError(f"A chromosome needs {self._n_genes} genes; got {found}.")
+            raise InputError(f"A chromosome needs {self.n_genes} genes; got {found}.")
         if weights and not np.isfinite(row).all():
             raise InputError("Weights must be finite numbers.")
         if not weights and not ((row == 0) | (row == 1)).all():

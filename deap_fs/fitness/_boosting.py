@@ -78,7 +78,7 @@ class BoostingFitness(ModelFitness):
         self._bind(cases, list_splits(cases, cv, random_state), settings, score)
 
     @classmethod
-    def _on(
+    def from_cases(
         cls, cases: Cases, splits: Sequence[Split], settings: Boosting, score: Score | None = None
     ) -> Self:
         fitness = cls.__new__(cls)
@@ -96,10 +96,10 @@ class BoostingFitness(ModelFitness):
         totals = [sum(fit.loss for fit in self._validate(np.flatnonzero(mask))) for mask in genes]
         return np.array(totals, dtype=float).reshape(-1, 1) / len(self._splits)
 
-    def _outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
+    def test_outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
         return [fit.outputs for fit in self._validate(columns)]
 
-    def _gains(self, columns: Indices) -> Floats:
+    def gains(self, columns: Indices) -> Floats:
         """The total split gain of each of these columns, averaged over the splits."""
         return np.mean([fit.gains for fit in self._validate(columns)], axis=0)
 

@@ -42,7 +42,7 @@ class C45Fitness(ModelFitness):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    _measures: tuple[str, ...] = ("error", "nodes")
+    measure_names: tuple[str, ...] = ("error", "nodes")
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class C45Fitness(ModelFitness):
         )
 
     @classmethod
-    def _on(
+    def from_cases(
         cls,
         cases: Cases,
         splits: list[Split] | None,
@@ -94,7 +94,7 @@ class C45Fitness(ModelFitness):
         if score is None and cases.target.weights is not None:
             score = SCORES["misclassification"]
         self._hold(cases, splits or (), score)
-        self._measures = self._measures if score is None else ("error",)
+        self.measure_names = self.measure_names if score is None else ("error",)
         self._whole = Grower(cases, min_cases, confidence)
         self._folds = [
             (
@@ -118,7 +118,7 @@ class C45Fitness(ModelFitness):
         names : list of str
             The columns that the tree splits on.
         """
-        tree = self._whole.tree(np.flatnonzero(self._checked(mask, weights=False)))
+        tree = self._whole.tree(np.flatnonzero(self.checked_genes(mask, weights=False)))
         return [self.feature_names[column] for column in tree.tested]
 
     def _own_measures(self, genes: Floats) -> Floats:
@@ -126,7 +126,7 @@ class C45Fitness(ModelFitness):
             -1, 2
         )
 
-    def _outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
+    def test_outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
         return [grower.tree(columns).shares(values) for grower, values, _ in self._folds]
 
     def _error_and_nodes(self, columns: Indices) -> tuple[float, float]:

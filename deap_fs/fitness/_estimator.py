@@ -131,7 +131,7 @@ class EstimatorFitness(Fitness):
             self._target = as_target(state["_y"], task_of(self._estimator))
 
     @classmethod
-    def _on(cls, *bound: Any) -> Self:
+    def from_cases(cls, *bound: Any) -> Self:
         """Skip the checks of the input. The arguments are those of `_bind`."""
         fitness = cls.__new__(cls)
         fitness._bind(*bound)
@@ -162,7 +162,7 @@ class EstimatorFitness(Fitness):
         self._can_work = True
         return float(np.mean(scores))
 
-    def _outputs(self, columns: Indices) -> list[Floats]:
+    def test_outputs(self, columns: Indices) -> list[Floats]:
         """For each split, `[test row, class]` probabilities or `[test row, 1]` predictions."""
         X, outputs = take(self._X, columns=columns), []
         for train, test in self._splits:
@@ -171,7 +171,7 @@ class EstimatorFitness(Fitness):
         return outputs
 
     @cached_property
-    def _cases(self) -> Cases | None:  # type: ignore[override]
+    def scored_cases(self) -> Cases | None:  # type: ignore[override]
         """What the cells may hold is up to the estimator, so cheap models may not read them."""
         if is_sparse(self._X) or self._passed.own_target is not None:
             return None

@@ -35,7 +35,7 @@ class FunctionFitness(Fitness):
     (1.0,)
     """
 
-    _takes_weights = True
+    takes_weights = True
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class FunctionFitness(Fitness):
     def _measure(self, genes: Floats) -> Floats:
         return self._apply(genes)
 
-    def _measure_masks(self, masks: NDArray[np.bool_]) -> Floats:
+    def measure_masks(self, masks: NDArray[np.bool_]) -> Floats:
         return self._apply(masks)
 
     def _apply(self, chromosomes: NDArray[Any]) -> Floats:

@@ -36,12 +36,12 @@ class Guide:
     def by_boosting(self) -> Indices:
         """Rank by recursive elimination on the gains of boosted trees."""
         folds = inner_folds(self._cases, np.random.default_rng(0), _MAX_RANKING_ROWS)
-        booster = BoostingFitness._on(self._cases, folds[:3], Boosting())
+        booster = BoostingFitness.from_cases(self._cases, folds[:3], Boosting())
         ranking = np.searchsorted(self._seen, self.alone[: len(self._seen)])
         n_left = len(ranking)
         while n_left > 1:
             left = ranking[:n_left]
-            ranking[:n_left] = left[np.argsort(-booster._gains(left), kind="stable")]
+            ranking[:n_left] = left[np.argsort(-booster.gains(left), kind="stable")]
             n_left -= max(1, n_left // (2 if n_left > 100 else 4))
         return self._completed(ranking)
 

@@ -104,12 +104,12 @@ class LinearFitness(ModelFitness):
         if not is_scored(np.ptp(cases.target.values) ** 2):
             raise InputError("The target is too large to square; rescale it.")
         self._hold(cases, splits, score)
-        self._knots = knots
+        self.guide_knots = knots
         design = Design.of(cases, knots, robust, cases.target.weights)
-        self._scorer = RidgeScorer(design, splits, alpha)
+        self.scorer = RidgeScorer(design, splits, alpha)
 
     @classmethod
-    def _on(
+    def from_cases(
         cls,
         cases: Cases,
         splits: Sequence[Split],
@@ -123,11 +123,11 @@ class LinearFitness(ModelFitness):
         return fitness
 
     def _own_measures(self, genes: Floats) -> Floats:
-        return self._scorer.errors(genes != 0)[:, None]
+        return self.scorer.errors(genes != 0)[:, None]
 
-    def _outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
-        raw = self._scorer.outputs(np.sort(columns))
-        if not self._held_out.n_classes:
+    def test_outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
+        raw = self.scorer.outputs(np.sort(columns))
+        if not self.test_target.n_classes:
             return raw
-        calibration = Calibration.fit(self._held_out, np.vstack(raw))
+        calibration = Calibration.fit(self.test_target, np.vstack(raw))
         return [calibration.probabilities(part) for part in raw]

@@ -11,12 +11,16 @@ from deap_fs.tables import Cases, Floats, Indices, LeaveOut, Splits, Target
 
 
 class ModelFitness(Fitness):
-    """Scores a chromosome by the model's own loss or, if `_score` is set, by that."""
+    """Scores a chromosome by the model's own loss or, if `chosen_score` is set, by that."""
 
-    _score: Score | None = None
+    chosen_score: Score | None = None
 
     def _hold(self, cases: Cases, splits: Splits, score: Score | None = None) -> None:
-        self.feature_names, self._cases, self._score = cases.table.schema.names, cases, score
+        self.feature_names, self.scored_cases, self.chosen_score = (
+            cases.table.schema.names,
+            cases,
+            score,
+        )
         self._tests = (
             [np.arange(cases.n_rows)]
             if isinstance(splits, LeaveOut)
@@ -28,20 +32,20 @@ class ModelFitness(Fitness):
         """`_measure`, by the model's own loss."""
 
     @abstractmethod
-    def _outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
+    def test_outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
         """For each split, `[test row, class]` probabilities or `[test row, 1]` predictions."""
 
     @cached_property
-    def _held_out(self) -> Target:
+    def test_target(self) -> Target:
         """The target of the test rows, split after split."""
-        assert self._cases is not None
-        return self._cases.target.take(np.concatenate(self._tests))
+        assert self.scored_cases is not None
+        return self.scored_cases.target.take(np.concatenate(self._tests))
 
     def _measure(self, genes: Floats) -> Floats:
-        if (score := self._score) is None:
+        if (score := self.chosen_score) is None:
             return self._own_measures(genes)
         used = ((np.flatnonzero(row), row[row != 0]) for row in genes)
-        return np.array([[-self._value(score, self._outputs(*one))] for one in used])
+        return np.array([[-self._value(score, self.test_outputs(*one))] for one in used])
 
     def _value(self, score: Score, outputs: list[Floats]) -> float:
         """Give the mean over the splits, as scikit-learn does.
@@ -51,10 +55,10 @@ class ModelFitness(Fitness):
         if not score.needs_threshold:
             ends = np.cumsum([len(part) for part in outputs])
             targets = (
-                self._held_out.take(np.arange(e - len(o), e))
+                self.test_target.take(np.arange(e - len(o), e))
                 for e, o in zip(ends, outputs, strict=True)
             )
             value = float(np.mean(list(map(score.value, targets, outputs))))
             if not np.isnan(value):
                 return value
-        return best_value(score, self._held_out, np.vstack(outputs))
+        return best_value(score, self.test_target, np.vstack(outputs))

@@ -24,7 +24,7 @@ from deap_fs.tables import (
 
 
 class PairFitness(ModelFitness):
-    _takes_weights = True
+    takes_weights = True
 
     def _bind(
         self, cases: Cases, splits: Splits, model: PairModel, score: Score, sigma: float | str
@@ -40,12 +40,12 @@ class PairFitness(ModelFitness):
             self._tests = [test for _, test in splits.listed()]
         if sigma == "once":
             sigma = search_sigma(self._scorer, cases.n_features, loss)
-        self._sigma = None if isinstance(sigma, str) else float(sigma)
-        each_width = self._sigma is None and not model.n_neighbors
-        self._rule = self._scorer.rule(loss, self._sigma, N_WIDTHS if each_width else 1)
+        self.fixed_sigma = None if isinstance(sigma, str) else float(sigma)
+        each_width = self.fixed_sigma is None and not model.n_neighbors
+        self._rule = self._scorer.rule(loss, self.fixed_sigma, N_WIDTHS if each_width else 1)
 
     @classmethod
-    def _on(
+    def from_cases(
         cls, cases: Cases, splits: Splits, model: PairModel, score: Score, sigma: float | str
     ) -> Self:
         fitness = cls.__new__(cls)
@@ -56,18 +56,18 @@ class PairFitness(ModelFitness):
         errors = self._scorer.errors(genes, self._rule)[:, :1]
         return errors + self._offset if self._offset else errors
 
-    def _outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
-        assert self._cases is not None
+    def test_outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
+        assert self.scored_cases is not None
         genes = np.zeros(self.n_features)
         genes[columns] = 1 if weights is None else weights
-        rung = self._rung(genes) if self._rule.rungs > 1 else 0
+        rung = self.best_rung(genes) if self._rule.rungs > 1 else 0
         outputs = self._scorer.outputs_by_split(
-            genes, self._scorer.rule(sigma=self._sigma, rung=rung)
+            genes, self._scorer.rule(sigma=self.fixed_sigma, rung=rung)
         )
-        _, centre, spread = standardised_target(self._cases.target)
+        _, centre, spread = standardised_target(self.scored_cases.target)
         return [part * spread + centre for part in outputs]
 
-    def _measure_until(self, masks: Floats, error: float, penalties: list[float]) -> list[float]:
+    def measure_until(self, masks: Floats, error: float, penalties: list[float]) -> list[float]:
         """Score masks in order. Stop after one whose error plus penalty may be below `error`."""
         offset = self._offset
         # The margin covers rounding: stopping early costs only another call.
@@ -76,7 +76,7 @@ class PairFitness(ModelFitness):
         found = self._scorer.errors(masks[: len(bars)], self._rule, bars).tolist()
         return [value + offset for value, _ in found]
 
-    def _rung(self, genes: Floats) -> int:
+    def best_rung(self, genes: Floats) -> int:
         """Return the index of the kernel width (see `N_WIDTHS`) that gives the lowest error."""
         return int(self._scorer.errors(genes[None], self._rule)[0, 1])
 
@@ -140,7 +140,7 @@ class PNNFitness(PairFitness):
     @property
     def sigma_(self) -> float | None:
         """The kernel width in use, or None if it is chosen for each subset."""
-        return self._sigma
+        return self.fixed_sigma
 
 
 @shared_docs

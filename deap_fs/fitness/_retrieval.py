@@ -84,7 +84,7 @@ class RetrievalFitness(Fitness):
     True
     """
 
-    _takes_weights = True
+    takes_weights = True
 
     def __init__(
         self,
@@ -115,7 +115,7 @@ class RetrievalFitness(Fitness):
         self._bind(cases, splits, settings, fixed, scoring, declared)
 
     @classmethod
-    def _on(
+    def from_cases(
         cls,
         cases: Cases,
         splits: list[Split],
@@ -147,18 +147,18 @@ class RetrievalFitness(Fitness):
             for train, test in splits
         ]
 
-    @property
-    def _n_genes(self) -> int:
+    @cached_property
+    def n_genes(self) -> int:
         return self.n_features * (2 if self._fixed is None else 1)
 
-    def _decode(self, genes: Floats) -> tuple[Indices, Floats]:
+    def decode(self, genes: Floats) -> tuple[Indices, Floats]:
         """Return the index's columns and the weights that a chromosome stands for."""
         if self._fixed is not None:
             return self._fixed, np.abs(genes)
         return np.flatnonzero(genes[: self.n_features] >= 0.5), np.abs(genes[self.n_features :])
 
     def _measure(self, genes: Floats) -> Floats:
-        return np.array([self._error(*self._decode(row)) for row in genes]).reshape(-1, 1)
+        return np.array([self._error(*self.decode(row)) for row in genes]).reshape(-1, 1)
 
     def _error(self, columns: Indices, weights: Floats) -> float:
         if not weights.any():

@@ -24,7 +24,9 @@ class BoostingLearner(Learner):
         return self.score is None or self.score.compiled
 
     def fitness(self, rows: Indices, columns: Indices, splits: Sequence[Split]) -> BoostingFitness:
-        return BoostingFitness._on(self.cases.take(rows, columns), splits, self.model, self.score)
+        return BoostingFitness.from_cases(
+            self.cases.take(rows, columns), splits, self.model, self.score
+        )
 
     def predictor(
         self, rows: Indices, columns: Indices, weights: Floats | None = None

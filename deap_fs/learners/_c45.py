@@ -22,7 +22,7 @@ class TreeLearner(Learner):
 
     def fitness(self, rows: Indices, columns: Indices, splits: list[Split]) -> Fitness:
         cases = self.cases.take(rows, columns)
-        return C45Fitness._on(
+        return C45Fitness.from_cases(
             cases, None if self.estimated else splits, self.min_cases, score=self.score
         )
 

@@ -27,7 +27,7 @@ class EstimatorLearner(Learner):
 
     def fitness(self, rows: Indices, columns: Indices, splits: Sequence[Split]) -> Fitness:
         X, y = take(self.X, rows, columns), self.cases.target.take(rows)
-        return EstimatorFitness._on(
+        return EstimatorFitness.from_cases(
             self.estimator, X, y, self.scoring, splits, self.passed.take(rows)
         )
 
@@ -96,7 +96,7 @@ class WeightedEstimatorLearner(EstimatorLearner):
 
 
 class _WeightedEstimatorFitness(Fitness):
-    _takes_weights = True
+    takes_weights = True
 
     def __init__(
         self, learner: EstimatorLearner, rows: Indices, columns: Indices, splits: Sequence[Split]

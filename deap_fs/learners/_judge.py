@@ -43,7 +43,7 @@ class Judge(Fitness):
     @property
     def knots(self) -> Knots:
         """Those of the cheap model that is most like this one."""
-        return self._fitness._knots
+        return self._fitness.guide_knots
 
     @cached_property
     def guess(self) -> float:
@@ -59,7 +59,7 @@ class Judge(Fitness):
     def outputs(self, columns: Indices) -> Floats:
         if (key := np.sort(columns).tobytes()) in self._outputs:
             return self._outputs[key]
-        outputs = np.vstack(self._fitness._outputs(np.sort(columns)))
+        outputs = np.vstack(self._fitness.test_outputs(np.sort(columns)))
         # The user's estimator may be slow to fit again, and so is any model of a whole wide table.
         is_whole = len(columns) == self.n_features
         if is_whole or (not self.learner.built_in and len(self._outputs) < _MAX_KEPT_OUTPUTS):
@@ -106,5 +106,5 @@ class SecondOpinion(Fitness):
         self.feature_names, self._judges, self._share = judge.feature_names, (judge, other), share
 
     def _measure(self, genes: Floats) -> Floats:
-        own, other = (judge._measure(genes) for judge in self._judges)
+        own, other = (judge.measure_genes(genes) for judge in self._judges)
         return own + self._share * (other - own)

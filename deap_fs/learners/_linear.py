@@ -28,7 +28,7 @@ class LinearLearner(Learner):
 
     def fitness(self, rows: Indices, columns: Indices, splits: Sequence[Split]) -> LinearFitness:
         cases = self.cases.take(rows, columns)
-        return LinearFitness._on(cases, splits, self.knots, self.alpha, True, self.score)
+        return LinearFitness.from_cases(cases, splits, self.knots, self.alpha, True, self.score)
 
     def predictor(
         self, rows: Indices, columns: Indices, weights: Floats | None = None
@@ -39,9 +39,9 @@ class LinearLearner(Learner):
             return TablePredictor(self.cases.table, columns, model.predict)
         # Outputs for the training rows are too good, so the probabilities come from inner folds.
         folds = inner_folds(cases, np.random.default_rng(0), _MAX_CALIBRATION_ROWS)
-        inner = LinearFitness._on(cases, folds, self.knots, self.alpha, True)
-        raw = np.vstack(inner._scorer.outputs(np.arange(len(columns))))
-        calibration = Calibration.fit(inner._held_out, raw)
+        inner = LinearFitness.from_cases(cases, folds, self.knots, self.alpha, True)
+        raw = np.vstack(inner.scorer.outputs(np.arange(len(columns))))
+        calibration = Calibration.fit(inner.test_target, raw)
         return TablePredictor(
             self.cases.table, columns, lambda table: calibration.probabilities(model.predict(table))
         )

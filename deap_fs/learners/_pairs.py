@@ -43,7 +43,7 @@ class PairLearner(Learner):
 
     def fitness(self, rows: Indices, columns: Indices, splits: Splits) -> PairFitness:
         cases = self.cases.take(rows, columns)
-        return PairFitness._on(cases, splits, self.model, self.score, self.sigma)
+        return PairFitness.from_cases(cases, splits, self.model, self.score, self.sigma)
 
     def predictor(
         self, rows: Indices, columns: Indices, weights: Floats | None = None
@@ -64,7 +64,7 @@ class PairLearner(Learner):
                 part = self.cases.take(sample, columns[:1])
                 splits = inner_folds(part, np.random.default_rng(0), MAX_SEARCH_ROWS)
             fitness = tuner.fitness(sample, columns, splits)
-            sigma, rung = fitness._sigma, fitness._rung(genes)
+            sigma, rung = fitness.fixed_sigma, fitness.best_rung(genes)
         fitted = self.model.predictor(self.cases.take(rows, columns), genes, sigma, rung)
         return _PairPredictor(self.cases.table, columns, fitted)
 
@@ -74,7 +74,7 @@ class PairLearner(Learner):
             return self
         rows = subsample(self.cases, np.arange(self.cases.n_rows), max_rows, rng)
         split = random_halves(self.cases.take(rows), rng)
-        sigma = self.fitness(rows, np.arange(self.cases.n_features), [split])._sigma
+        sigma = self.fitness(rows, np.arange(self.cases.n_features), [split]).fixed_sigma
         return replace(self, sigma=float(f"{sigma:.4g}"))
 
     def guess_error(self, rows: Indices) -> float:

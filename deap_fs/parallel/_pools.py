@@ -65,10 +65,10 @@ class _Route(Protocol):
 
 class _ProcessRoute:
     def __init__(self, pool: ProcessPool, payload: Payload) -> None:
-        self._pool, self._payload, self.width = pool, payload, pool._width
+        self._pool, self._payload, self.width = pool, payload, pool.width
 
     def run(self, items: Sequence[Any]) -> _Results:
-        return self._pool._run(self._payload, items)
+        return self._pool.run_pickled(self._payload, items)
 
 
 def _route(pool: Pool, payload: Payload) -> _Route:

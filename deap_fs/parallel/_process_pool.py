@@ -65,7 +65,7 @@ class ProcessPool:
     """The pool that `process_pool` gives."""
 
     def __init__(self, width: int) -> None:
-        self._width = width
+        self.width = width
         self._tasks: SimpleQueue[_Task] = SimpleQueue()
         feeders: list[_Feeder] = []
         # This also runs when the pool is collected, and at exit, but never in a fork.
@@ -80,7 +80,7 @@ class ProcessPool:
     def map(self, function: Callable[[Any], Any], iterable: Iterable[Any]) -> list[Any]:
         """Return ``function(item)`` for each item, in order."""
         job = Payload(partial(under_settings, function))
-        results = dict(self._run(job, with_settings(iterable)))
+        results = dict(self.run_pickled(job, with_settings(iterable)))
         return [results[position] for position in range(len(results))]
 
     def close(self) -> None:
@@ -103,9 +103,9 @@ class ProcessPool:
         return type(None), ()
 
     def __repr__(self) -> str:
-        return f"process_pool({self._width})"
+        return f"process_pool({self.width})"
 
-    def _run(
+    def run_pickled(
         self, payload: Payload, items: Sequence[Any]
     ) -> Generator[tuple[int, Any], None, None]:
         self._check_open()

@@ -9,6 +9,7 @@ from typing import Any
 from deap import base, tools
 
 from deap_fs._errors import InputError
+from deap_fs._toolboxes import stream_of
 from deap_fs.algorithms import Population, fromGenerator
 from deap_fs.evaluation import BudgetSpent
 
@@ -29,7 +30,7 @@ def call_own_search(
     search = _as_algorithm(search)
     settings = {**_taken(search, offered), **params}
     # It may draw from the global `random` anywhere, so the seeded state stays in throughout.
-    with toolbox._stream, contextlib.suppress(BudgetSpent):
+    with stream_of(toolbox), contextlib.suppress(BudgetSpent):
         match search(*_arguments(search, population, toolbox), **settings):
             case (last, tools.Logbook() as logbook):
                 population[:] = last

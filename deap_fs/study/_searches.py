@@ -19,7 +19,7 @@ from deap_fs._errors import (
     check_range,
     check_settings_dict,
 )
-from deap_fs._toolboxes import make_toolbox
+from deap_fs._toolboxes import evaluator_of, make_toolbox
 from deap_fs.algorithms import (
     Population,
     check_subset_count,
@@ -139,7 +139,7 @@ class Searcher:
             if not genetic:
                 hall.update(population)
         else:
-            toolbox._evaluator.open_ledger(self.max_evaluations, self.max_seconds)
+            evaluator_of(toolbox).open_ledger(self.max_evaluations, self.max_seconds)
             logbook = run_own_search(self.search, population, toolbox, hall, self.params, stats)
         if not len(hall) or not is_scored(hall[0].fitness.values[0]):
             raise InputError(
@@ -209,7 +209,7 @@ def search_once(
     toolbox = make_toolbox(
         fitness, False, constraints, objectives, workers.pool if workers else None, seed
     )
-    with workers.saving_cache(toolbox._evaluator) if workers else contextlib.nullcontext():
+    with workers.saving_cache(evaluator_of(toolbox)) if workers else contextlib.nullcontext():
         hall = SmallestBest() if searcher.prefer_smaller and not front else None
         found = searcher.run(toolbox, stats, hall)
     if not front:

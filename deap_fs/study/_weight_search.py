@@ -21,7 +21,7 @@ _RELIEFF_NEIGHBORS = 10
 def plain_toolbox(fitness: Fitness, rng: np.random.Generator, pool: Any = None) -> base.Toolbox:
     """Give a toolbox with SUGAL's operators and no constraints."""
     rules = Constraints.none(fitness.n_features)
-    return make_toolbox(fitness, fitness._takes_weights, rules, Objectives(), pool, rng)
+    return make_toolbox(fitness, fitness.takes_weights, rules, Objectives(), pool, rng)
 
 
 def evolve(
@@ -32,7 +32,7 @@ def evolve(
     toolbox.register("individual", start)
     toolbox.register("select", tools.selTournament, tournsize=3)
     toolbox.register("mate", tools.cxUniform, indpb=0.5)
-    if fitness._takes_weights:
+    if fitness.takes_weights:
         toolbox.register("mutate", toolbox.mutate, indpb=_MUTATED_SHARE)
     return np.array(searcher.run(toolbox).hall[0], dtype=float)
 

@@ -21,13 +21,13 @@ def test_the_error_is_the_mean_weighted_loss_of_the_outputs(y, metric):
     fitness = BoostingFitness(X, y, cv=splits, sample_weight=weights)
     losses = [
         metric(y[test], outputs, sample_weight=weights[test])
-        for (_, test), outputs in zip(splits, fitness._outputs(ALL), strict=True)
+        for (_, test), outputs in zip(splits, fitness.test_outputs(ALL), strict=True)
     ]
     assert fitness([1] * 8) == pytest.approx(np.mean(losses))
 
 
 def test_the_real_columns_gain_most():
-    gains = BoostingFitness(X, Y, cv=3)._gains(ALL[::-1])[::-1]
+    gains = BoostingFitness(X, Y, cv=3).gains(ALL[::-1])[::-1]
     assert gains[:5].min() > 3 * gains[5:].max()
 
 

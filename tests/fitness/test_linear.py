@@ -72,7 +72,7 @@ def test_a_value_depends_on_the_subset_alone(alpha, n_features):
     rng = np.random.default_rng(0)
     masks = rng.random((30, n_features)) < rng.random((30, 1))
     masks[:, 0] = True
-    expected = fitness._measure_masks(masks)[:, 0].tolist()
+    expected = fitness.measure_masks(masks)[:, 0].tolist()
     assert fitness._measure(masks[::-1].astype(float))[::-1, 0].tolist() == expected
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(pickle.loads(pickle.dumps(fitness)), masks)) == expected
@@ -81,7 +81,10 @@ def test_a_value_depends_on_the_subset_alone(alpha, n_features):
 def test_the_raw_outputs_for_classes_give_the_error_and_are_ranked_as_their_probabilities():
     X, y = mixed_table(0, n_classes=3)
     fitness, columns = LinearFitness(X, y, "auto", cv=KFold(3)), np.array([0, 1, 4])
-    raw, chances = np.vstack(fitness._scorer.outputs(columns)), np.vstack(fitness._outputs(columns))
+    raw, chances = (
+        np.vstack(fitness.scorer.outputs(columns)),
+        np.vstack(fitness.test_outputs(columns)),
+    )
     assert fitness([1, 1, 0, 0, 1, 0]) == pytest.approx(((raw - np.eye(3)[y]) ** 2).sum() / 120)
     assert raw.sum(axis=1) == pytest.approx(1)
     assert chances.sum(axis=1) == pytest.approx(1)

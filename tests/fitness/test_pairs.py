@@ -72,7 +72,7 @@ def test_the_ladder_takes_the_best_of_six_widths(y):
     for genes in CHROMOSOMES:
         errors = [naive.pnn_error(X, y, genes, FOLDS, rung=rung) for rung in range(6)]
         assert fitness(genes) == pytest.approx(min(errors), abs=1e-4)
-        assert fitness._rung(np.array(genes, float)) == np.argmin(errors)
+        assert fitness.best_rung(np.array(genes, float)) == np.argmin(errors)
 
 
 def test_the_line_search_beats_a_scan_and_its_sigma_stays():

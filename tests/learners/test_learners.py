@@ -78,7 +78,7 @@ def test_a_fitness_gives_the_users_score_of_its_outputs(name):
     fitness = one.fitness(ROWS, EVERY, SPLITS)
     areas = [
         roc_auc_score(y[test], outputs[:, 1], sample_weight=weights[test])
-        for (_, test), outputs in zip(SPLITS, fitness._outputs(np.array([1, 3])), strict=True)
+        for (_, test), outputs in zip(SPLITS, fitness.test_outputs(np.array([1, 3])), strict=True)
     ]
     assert fitness([0, 1, 0, 1]) == pytest.approx(-np.mean(areas))
     assert (one.settings()["scoring"], one.guess_error(ROWS)) == ("roc_auc", pytest.approx(0.5))

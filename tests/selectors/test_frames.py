@@ -141,7 +141,7 @@ def test_a_fitness_has_the_names_and_the_error(name, convert):
     X, y = planted()
     make = getattr(deap_fs, f"{name}Fitness")
     plain, other = (make(one, y, cv=3) for one in (X, convert(X)))
-    genes = np.ones(plain._n_genes)
+    genes = np.ones(plain.n_genes)
     assert other.feature_names == tuple(X)
     assert other(genes) == pytest.approx(plain(genes))
 

@@ -95,14 +95,14 @@ def by_calls(population, toolbox, halloffame, verbose):
     ("budget", "most"), [({"max_evaluations": 55}, 55), ({"max_seconds": 0}, 1)]
 )
 def test_a_users_algorithm_ends_on_its_best_within_the_budget(search, budget, most, monkeypatch):
-    errors, measure = [], PairFitness._measure_masks
+    errors, measure = [], PairFitness.measure_masks
 
     def spy(self, masks):
         measures = measure(self, masks)
         errors.extend(measures[:, 0])
         return measures
 
-    monkeypatch.setattr(PairFitness, "_measure_masks", spy)
+    monkeypatch.setattr(PairFitness, "measure_masks", spy)
     selector = WrapperSelector(search=search, random_state=0, **budget).fit(*planted(n_noise=12))
     assert most - 1 <= len(errors) <= most
     assert selector.error_ == min(errors)

@@ -44,7 +44,7 @@ def meter(monkeypatch):
         return counted
 
     meter.calls, meter.last = 0, None
-    for name in ("_measure", "_measure_masks"):
+    for name in ("_measure", "measure_masks"):
         monkeypatch.setattr(PairFitness, name, meter(getattr(PairFitness, name)))
     return meter
 

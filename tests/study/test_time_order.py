@@ -27,13 +27,13 @@ def splits(watch, monkeypatch):
     inner, outer = [], watch(Folds, "training_rows")
     for kind in (BoostingFitness, EstimatorFitness, LinearFitness, PairFitness):
 
-        def spy(*args, make=kind._on, own=kind is EstimatorFitness):
+        def spy(*args, make=kind.from_cases, own=kind is EstimatorFitness):
             target, listed = (args[2], args[4]) if own else (args[0].target, args[1])
             rows = np.array([ROW_OF[value] for value in target.values])
             inner.extend((rows[train], rows[test]) for train, test in listed)
             return make(*args)
 
-        monkeypatch.setattr(kind, "_on", spy)
+        monkeypatch.setattr(kind, "from_cases", spy)
     return lambda: inner + [split for folds, _, _ in outer for split in folds.parts[:-1]]
 
 

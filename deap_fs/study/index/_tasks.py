@@ -78,7 +78,9 @@ class TuneIndex(Task[Indices]):
         fitness: Fitness
         if cases.target.n_classes:
             independent = cases.groups is None and cases.time is None
-            fitness = C45Fitness._on(cases, None if independent else splits, settings.min_cases)
+            fitness = C45Fitness.from_cases(
+                cases, None if independent else splits, settings.min_cases
+            )
         else:
             fitness = RegressionTreeFitness(cases, splits, settings)
         genes = evolve(study.recipe.searcher, fitness, lambda: Mask(map(int, _dense(n, rng))), rng)
@@ -97,7 +99,7 @@ class TuneWeights(Task[Floats]):
     def run(self, study: Study[IndexRecipe]) -> Floats:
         (columns, start), rng = self.screened, study.folds.rng("weights", self.number)
         sample = _sample(study, self.part, columns, rng)
-        fitness = RetrievalFitness._on(*sample, self.index_columns, study.recipe.scoring)
+        fitness = RetrievalFitness.from_cases(*sample, self.index_columns, study.recipe.scoring)
         return np.abs(
             evolve(study.recipe.searcher, fitness, lambda: Weights(near(start, rng)), rng)
         )
@@ -113,12 +115,12 @@ class TuneBoth(Task[Tuned]):
     def run(self, study: Study[IndexRecipe]) -> Tuned:
         (columns, start), rng = self.screened, study.folds.rng("both", self.number)
         sample = _sample(study, self.number, columns, rng)
-        fitness = RetrievalFitness._on(*sample, None, study.recipe.scoring)
+        fitness = RetrievalFitness.from_cases(*sample, None, study.recipe.scoring)
 
         def individual() -> Weights:
             return Weights(_dense(len(start), rng) + near(start, rng))
 
-        return Tuned(*fitness._decode(evolve(study.recipe.searcher, fitness, individual, rng)))
+        return Tuned(*fitness.decode(evolve(study.recipe.searcher, fitness, individual, rng)))
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class CutRanking(Task[Cut]):
 
         def measure(masks: Bits) -> tuple[Floats, Floats]:
             columns = np.flatnonzero(masks.any(axis=0))
-            errors = recipe.learner.fitness(rows, columns, splits)._measure_masks(masks[:, columns])
+            errors = recipe.learner.fitness(rows, columns, splits).measure_masks(masks[:, columns])
             penalties = recipe.penalty_on(rows) * masks.sum(axis=1)
             return errors[:, 0], np.nan_to_num(errors[:, 0], nan=np.inf) + penalties
 

@@ -134,7 +134,7 @@ def size_that_holds(
         for learner, share in models:
             fitness: Any = learner.fitness(rows, order, [(train, test)])
             blended += [
-                share * squared_errors(target, fitness._outputs(np.arange(size))[0])
+                share * squared_errors(target, fitness.test_outputs(np.arange(size))[0])
                 for size in sizes
             ]
         errors.append(blended)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from deap_fs._toolboxes import evaluator_of
 from deap_fs.evaluation import Constraints
 from deap_fs.filters import wvdm_contributions
 from deap_fs.learners import PairLearner
@@ -84,7 +85,7 @@ class EvolveAsPublished(Task[Floats]):
         cv = LeaveOut(study.folds.target_of(rows)[1]) if leaves_out else splits
         fitness = recipe.learner.fitness(rows, np.arange(study.problem.cases.n_features), cv)
         toolbox = plain_toolbox(fitness, rng, workers and workers.pool)
-        with workers.saving_cache(toolbox._evaluator) if workers else contextlib.nullcontext():
+        with workers.saving_cache(evaluator_of(toolbox)) if workers else contextlib.nullcontext():
             return np.abs(recipe.searcher.run(toolbox).hall[0])
 
 
