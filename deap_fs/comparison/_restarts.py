@@ -27,6 +27,7 @@ _SET_THEIR_OWN_START = (
 def spend_budget(searcher: Searcher, toolbox: base.Toolbox, seed: int) -> tuple[int, str]:
     """Give the number of starts, and why there were no more. The toolbox's ledger has the rest."""
     ledger, registered = evaluator_of(toolbox).ledger, dict(vars(toolbox))
+    assert ledger is not None
     budget = ledger.budget
     n_features, size = evaluator_of(toolbox).fitness.n_features, searcher.population_size
     budget.max_revisits = max(PATIENCE, 5 * size, 2 * n_features)
