@@ -20,10 +20,9 @@ from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import Layout
 from deap_fs.cli._new_file import NewFile
 from deap_fs.cli._output import print_note, stdout
-from deap_fs.cli._spelling import respelled
 from deap_fs.files import find_column
 from deap_fs.report import addition_document, as_json, print_addition
-from deap_fs.tables import Target
+from deap_fs.tables import Target, respelled
 
 
 def run(asked: Invocation) -> None:

@@ -13,10 +13,9 @@ from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import LAYOUT, Layout, damaged, load_document, load_layout
 from deap_fs.cli._new_file import NewFile
 from deap_fs.cli._output import RESULT, check_out_file, print_note, write_csv
-from deap_fs.cli._spelling import holds_text
 from deap_fs.cli._weighted import weighted_table
 from deap_fs.report import FORMAT, cells_as_csv, listed
-from deap_fs.tables import Schema
+from deap_fs.tables import Schema, holds_text
 
 _MAX_SIZES_NAMED = 100
 

@@ -10,9 +10,8 @@ from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import Layout, load_document, load_layout
 from deap_fs.cli._new_file import NewFile
 from deap_fs.cli._output import RESULT
-from deap_fs.cli._spelling import holds_text
 from deap_fs.report import FORMAT
-from deap_fs.tables import Indices
+from deap_fs.tables import Indices, holds_text
 
 
 def layout_of(folder: Path, store: CaseStore) -> Layout:

@@ -15,10 +15,9 @@ from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._labels import Labels, read_labels
 from deap_fs.cli._layout import Layout
 from deap_fs.cli._output import print_note
-from deap_fs.cli._spelling import holds_text, respelled
 from deap_fs.files import Untyped, find_column
 from deap_fs.report import listed
-from deap_fs.tables import Schema
+from deap_fs.tables import Schema, holds_text, respelled
 
 _MAX_NAMED = 5
 
