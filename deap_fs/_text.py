@@ -3,13 +3,41 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 # Some spreadsheets also take the full-width forms of the signs.
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20\t\r\n]")
 _NUMBER = re.compile(r"[+-](\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _REORDERS_TEXT = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
-_METRICS = {"r2": "R²", "roc_auc": "ROC AUC", "f1": "F1"}
+
+# Each score's name in a sentence, and what it is in plain words.
+_METRICS = {
+    "accuracy": ("accuracy", "the share of rows whose class is predicted right"),
+    "balanced_accuracy": (
+        "balanced accuracy",
+        "the share of each class that is predicted right, averaged over the classes",
+    ),
+    "f1": ("F1", "a mean of precision and recall for the positive class; 1 is perfect"),
+    "roc_auc": (
+        "ROC AUC",
+        "the chance that a row of a class is ranked above a row outside it; 1 is perfect",
+    ),
+    "average_precision": (
+        "average precision",
+        "how few rows of other classes rank above those of a class; 1 is perfect",
+    ),
+    "concordance": (
+        "concordance",
+        "the chance that, of two rows, the one with the earlier event gets the higher risk",
+    ),
+    "r2": ("R²", "the share of the target's variance that is predicted; 1 is perfect"),
+    "neg_log_loss": ("log loss", "the error of the predicted probabilities"),
+    "neg_mean_absolute_error": ("mean absolute error", "in the target's unit"),
+    "neg_root_mean_squared_error": ("RMSE", "the typical error, in the target's unit"),
+    "neg_mean_poisson_deviance": ("Poisson deviance", "the error of predicted counts"),
+    "neg_mean_gamma_deviance": ("gamma deviance", "the error relative to the predicted amount"),
+}
 
 
 def printable(text: str) -> str:
@@ -57,22 +85,49 @@ def p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else rounded(p, 3)
 
 
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def is_error(metric: str) -> bool:
+    """An error is stored negated, so that higher is better, but is shown as it is known."""
+    return metric.startswith("neg_")
+
+
 def metric_name(metric: str) -> str:
     """Spell a score's name for a sentence."""
-    if metric in _METRICS or not metric.isidentifier():
-        return _METRICS.get(metric, metric)
-    return re.sub("^neg_", "negated ", metric).replace("_", " ")
+    if metric in _METRICS:
+        return _METRICS[metric][0]
+    name = metric.removeprefix("neg_")
+    return name.replace("_", " ") if name.isidentifier() else name
+
+
+def metric_meaning(metric: str) -> str:
+    """Say in one sentence what a score is."""
+    name, better = metric_name(metric), f"{'lower' if is_error(metric) else 'higher'} is better"
+    if metric not in _METRICS:
+        return f"For {name}, {better}."
+    return f"{capitalized(name)} is {_METRICS[metric][1]}{f'; {better}' * is_error(metric)}."
 
 
 def score_text(value: float, metric: str = "") -> str:
-    """Give three decimals or, for an error in the target's unit, at least four digits."""
-    if (
-        not value
-        or not math.isfinite(value)
-        or (not metric.startswith("neg_") and abs(value) < 1000)
-    ):
+    return loss_text(-value if is_error(metric) else value, metric)
+
+
+def interval_text(limits: Sequence[float], metric: str) -> str:
+    """Give a score's interval, from the smaller figure to the larger."""
+    return " to ".join(score_text(one, metric) for one in sorted(limits, reverse=is_error(metric)))
+
+
+def loss_text(value: float, metric: str, beside: float | None = None) -> str:
+    """Give three decimals or, for an error, four digits: its own, or those of the score `beside`.
+
+    A loss is positive where the score is worse, so it keeps its sign for an error too.
+    """
+    size = abs(beside or value)
+    if not size or not math.isfinite(size) or (not is_error(metric) and size < 1000):
         return rounded(value, 3)
-    if not 1e-3 <= abs(value) < 1e12:
+    if not 1e-3 <= size < 1e12:
         return f"{value:.4g}"
-    places = 3 - math.floor(math.log10(abs(value)))
-    return rounded(value, max(places, 0) if abs(value) < 1e6 else places)
+    places = 3 - math.floor(math.log10(size))
+    return rounded(value, max(places, 0) if size < 1e6 else places)

@@ -43,10 +43,10 @@ def test_every_half_rounds_away_from_zero():
     [
         (0.8125, "accuracy", "0.813"),
         (-1e-9, "r2", "0.000"),
-        (-0.012345, "neg_log_loss", "-0.01235"),
-        (-31552.4, "neg_mean_absolute_error", "-31,552"),
-        (-995_537_628.0, "neg_mean_squared_error", "-995,500,000"),
-        (-2e100, "neg_mean_squared_error", "-2e+100"),
+        (-0.012345, "neg_log_loss", "0.01235"),
+        (-31552.4, "neg_mean_absolute_error", "31,552"),
+        (-995_537_628.0, "neg_mean_squared_error", "995,500,000"),
+        (-2e100, "neg_mean_squared_error", "2e+100"),
     ],
 )
 def test_a_score_has_the_digits_that_its_unit_needs(value, metric, text):

@@ -124,6 +124,7 @@ def select(
     seed: option.Seed = 0,
     jobs: option.Jobs = -1,
     scheduler: option.Scheduler = None,
+    details: option.Details = False,
 ) -> None:
     """Find the columns that matter, and check the answer on rows that the search never saw."""
     _run(context)

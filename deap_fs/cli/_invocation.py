@@ -4,7 +4,7 @@ import os
 import shlex
 from typing import Any
 
-_NO_EFFECT_ON_THE_ANSWER = ("jobs", "scheduler", "out", "json")
+_NO_EFFECT_ON_THE_ANSWER = ("jobs", "scheduler", "out", "json", "details")
 
 # The Python parameters whose flag has another name.
 _FLAG_NAMES = {

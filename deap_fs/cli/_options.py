@@ -56,6 +56,10 @@ Out = Annotated[
     _option("Save the results here. The same command resumes a broken run.", None, "DIR"),
 ]
 Json = Annotated[bool, _option("Print JSON in place of a table.", None, None, "--json")]
+Details = Annotated[
+    bool,
+    _option("Also print every size, score and p-value.", None, None, "--details"),
+]
 
 Nominal = Annotated[
     list[str] | None, _option("Read a column as labels, not numbers. Repeatable.", _FILE, "COLUMN")

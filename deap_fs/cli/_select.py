@@ -73,7 +73,7 @@ def run(asked: Invocation) -> None:
     deliver(
         asked,
         document,
-        lambda out: print_selection(out, result, given.heading),
+        lambda out: print_selection(out, result, given.heading, asked.details),
         files,
         given.started,
     )

@@ -20,7 +20,7 @@ def selection_document(result: Selection, target: str, dropped: int) -> dict[str
         {"frequency": frequency, "p_value": _rounded(p_value), "verdict": verdict}
         for frequency, p_value, verdict in columns
     ]
-    for name, values in result.role_fields().items():
+    for name, values in (result.advice_fields() | result.role_fields()).items():
         for feature, value in zip(features, values, strict=True):
             feature[name] = _rounded(value) if name in ("q_value", "p_needed") else value
     return {
@@ -32,7 +32,9 @@ def selection_document(result: Selection, target: str, dropped: int) -> dict[str
         "estimate": result.estimate and result.estimate.as_dict("selected"),
         "stand_ins": [asdict(pair) for pair in result.stand_ins],
         "front": [{"size": len(point.features), **asdict(point)} for point in result.front],
-        "path": [{"size": len(point.features), **asdict(point)} for point in result.path],
+        "path": result.path_fields(),
+        "loss": result.loss and result.loss[0],
+        "loss_interval": result.loss and list(result.loss[1:]),
         "class_factors": result.class_factors,
     }
 

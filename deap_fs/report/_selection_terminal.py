@@ -40,7 +40,9 @@ _STYLES = {
 _LEAST_WIDTH = {"direction": 72, ">chosen": 72, ">p-value": 100, "verdict": 100}
 
 
-def print_selection(console: Console, result: Selection, heading: str) -> None:
+def print_selection(
+    console: Console, result: Selection, heading: str, details: bool = False
+) -> None:
     say(console, heading, "bold")
     say_warnings(console, result)
     say(console)

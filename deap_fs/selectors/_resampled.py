@@ -2,7 +2,7 @@
 
 import os
 from copy import copy
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
 from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for, warn_of
 from deap_fs.study import (
+    PathPoint,
     Problem,
     Selection,
     check_for_study,
@@ -21,6 +22,8 @@ from deap_fs.study import (
     make_select_recipe,
     run_select,
 )
+
+_OF_SKIPPED = {"role": "skipped", "covered_by": [], "advice": "drop", "status": "skipped"}
 
 
 @shared_docs
@@ -74,9 +77,13 @@ class ResampledSelector(SearchingSelector):
     ----------
     {support_}
     results_ : DataFrame
-        One row for each column of `X`: its `frequency`, `p_value`, `verdict` ("useful",
-        "ambiguous", "useless" or "skipped") and whether it is `selected`. After an audit, also:
+        One row for each column of `X`: the `advice` ("keep" or "drop", as `selected` says), and
+        its `frequency`, `p_value` and `verdict` ("useful", "ambiguous", "useless" or "skipped").
+        After an audit, also:
 
+        - `status`: a kept column is "confirmed", "confirmed as one of a set", "not confirmed" or a
+          "covariate". A dropped one is "covered", "adds too little", has "no evidence" or was
+          "skipped".
         - `role`: "needed", "replaceable" (it is in one of `sets_`), "unproven" (kept, but not shown
           to be needed), "redundant" (related, but not kept), "no evidence", "covariate" or
           "skipped".
@@ -106,8 +113,10 @@ class ResampledSelector(SearchingSelector):
     judge_ : str or None
         The model that judged the subsets, or "estimator". None unless the preset is "guided".
     path_ : DataFrame
-        The best `features` of each `size`, with their `score` in the metric of `estimate_`. This is
-        the search's own score, which flatters them. Empty unless the preset is "guided".
+        The best `features` of each `size`. `held_out` is their score on held-out rows, in the
+        metric of `estimate_`. `loss` is that of all columns less this, with 95% limits in
+        `loss_low` and `loss_high`. `score` is the search's own, which flatters them a little. Empty
+        unless the preset is "guided".
     class_factors_ : dict or None
         For a score that needs a threshold: multiply each class's probability by its factor, and
         predict the class with the largest product.
@@ -125,8 +134,8 @@ class ResampledSelector(SearchingSelector):
     >>> from deap_fs import ResampledSelector
     >>> X, y = load_wine(return_X_y=True, as_frame=True)
     >>> selector = ResampledSelector(random_state=0).fit(X, y)
-    >>> selector.results_.loc["proline", "verdict"]
-    'useful'
+    >>> selector.results_.loc["proline", "advice"]
+    'keep'
     """
 
     # A selector that an earlier release pickled lacks these.
@@ -251,9 +260,8 @@ class ResampledSelector(SearchingSelector):
         self.estimate_ = found.estimate and found.estimate.as_dict("selected")
         self.judge_ = found.method.get("judge")
         self.path_ = pd.DataFrame(
-            [(len(point.features), list(point.features), point.score) for point in found.path],
-            columns=["size", "features", "score"],
-        )
+            found.path_fields(), columns=["size", *(one.name for one in fields(PathPoint))]
+        ).astype(dict.fromkeys(["held_out", "loss", "loss_low", "loss_high"], float))
         self.class_factors_ = found.class_factors
         self.stability_ = found.stability
         self.stand_ins_ = pd.DataFrame(
@@ -286,9 +294,9 @@ class ResampledSelector(SearchingSelector):
 def _role_columns(found: Selection, problem: Problem) -> dict[str, Any]:
     """Lay out the fields of the roles over all the columns, the skipped ones too."""
     columns: dict[str, Any] = {}
-    for name, values in found.role_fields().items():
+    for name, values in (found.role_fields() | found.advice_fields()).items():
         by_column = dict(zip(problem.columns.tolist(), values, strict=True))
-        filler = {"role": "skipped", "covered_by": []}.get(name)
+        filler = _OF_SKIPPED.get(name)
         cells = (by_column.get(column, copy(filler)) for column in range(len(problem.names)))
         columns[name] = np.fromiter(cells, object)
     numbers = ("loss", "q_value", "p_needed")

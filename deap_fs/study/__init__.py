@@ -6,9 +6,10 @@ from deap_fs.study._own_search import call_own_search
 from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._presets import find_preset
 from deap_fs.study._problem import Problem, digest
-from deap_fs.study._results import HeldOut, Indexing, Result, Selection, Weighting
+from deap_fs.study._results import HeldOut, Indexing, PathPoint, Result, Selection, Weighting
 from deap_fs.study._searches import GENETIC, SEARCHES, Searcher, make_searcher
 from deap_fs.study._single_search import search_all_rows
+from deap_fs.study._vocabulary import DROPPED, KEPT
 from deap_fs.study.index._recipe import make_index_recipe
 from deap_fs.study.index._workflow import build_case_base
 from deap_fs.study.select._settings import SelectSettings, make_select_recipe

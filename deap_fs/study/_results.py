@@ -1,7 +1,7 @@
 """What a study finds. Arrays run over the usable columns, in the table's order."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from deap_fs.casebase import CaseStore
 from deap_fs.evaluation import Constraints
-from deap_fs.evidence import Estimate, Spectrum, StandIn
+from deap_fs.evidence import Estimate, Outputs, Spectrum, StandIn
 from deap_fs.roles import Roles
+from deap_fs.study._vocabulary import covering, statuses
 from deap_fs.tables import Floats, Indices, Target
 
 
@@ -43,6 +44,7 @@ class HeldOut:
 
     `rows` are positions among all the rows given. `outputs` are `[row, class]` probabilities or
     `[row, 1]` predictions, and `decided` are the same after the threshold of the user's score.
+    `models` has the outputs behind every score, under "selected", "all_features" and "covariates".
     """
 
     rows: Indices
@@ -50,6 +52,7 @@ class HeldOut:
     target: Target
     outputs: Floats
     decided: Floats
+    models: Mapping[str, Outputs] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +109,32 @@ class Selection(Result):
         """The columns that no run was free to drop: covariates, and those that the user fixed."""
         return np.zeros_like(self.selected) if self.constraints is None else self.constraints.fixed
 
+    @property
+    def covers(self) -> list[list[str]]:
+        """For each dropped column, the kept columns that carry its information."""
+        if self.roles is None:
+            return [[] for _ in self.names]
+        return covering(self.names, self.selected, self.roles)
+
+    @property
+    def statuses(self) -> Sequence[str | None]:
+        """How sure a kept column is, or why a dropped one can go. None without the tests."""
+        if self.roles is None:
+            return [None] * len(self.names)
+        return statuses(self.selected, self.roles, self.covers)
+
+    def advice_fields(self) -> dict[str, list[Any]]:
+        """Give each column's answer in the one vocabulary."""
+        advice = ["keep" if kept else "drop" for kept in self.selected.tolist()]
+        return {"advice": advice, "status": list(self.statuses)}
+
+    def path_fields(self) -> list[dict[str, Any]]:
+        """Give the best subset of each size, as plain values."""
+        return [
+            {"size": len(point.features), **asdict(point), "features": list(point.features)}
+            for point in self.path
+        ]
+
     def role_fields(self) -> dict[str, list[Any]]:
         """Give each column's role and what goes with it, as plain values. None is not measured."""
         roles, nothing = self.roles, [None] * len(self.names)
@@ -120,7 +149,7 @@ class Selection(Result):
             "loss_interval": [None if np.isnan(e).any() else e for e in roles.intervals.tolist()],
             "direction": list(roles.directions),
             "q_value": [None if np.isnan(q) else q for q in self.q_values.tolist()],
-            "covered_by": [list(names) for names in roles.covered_by],
+            "covered_by": self.covers,
             "p_needed": [None if np.isnan(p) else p for p in p_needed.tolist()],
         }
 

@@ -36,11 +36,13 @@ def audit(study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: l
 
     chosen = pooled("selected", every)
     alone = pooled("covariates", covariates) if len(covariates) else None
-    found = estimate(folds, score, chosen, pooled("all_features", every), alone)
+    whole = pooled("all_features", every)
+    found = estimate(folds, score, chosen, whole, alone)
+    models = {"selected": chosen, "all_features": whole} | ({"covariates": alone} if alone else {})
     rows = folds.held_out_rows if problem.rows is None else problem.rows[folds.held_out_rows]
     fold_of_row = np.repeat(folds.numbers, [len(test) for _, test in folds.parts])
     held_out = HeldOut(
-        rows, fold_of_row, folds.held_out()[0], chosen.plain, chosen.for_score(score)
+        rows, fold_of_row, folds.held_out()[0], chosen.plain, chosen.for_score(score), models
     )
 
     (related,) = workers.run([Relate(0)])

@@ -4,6 +4,7 @@ import numpy as np
 
 from deap_fs._text import metric_name, score_text
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Estimate
+from deap_fs.roles import Roles
 from deap_fs.study._notes import screening_note, size_notes
 from deap_fs.study._study import Study
 from deap_fs.study.select._cut import Cut
@@ -13,7 +14,10 @@ from deap_fs.tables import N_FOLDS, TALL_ROWS
 
 
 def select_warnings(
-    study: Study[SelectRecipe], found: Estimate | None, verdicts: tuple[str, ...]
+    study: Study[SelectRecipe],
+    found: Estimate | None,
+    verdicts: tuple[str, ...],
+    roles: Roles | None,
 ) -> list[str]:
     warnings = list(study.recipe.warnings)
     if found and found.scores and found.hides_skill and "useful" in verdicts:
@@ -25,12 +29,13 @@ def select_warnings(
         )
     elif found and not found.beats_guessing:
         warnings.append(
-            "On held-out rows the selected subset is not clearly better than guessing: its "
-            f"{metric_name(found.metric)} is {score_text(found.score, found.metric)}, and the "
-            f"constant guess's is {score_text(found.baseline, found.metric)}. Do not rely on it."
+            "On held-out rows the kept columns are not clearly better than guessing: "
+            f"{metric_name(found.metric)} is {score_text(found.score, found.metric)}, against "
+            f"{score_text(found.baseline, found.metric)} by guessing. Do not rely on them."
         )
-    if found and "useful" not in verdicts:
-        warnings.append("No column has enough evidence to be called useful.")
+    confirmed = roles and {"needed", "replaceable"}.intersection(roles.roles)
+    if found and "useful" not in verdicts and not confirmed:
+        warnings.append("No column is confirmed, and none stands out from chance on its own.")
         if found.beats_guessing and study.problem.cases.time is not None:
             warnings.append(
                 "The subset beats a constant guess, but that may come only from a trend or a "
@@ -48,7 +53,7 @@ def select_notes(
     if found and (why := problem.why_no_scrambling):
         notes.append(
             f"Since {why}, each column was tested alone. One that matters only together with "
-            "others can be selected, but not called useful."
+            "others can be kept, but these tests may miss it."
         )
     if preset.guided:
         return notes + _guided_notes(study, cut)

@@ -16,6 +16,7 @@ from deap_fs.study._problem import Problem
 from deap_fs.study._results import FrontPoint, PathPoint, Selection
 from deap_fs.study._searches import check_searchable
 from deap_fs.study._study import Study, open_study
+from deap_fs.study._vocabulary import without_contradiction
 from deap_fs.study.select._audit import audit
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._guided import CutPath
@@ -70,8 +71,11 @@ def run_select(
     found, p_values = (checked.estimate, checked.p_values) if checked else (None, None)
     verdicts = ("ambiguous",) * len(every) if study.obstacle else verdicts_of(frequencies, p_values)
     verdicts = tuple("covariate" if k in problem.covariates else v for k, v in enumerate(verdicts))
+    if preset.guided:
+        verdicts = without_contradiction(verdicts, selected, roles)
     fields = study.common_fields(
-        select_warnings(study, found, verdicts), select_notes(study, found, verdicts, cuts[-1])
+        select_warnings(study, found, verdicts, roles),
+        select_notes(study, found, verdicts, cuts[-1]),
     )
     if cuts[-1].judge is not None:
         fields["method"]["judge"] = cuts[-1].judge
