@@ -22,7 +22,7 @@ from deap_fs.algorithms._driver import (
 )
 from deap_fs.evaluation import WAYPOINT, Bits, Budget, Constraints
 from deap_fs.fitness import Guide, Proposals
-from deap_fs.screening import association
+from deap_fs.screening import scan_columns
 from deap_fs.tables import Indices
 from deap_fs.tools import in_use, weighted_fitness
 
@@ -92,7 +92,8 @@ def eaGuidedStepwise(
     proposals = Proposals(given)
     fitness = getattr(find_evaluator(toolbox), "fitness", None)
     if fitness is not None and fitness.scored_cases is not None:
-        guide = Guide(fitness.scored_cases, association(fitness.scored_cases))
+        strength = scan_columns(fitness.scored_cases, depth="ranks").strength
+        guide = Guide(fitness.scored_cases, strength)
         knots = fitness.guide_knots
         last = min(EVERY_SIZE_UP_TO, constraints.max_features)
         proposals = Proposals.of(guide, knots, [*given, guide.by_boosting, guide.alone], last)

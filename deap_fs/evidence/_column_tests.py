@@ -6,7 +6,7 @@ import numpy as np
 
 from deap_fs.evidence._observed import MAX_TESTED_ROWS, ColumnTest, Observed
 from deap_fs.evidence._scramble import scramble_test
-from deap_fs.screening import max_t_p_values
+from deap_fs.screening import relatedness
 from deap_fs.tables import Cases, Floats, subsample
 
 
@@ -21,7 +21,7 @@ def rank_test(observed: Observed, rng: np.random.Generator) -> Floats:
         return relatedness_test(observed, rng)
     if cases.n_rows > MAX_TESTED_ROWS:
         cases = cases.take(subsample(cases, np.arange(cases.n_rows), MAX_TESTED_ROWS, rng))
-    return max_t_p_values(cases, rng)
+    return relatedness(cases, rng, depth="ranks").p_values
 
 
 COLUMN_TESTS: dict[str, ColumnTest] = {
@@ -32,8 +32,9 @@ COLUMN_TESTS: dict[str, ColumnTest] = {
 
 
 def is_plain(cases: Cases, covariates: Sequence[int]) -> bool:
-    """Are the rows without times, weights and covariates?"""
-    return cases.time is None and cases.target.weights is None and not covariates
+    """Are the rows without times, weights, covariates and censoring?"""
+    target = cases.target
+    return cases.time is None and target.weights is None and target.exchangeable and not covariates
 
 
 def combine_p_values(p_values: Sequence[Floats]) -> Floats:

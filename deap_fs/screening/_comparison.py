@@ -85,6 +85,9 @@ class Null:
     skewness: Floats
     kurtosis: Floats
 
+    def take(self, at: tuple[Indices, int]) -> "Null":
+        return Null(self.deviation[at], self.skewness[at], self.kurtosis[at])
+
 
 class Comparison:
     """The target's residuals in one layout, and what their products with a view are by chance."""
@@ -122,8 +125,11 @@ class Comparison:
         left[np.vecdot(left, left) < _NEGLIGIBLE * self.n_rows] = 0
         return left
 
-    def nulls(self, residuals: Floats) -> list[Null]:
-        """Give the sums' distribution under each account of how the target's spread varies."""
+    def nulls(self, residuals: Floats, uneven: bool) -> list[Null]:
+        """Give the sums' distribution under each account of how the target's spread varies.
+
+        If it is `uneven`, it may vary with the views themselves.
+        """
         squares = residuals * residuals
         cubes, fourths = squares * residuals, squares * squares
         mean_square = squares.mean(axis=1, keepdims=True)
@@ -131,6 +137,9 @@ class Comparison:
         if self.layout.age is not None:
             scale = scale * serial_inflation(residuals, self.weighted)
         nulls = []
+        if uneven:  # White's sandwich.
+            deviation = np.sqrt(np.maximum(squares @ (self.weighted**2).T, 1e-100) * scale)
+            nulls.append(Null(deviation, 0 * deviation, 0 * deviation))
         for second, third, excess in self._moments:
             variance = np.maximum(squares @ second.T, 1e-100)
             skewness = cubes @ third.T / variance**1.5

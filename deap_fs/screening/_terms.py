@@ -8,6 +8,9 @@ import numpy as np
 from deap_fs.stats import Span, by_frequency, indicators, normal_scores, standardized
 from deap_fs.tables import MAX_CATEGORIES, Cases, Floats
 
+_MAX_STEPS = 4
+_MAX_STEPPED_OUTPUTS = 10
+
 
 def adjusted_scores(values: Floats, covariates: Span) -> Floats:
     """Give numbers on a common scale, less what the covariates explain.
@@ -33,8 +36,13 @@ def _stretch(scores: Floats, values: Floats) -> Floats:
     return np.exp(np.log(old / new).mean(axis=1))
 
 
-def covariate_terms(cases: Cases, covariates: Sequence[int], n_units: int) -> Floats:
-    """Give indicators of categories, splines of numbers, and products of pairs of covariates."""
+def covariate_terms(
+    cases: Cases, covariates: Sequence[int], n_units: int, steps: bool = True
+) -> Floats:
+    """Give indicators of categories, splines of numbers, and products of pairs of covariates.
+
+    With `steps`, also the thresholds at which the target jumps, which no spline can follow.
+    """
     terms, mains = [np.empty((0, cases.n_rows))], []
     n_knots = int(np.clip(n_units // (8 * max(len(covariates), 1)), 0, 1.7 * n_units ** (1 / 3)))
     for column in covariates:
@@ -50,7 +58,32 @@ def covariate_terms(cases: Cases, covariates: Sequence[int], n_units: int) -> Fl
     n_products = (sizes.sum() ** 2 - sizes @ sizes) // 2
     if n_products <= min(n_units // 15, 64):
         terms += [row * other for one, other in combinations(mains, 2) for row in one]
+    if steps and len(covariates):
+        terms.append(_steps(cases, covariates, np.vstack(terms)))
     return np.vstack(terms)
+
+
+def _steps(cases: Cases, covariates: Sequence[int], terms: Floats) -> Floats:
+    """Add, one at a time, the step in a covariate that explains most of what the terms leave."""
+    numbers = [column for column in covariates if not cases.table.schema.n_categories[column]]
+    values = cases.table.values[:, numbers].T
+    target, found = standardized(cases.target.residuals().T[:_MAX_STEPPED_OUTPUTS]), terms[:0]
+    orders = values.argsort(axis=1)
+    for _ in range(min(_MAX_STEPS * len(numbers), cases.n_rows // 20)):
+        span = Span.of(np.vstack([terms, found]))
+        left = standardized(span.residuals(target).round(9))
+        gains = np.zeros((len(numbers), cases.n_rows - 1))
+        for gain, cells, order in zip(gains, values, orders, strict=True):
+            # The squared length of what the terms leave of each step.
+            lengths = np.arange(1, len(order) + 1) - (span.basis[:, order].cumsum(1) ** 2).sum(0)
+            squares = (left[:, order].cumsum(axis=1) ** 2).max(axis=0) / np.maximum(lengths, 1)
+            gain[:] = squares[:-1] * (np.diff(cells[order]) > 0)
+        # The largest of N squared z scores is about 2 ln N.
+        if gains.max() < 2 * np.log(gains.size * len(left)):
+            break
+        which, place = np.unravel_index(gains.argmax(), gains.shape)
+        found = np.vstack([found, values[which] <= values[which, orders[which, place]]])
+    return found
 
 
 def _spline(values: Floats, n_knots: int) -> Floats:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from deap_fs.screening._terms import adjusted_scores
-from deap_fs.stats import Span, by_frequency, indicators, normal_scores
+from deap_fs.stats import Span, by_frequency, indicators, normal_scores, standardized
 from deap_fs.tables import Cases, Floats, Indices, Target, units
 
 MAX_MARKED_CLASSES = 40
@@ -17,28 +18,36 @@ _BEND_SHARE, _MISSING_SHARE = 0.08, 0.25
 
 _N_STAGES = 6
 _MAX_LEARNED_VIEWS = 4
-_BLOCK_CELLS = 2**17
+BLOCK_CELLS = 2**17
 
 
 @dataclass(frozen=True)
 class Views:
     """`values[view, row]`, with each view's column and its share of that column's level.
 
-    A `learned` view predicts the target, so only a positive correlation counts.
+    A `learned` view predicts the target, so only a positive correlation counts. The target's spread
+    may vary with an `uneven` one. The first `n_factors` views are those that form pairs.
     """
 
     values: Floats
     columns: Indices
     shares: Floats
     learned: bool = False
+    uneven: bool = False
+    n_factors: int = 0
+
+    MAX_FACTORS: ClassVar[int] = 3
+    """A category forms pairs through this many of its levels, the commonest."""
 
 
 def target_views(target: Target, covariates: Span) -> Floats:
-    """Give a number's scores, or each class against the rest."""
-    values = target.values.astype(float)
+    """Give each class against the rest, or else the scores of each output's residuals."""
     if target.n_classes:
-        return indicators(by_frequency(values), MAX_MARKED_CLASSES)
-    return adjusted_scores(values[None], covariates)
+        return indicators(by_frequency(target.values.astype(float)), MAX_MARKED_CLASSES)
+    if not target.exchangeable:
+        # Only their mean is the same for all rows, and ranks would not keep it.
+        return standardized(target.residuals().T)
+    return adjusted_scores(np.ascontiguousarray(target.as_outputs().T, dtype=float), covariates)
 
 
 def column_views(
@@ -46,26 +55,30 @@ def column_views(
 ) -> Iterator[Views]:
     """Yield the views of `columns` in blocks of bounded size."""
     nominal = cases.table.schema.n_categories[columns] > 0
-    numeric, step = columns[~nominal], max(4, _BLOCK_CELLS // cases.n_rows)
+    numeric, step = columns[~nominal], max(4, BLOCK_CELLS // cases.n_rows)
     for start in range(0, len(numeric), step):
         block = numeric[start : start + step]
         yield _of_numbers(np.ascontiguousarray(cases.table.values[:, block].T), block, covariates)
     stage = _stages(cases) if nominal.any() else None
-    for column in columns[nominal]:
-        levels = by_frequency(cases.table.values[:, column])
-        marks = indicators(levels, MAX_MARKED_LEVELS)
-        if stage is not None and levels.max() >= MAX_MARKED_LEVELS // 2:
-            leading = covariates.residuals(target[:_MAX_LEARNED_VIEWS])
-            means = _earlier_means(levels, leading, stage, cases.target.weights)
-            yield _sharing(marks, column, 0.5)
-            yield _sharing(means, column, 0.5, learned=True)
-        elif len(marks):
-            yield _sharing(marks, column, 1)
-
-
-def _sharing(values: Floats, column: int, share: float, learned: bool = False) -> Views:
-    n_views = len(values)
-    return Views(values, np.full(n_views, column), np.full(n_views, share / n_views), learned)
+    leading = covariates.residuals(target[:_MAX_LEARNED_VIEWS])
+    step = max(1, step // 4)
+    for block in np.split(columns[nominal], np.arange(step, nominal.sum(), step)):
+        factors, others, learned = [], [], []
+        for column in block:
+            levels = by_frequency(cases.table.values[:, column])
+            marks = indicators(levels, MAX_MARKED_LEVELS)
+            learns = stage is not None and levels.max() >= MAX_MARKED_LEVELS // 2
+            shared = [(mark, column, (0.5 if learns else 1) / len(marks)) for mark in marks]
+            n_factors = min(levels.max(), Views.MAX_FACTORS)
+            factors += shared[:n_factors]
+            others += shared[n_factors:]
+            if learns and stage is not None:
+                means = _earlier_means(levels, leading, stage, cases.target.weights)
+                learned += [(view, column, 0.5 / len(means)) for view in means]
+        if factors:
+            yield Views(*map(np.array, zip(*factors, *others, strict=True)), n_factors=len(factors))
+        if learned:
+            yield Views(*map(np.array, zip(*learned, strict=True)), learned=True)
 
 
 def _of_numbers(values: Floats, columns: Indices, covariates: Span) -> Views:
@@ -78,6 +91,7 @@ def _of_numbers(values: Floats, columns: Indices, covariates: Span) -> Views:
         np.vstack([scores, np.minimum(scores[bends] ** 2, 3), missing[gaps]]),
         np.concatenate([columns, columns[bends], columns[gaps]]),
         np.concatenate([1 / total, _BEND_SHARE / total[bends], _MISSING_SHARE / total[gaps]]),
+        n_factors=len(columns),
     )
 
 

@@ -37,7 +37,7 @@ def correlation_strength(z: Floats, freedom: float) -> Floats:
     return np.maximum(-np.log(2) - special.log_ndtr(-deviate), 0)
 
 
-def with_share(strength: Floats, share: Floats) -> Floats:
+def with_share(strength: Floats, share: Floats | float) -> Floats:
     """Correct a test that has only `share` of the level: p becomes 1 - (1 - p)^(1 / share)."""
     p = np.exp(-np.clip(strength, 1e-12, 40))
     return np.abs(np.log(-np.expm1(np.log1p(-p) / share))) + np.maximum(strength - 40, 0)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from deap_fs.screening import MAX_PAIRED_CLASSES, MAX_PAIRED_COLUMNS, N_PARTNERS
 from deap_fs.study._problem import Problem
 from deap_fs.tables import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, N_FOLDS, Cases, units
 
@@ -62,3 +63,22 @@ def screening_note(problem: Problem) -> list[str]:
         f"The table is wide, so each search saw only the {problem.n_screened} columns that score "
         "best alone on its training rows. A column that matters only with others can be missed."
     ]
+
+
+def scan_notes(problem: Problem) -> list[str]:
+    """Say what `Problem.scan` and the screen that follows it left out."""
+    notes = []
+    if problem.n_screened is not None:
+        notes.append(
+            "The table is wide, so it was first screened, on training rows, to the columns that "
+            "score best alone or in a pair. Columns that matter only in threes can be missed."
+        )
+    if problem.cases.n_features > MAX_PAIRED_COLUMNS:
+        notes.append(
+            f"Not all pairs were scanned, since there are over {MAX_PAIRED_COLUMNS:,} columns: "
+            f"each was paired with the {N_PARTNERS} that score best alone. Two columns that "
+            "matter only together can be missed."
+        )
+    if problem.cases.target.n_classes > MAX_PAIRED_CLASSES:
+        notes.append(f"Pairs were scanned for the {MAX_PAIRED_CLASSES} commonest classes only.")
+    return notes

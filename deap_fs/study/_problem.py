@@ -9,7 +9,7 @@ import numpy as np
 
 from deap_fs.evaluation import Constraints
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, is_plain
-from deap_fs.screening import association, quick_strength
+from deap_fs.screening import ColumnScan, scan_columns
 from deap_fs.tables import (
     Cases,
     Floats,
@@ -60,17 +60,22 @@ class Problem:
             return None
         return max(100, min(n_rows // 2, 500), 2 * self.constraints.min_features)
 
+    def scan(self, rows: Indices, rng: np.random.Generator) -> ColumnScan:
+        """Score each column on these rows, alone and in its best pair."""
+        cases = self.cases.take(subsample(self.cases, rows, MAX_RELATED_ROWS, rng))
+        return scan_columns(cases, self.covariates)
+
     def strength(self, rows: Indices, rng: np.random.Generator, general: bool = False) -> Floats:
         """Score each column alone, on these rows: by its ranks or, if `general`, by any shape."""
         if general or not is_plain(self.cases, self.covariates):
             cases = self.cases.take(subsample(self.cases, rows, MAX_RELATED_ROWS, rng))
-            return quick_strength(cases, self.covariates)
+            return scan_columns(cases, self.covariates, "shapes").strength
         cases = self.cases.take(subsample(self.cases, rows, MAX_TESTED_ROWS, rng))
         # Where the target varies within groups, as in pairs, their means would hide the effect.
         first_of_unit = np.unique(unit := units(cases), return_index=True)[1]
         if (cases.target.values != cases.target.values[first_of_unit[unit]]).any():
             cases = replace(cases, groups=None)
-        return association(cases)
+        return scan_columns(cases, depth="ranks").strength
 
     @property
     def why_no_scrambling(self) -> str | None:

@@ -36,6 +36,9 @@ class Target:
         What a column's effect is called.
     effect_is_ratio : bool
         True if an effect is the exponential of a coefficient, so that 1 means none.
+    exchangeable : bool
+        The rows' residuals may be ranked and shuffled. Under censoring they may not: their
+        distribution can depend on a column that has no effect.
     """
 
     values: NDArray[Any]
@@ -48,6 +51,7 @@ class Target:
     own_score: ClassVar[str]
     effect: ClassVar[str]
     effect_is_ratio: ClassVar[bool]
+    exchangeable: ClassVar[bool] = True
 
     def __new__(cls, values: Any = None, classes: Any = None, *_: Any, **__: Any) -> "Target":
         from deap_fs.targets import Classes, Quantity

@@ -5,7 +5,7 @@ import numpy as np
 from deap_fs._text import metric_name, score_text
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Estimate
 from deap_fs.roles import Roles
-from deap_fs.study._notes import screening_note, size_notes
+from deap_fs.study._notes import scan_notes, screening_note, size_notes
 from deap_fs.study._study import Study
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._recipe import SelectRecipe
@@ -108,4 +108,4 @@ def _guided_notes(study: Study[SelectRecipe], cut: Cut) -> list[str]:
             f"The threshold for {metric_name(recipe.score.name)} was chosen on training rows. To "
             f"reach that score, {how}."
         )
-    return notes + screening_note(problem)
+    return notes + scan_notes(problem)

@@ -16,7 +16,7 @@ from deap_fs.evidence import (
 )
 from deap_fs.learners import Learner
 from deap_fs.models import Scan
-from deap_fs.screening import Relatedness, relatedness
+from deap_fs.screening import Depth, Relatedness, relatedness
 from deap_fs.study._searches import search_once
 from deap_fs.study._study import Study
 from deap_fs.study.select._recipe import SelectRecipe
@@ -40,7 +40,9 @@ class RankAlone(Task[Floats]):
     def run(self, study: Study[Any]) -> Floats:
         rows, _ = study.folds.parts[self.number]
         rng = study.folds.rng("strength", self.number)
-        return study.problem.strength(rows, rng, general=study.recipe.preset.guided)
+        if study.recipe.preset.guided:
+            return study.problem.scan(rows, rng).strength
+        return study.problem.strength(rows, rng)
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,8 @@ class Relate(Task[Relatedness]):
     def run(self, study: Study[SelectRecipe]) -> Relatedness:
         cases, rng = study.problem.cases, study.folds.rng("relate", self.number)
         rows = subsample(cases, np.arange(cases.n_rows), MAX_RELATED_ROWS, rng)
-        return relatedness(cases.take(rows), rng, study.problem.covariates)
+        depth: Depth = "full" if study.recipe.preset.guided else "shapes"
+        return relatedness(cases.take(rows), rng, study.problem.covariates, depth)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import itertools
 import tracemalloc
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, special, stats
 from threadpoolctl import threadpool_limits
 
-from deap_fs.screening import _single_column, association, max_t_p_values
+from deap_fs.screening import _rank_test, relatedness, scan_columns
 from deap_fs.tables._cases import as_cases
 from tests.filters.mixed_tables import mixed_table
+
+
+def association(cases):
+    return scan_columns(cases, depth="ranks").strength
+
+
+def max_t_p_values(cases, rng, n_shuffles):
+    with patch.object(_rank_test, "N_SHUFFLES", n_shuffles):
+        return relatedness(cases, rng, depth="ranks").p_values
 
 
 def naive_span(values, nominal, groups):
@@ -103,7 +113,7 @@ def test_blocks_and_threads_do_not_change_the_p_values(monkeypatch):
     rng = np.random.default_rng(0)
     cases = as_cases(mixed_table(rng, 300), rng.integers(3, size=300), rng.integers(99, size=300))
     expected = p_values(cases)
-    monkeypatch.setattr(_single_column, "_CELLS", 900)
+    monkeypatch.setattr(_rank_test, "_CELLS", 900)
     with threadpool_limits(1):
         assert_array_equal(p_values(cases), expected)
 

@@ -1,4 +1,4 @@
-"""How strongly each column, taken alone, goes with the target.
+"""The test of single columns by ranks, which `paper` and `audited` use.
 
 A number is replaced by its rank and a category by its one-of-N block, and both are averaged in
 each group. With n groups, (n - 1) times the sum of the squared canonical correlations between a
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deap_fs.screening._shuffles import shuffles
 from deap_fs.stats import chi_square_strength, ranks
 from deap_fs.tables import Cases, Floats, Indices, units
 
@@ -21,51 +22,67 @@ _MAX_TESTED_CATEGORIES = 256
 _CELLS = 2**21
 """About the size of the largest temporary array."""
 
-_TIE = 1e-9
-"""Scores this close differ by rounding alone."""
+N_SHUFFLES = 999
 
 
-def association(cases: Cases) -> Floats:
-    """Return -log of each column's chi-square p-value: 0 for a constant; larger is stronger."""
-    target, scores = _target_basis(cases), np.zeros(cases.n_features)
-    for block in _blocks(cases) if len(target) else ():
-        scores[block.columns] = block.scores(target)
-    # Rounding lets equally strong columns tie, however their sums were ordered.
-    return scores.round(9)
+class RankTest:
+    """What all columns share: the target's side, and the seed of its shuffles."""
 
+    tie = 1e-9
+    """Strengths this close differ by rounding alone."""
 
-def max_t_p_values(cases: Cases, rng: np.random.Generator, n_shuffles: int = 999) -> Floats:
-    """Return each column's p-value, corrected for the number of columns.
+    search = None
 
-    It is the share of shuffles of the groups' targets, the true order being one of them, in which
-    the strongest of all columns is at least as strong as this one really is.
-    """
-    target, scores = _target_basis(cases), np.zeros(cases.n_features)
-    sizes, seed = np.bincount(units(cases)), rng.integers(2**63)
-    strongest = np.zeros(n_shuffles)
-    for block in _blocks(cases) if len(target) else ():
-        scores[block.columns] = block.scores(target)
-        # Every block must meet the same shuffles. Drawing them again saves keeping them.
-        step = max(1, _CELLS // (len(target) * max(block.basis.shape)))
-        shuffles = _shuffles(sizes, n_shuffles, step, np.random.default_rng(seed))
-        found = [block.strongest(target.take(orders, axis=1)) for orders in shuffles]
-        strongest = np.maximum(strongest, np.concatenate(found))
-    weaker = np.searchsorted(np.sort(strongest), scores - _TIE * (1 + scores))
-    return (1 + n_shuffles - weaker) / (1 + n_shuffles)
+    def __init__(self, cases: Cases) -> None:
+        self.cases, self.target, self._seed = cases, _target_basis(cases), 0
+
+    def draw_shuffles(self, rng: np.random.Generator) -> int:
+        self._seed = int(rng.integers(2**63))
+        return N_SHUFFLES
+
+    def shuffled(self, n_views: int) -> Iterator[Floats]:
+        """Yield `[target view, shuffle, group]`. Drawing them again saves keeping them."""
+        step = max(1, _CELLS // (len(self.target) * max(n_views, self.target.shape[1])))
+        sizes, rng = np.bincount(units(self.cases)), np.random.default_rng(self._seed)
+        for orders in shuffles(sizes, N_SHUFFLES, step, rng):
+            yield self.target.take(orders, axis=1)
+
+    def blocks(self) -> Iterator["_Block"]:
+        """Yield the columns that vary between groups, in blocks that share each shuffle's cost."""
+        cases, membership = self.cases, _membership(self.cases)
+        declared = np.minimum(cases.table.schema.n_categories, _MAX_TESTED_CATEGORIES)
+        cells = np.maximum(declared, 1) * cases.n_rows
+        for batch in np.split(np.arange(len(cells)), _cuts(cells)) if len(self.target) else ():
+            parts = []
+            for width in np.unique(declared[batch]):
+                columns = batch[declared[batch] == width]
+                points = _embed(np.ascontiguousarray(cases.table.values[:, columns].T), width)
+                widths, basis = _orthonormal(points, membership)
+                parts.append((columns[widths > 0], widths[widths > 0], basis))
+            block = _Block(self, *map(np.concatenate, zip(*parts, strict=True)))
+            if len(block.columns):
+                yield block
 
 
 @dataclass(frozen=True)
 class _Block:
     """Some columns, each spanned by `widths` centred, orthonormal rows of `basis[row, group]`."""
 
+    test: RankTest
     columns: Indices
     widths: Indices
     basis: Floats
 
-    def scores(self, target: Floats) -> Floats:
+    def strength(self) -> Floats:
+        target = self.test.target
         return chi_square_strength(self._chi_squares(target[:, None])[0], self.widths * len(target))
 
-    def strongest(self, targets: Floats) -> Floats:
+    def raise_maxima(self, strongest: Floats) -> None:
+        """Update the best strength of each shuffle."""
+        found = [self._strongest(targets) for targets in self.test.shuffled(len(self.basis))]
+        np.maximum(strongest, np.concatenate(found), out=strongest)
+
+    def _strongest(self, targets: Floats) -> Floats:
         """Return the best score against each shuffle in `targets[row, shuffle, group]`."""
         # Among columns of one width, only the largest statistic needs its tail.
         runs = np.flatnonzero(np.diff(self.widths, prepend=0))
@@ -82,45 +99,10 @@ class _Block:
         return squares
 
 
-def _shuffles(
-    sizes: Indices, n_shuffles: int, step: int, rng: np.random.Generator
-) -> Iterator[Indices]:
-    """Yield permutations as `orders[shuffle, group]`, at most `step` at a time.
-
-    A group is swapped only with groups of similar size: 1, 2 to 3, 4 to 7 and so on. The means of
-    small groups vary more, in both the column and the target, and unrestricted permutations would
-    mistake that for an association.
-    """
-    octave = np.frexp(sizes)[1]
-    strata = [np.flatnonzero(octave == size) for size in np.unique(octave)]
-    places = np.argsort(np.concatenate(strata))
-    for start in range(0, n_shuffles, step):
-        count = min(step, n_shuffles - start)
-        drawn = [rng.permutation(stratum) for _ in range(count) for stratum in strata]
-        yield np.concatenate(drawn).reshape(count, -1).take(places, axis=1)
-
-
 def _target_basis(cases: Cases) -> Floats:
     values = cases.target.values.astype(float)[None]
     width = min(cases.target.n_classes, _MAX_TESTED_CATEGORIES)
     return _orthonormal(_embed(values, width), _membership(cases))[1]
-
-
-def _blocks(cases: Cases) -> Iterator[_Block]:
-    """Yield the columns that vary between groups, in blocks that share each shuffle's cost."""
-    membership = _membership(cases)
-    declared = np.minimum(cases.table.schema.n_categories, _MAX_TESTED_CATEGORIES)
-    cells = np.maximum(declared, 1) * cases.n_rows
-    for batch in np.split(np.arange(len(cells)), _cuts(cells)):
-        parts = []
-        for width in np.unique(declared[batch]):
-            columns = batch[declared[batch] == width]
-            points = _embed(np.ascontiguousarray(cases.table.values[:, columns].T), width)
-            widths, basis = _orthonormal(points, membership)
-            parts.append((columns[widths > 0], widths[widths > 0], basis))
-        block = _Block(*map(np.concatenate, zip(*parts, strict=True)))
-        if len(block.columns):
-            yield block
 
 
 def _cuts(cells: Indices) -> Indices:
