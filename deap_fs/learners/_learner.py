@@ -13,6 +13,10 @@ from deap_fs.fitness import Fitness
 from deap_fs.tables import Floats, Indices, Table
 
 
+Refit = Callable[[Indices], Floats]
+"""From a sorted subset of columns to the outputs of a model on those, for fixed held-out rows."""
+
+
 class Predictor(Protocol):
     def predict(self, rows: Indices) -> Floats:
         """Give `[row, class]` probabilities, or `[row, 1]` predictions."""
@@ -42,6 +46,10 @@ class Learner(Protocol):
     ) -> Predictor:
         """`weights` scale the columns, for a model that measures distances."""
 
+    def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
+        """Prepare to fit many subsets of these sorted columns. All tuning is on `rows` alone."""
+        return lambda subset: self.predictor(rows, subset).predict(held_out)
+
     def guess_error(self, rows: Indices) -> float:
         """How far the best constant guess is from perfect, in the units of the fitness."""
 
@@ -66,6 +74,7 @@ class ModelDefaults:
     c45_estimates: bool = False  # C4.5 is scored by its own estimate, on the training rows.
     robust: bool = False  # The PNN and the neighbours clip wild values, and pool rare categories.
     alpha: float | str = 1e-3  # The linear model's penalty.
+    stops_early: bool = True  # Otherwise the booster is set up as most users' are.
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from deap_fs._errors import check_choice, check_count
 from deap_fs.fitness import PairFitness
-from deap_fs.learners._learner import Learner, ModelDefaults, Predictor
+from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, Refit
 from deap_fs.models import METRICS, PairModel, PairPredictor, check_sigma, class_weights
 from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import (
@@ -49,24 +49,36 @@ class PairLearner(Learner):
         self, rows: Indices, columns: Indices, weights: Floats | None = None
     ) -> Predictor:
         genes = np.ones(len(columns)) if weights is None else weights
-        sigma, rung = None, 0
-        if not self.model.n_neighbors:
-            sample = subsample(self.cases, rows, MAX_SEARCH_ROWS, np.random.default_rng(0))
-            unit = units(self.cases.take(sample, columns[:1]))
-            # One row has no variance, so R² cannot choose the width; its squared error does.
-            tuner = (
-                replace(self, score=SCORES["squared_error"])
-                if self.score.balance == "variance"
-                else self
-            )
-            splits: Splits = LeaveOut(unit if unit.any() else unit.argsort())
-            if self.cases.time is not None:
-                part = self.cases.take(sample, columns[:1])
-                splits = inner_folds(part, np.random.default_rng(0), MAX_SEARCH_ROWS)
-            fitness = tuner.fitness(sample, columns, splits)
-            sigma, rung = fitness.fixed_sigma, fitness.best_rung(genes)
+        tuner = self._tuner(rows, columns)
+        sigma, rung = (tuner.fixed_sigma, tuner.best_rung(genes)) if tuner else (None, 0)
         fitted = self.model.predictor(self.cases.take(rows, columns), genes, sigma, rung)
         return _PairPredictor(self.cases.table, columns, fitted)
+
+    def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
+        tuner, cases = self._tuner(rows, columns), self.cases.take(rows, columns)
+        fitted = self.model.predictor(cases, np.ones(len(columns)), tuner and tuner.fixed_sigma)
+        outputs = fitted.refits(self.cases.table.take(held_out, columns))
+
+        def refit(subset: Indices) -> Floats:
+            genes = np.zeros(len(columns))
+            genes[np.searchsorted(columns, subset)] = 1
+            return outputs(genes, tuner.best_rung(genes) if tuner else 0)
+
+        return refit
+
+    def _tuner(self, rows: Indices, columns: Indices) -> PairFitness | None:
+        """Give the fitness that chooses the kernel's width. The neighbours have none."""
+        if self.model.n_neighbors:
+            return None
+        sample = subsample(self.cases, rows, MAX_SEARCH_ROWS, np.random.default_rng(0))
+        part = self.cases.take(sample, columns[:1])
+        unit = units(part)
+        splits: Splits = LeaveOut(unit if unit.any() else unit.argsort())
+        if self.cases.time is not None:
+            splits = inner_folds(part, np.random.default_rng(0), MAX_SEARCH_ROWS)
+        # One row has no variance, so R² cannot choose the width; its squared error does.
+        score = SCORES["squared_error"] if self.score.balance == "variance" else self.score
+        return replace(self, score=score).fitness(sample, columns, splits)
 
     def prepared(self, rng: np.random.Generator, max_rows: int) -> Learner:
         """Find a shared sigma, on all columns and one split."""

@@ -1,7 +1,7 @@
 """From cases and their splits to a pair scorer: encoding, priors and each row's weight."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -122,14 +122,28 @@ class PairPredictor:
             np.hstack([self.genes - swapped, swapped]),
         )
 
+    def refits(self, table: Table) -> Callable[[Floats, int], Floats]:
+        """Give a function from other genes and their rung to the outputs for these rows."""
+        scorer = self._scorer(self.points, self.space.transform(table), self.space.starts)
+        _, centre, spread = standardised_target(self.target)
+
+        def outputs(genes: Floats, rung: int) -> Floats:
+            (found,) = scorer.outputs_by_split(genes, scorer.rule(sigma=self.sigma, rung=rung))
+            return found * spread + centre
+
+        return outputs
+
     def _outputs(self, train: Floats, test: Floats, starts: Indices, genes: Floats) -> Floats:
-        values, centre, spread = standardised_target(self.target)
-        unknown = np.zeros(len(test))
-        weights = class_weights(self.target, self.model.priors)
-        fold = Fold(Side(train, values), Side(test, unknown), unknown, weights)
-        scorer = self.model._scorer([fold], starts, self.target)
+        scorer = self._scorer(train, test, starts)
+        _, centre, spread = standardised_target(self.target)
         outputs = scorer.outputs(genes, scorer.rule(sigma=self.sigma, rung=self.rung))
         return outputs * spread + centre
+
+    def _scorer(self, train: Floats, test: Floats, starts: Indices) -> PairScorer:
+        values, unknown = standardised_target(self.target)[0], np.zeros(len(test))
+        weights = class_weights(self.target, self.model.priors)
+        fold = Fold(Side(train, values), Side(test, unknown), unknown, weights)
+        return self.model._scorer([fold], starts, self.target)
 
 
 def class_weights(target: Target, priors: Priors, units: Indices | None = None) -> Floats:

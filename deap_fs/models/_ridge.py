@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,13 @@ def check_alpha(alpha: Alpha) -> None:
         raise InputError(f"alpha must be a number or 'auto'; got {alpha!r}.")
 
 
+class Solution(NamedTuple):
+    """`coefficients[coordinate, target]`. With a fixed penalty, the degrees are an upper bound."""
+
+    coefficients: Floats
+    degrees_of_freedom: float
+
+
 @dataclass(frozen=True)
 class Penalty:
     """`alpha` for a training side with this total weight and this many rows that carry any."""
@@ -54,23 +62,25 @@ class Penalty:
             alpha = max(float(alpha), MIN_ALPHA * weight)
         return cls(alpha, weight, int(np.count_nonzero(weights)))
 
-    def solve_gram(self, gram: Floats, size: int) -> Floats:
-        """Give `[coordinate, target]` from a centred Gram of `size` coordinates, then targets."""
+    def solve_gram(self, gram: Floats, size: int) -> Solution:
+        """Solve from a centred Gram of `size` coordinates, then targets."""
         return self._solve(gram[:size, :size], gram[:size, size:], np.trace(gram[size:, size:]))
 
-    def solve_rows(self, matrix: Floats, weights: Floats, size: int) -> tuple[Floats, Floats]:
-        """Give the coefficients and the means, from `matrix[row, coordinate or target]`."""
+    def solve_rows(self, matrix: Floats, weights: Floats, size: int) -> tuple[Solution, Floats]:
+        """Give the solution and the means, from `matrix[row, coordinate or target]`."""
         means = weights @ matrix / self.weight
         matrix = matrix - means
         matrix *= np.sqrt(weights)[:, None]
         if size <= len(matrix):
             return self.solve_gram(matrix.T @ matrix, size), means
         X, y = matrix[:, :size], matrix[:, size:]
-        return X.T @ self._solve(X @ X.T, y, (y**2).sum(), dual=True), means
+        by_row, degrees = self._solve(X @ X.T, y, (y**2).sum(), dual=True)
+        return Solution(X.T @ by_row, degrees), means
 
-    def _solve(self, gram: Floats, right: Floats, total: float, dual: bool = False) -> Floats:
+    def _solve(self, gram: Floats, right: Floats, total: float, dual: bool = False) -> Solution:
         if not isinstance(self.alpha, str):
-            return np.asarray(np.linalg.solve(gram + self.alpha * np.eye(len(gram)), right), float)
+            solved = np.linalg.solve(gram + self.alpha * np.eye(len(gram)), right)
+            return Solution(np.asarray(solved, float), len(gram))
         values, vectors = np.linalg.eigh(gram)
         values, projected = np.maximum(values, 0), vectors.T @ right
         squares = (projected**2).sum(axis=1) * (values if dual else 1)
@@ -81,7 +91,8 @@ class Penalty:
         free = np.maximum(self.n_rows - 1 - GCV_COST * (inverses @ values), 0)
         scores = np.full(len(alphas), np.inf)
         np.divide(np.maximum(errors, 1e-14 * total), free**2, out=scores, where=free > 0)
-        return vectors @ (projected * inverses[np.argmin(scores), :, None])
+        best = inverses[np.argmin(scores)]
+        return Solution(vectors @ (projected * best[:, None]), float(best @ values))
 
 
 @dataclass(frozen=True)
@@ -110,11 +121,11 @@ def fit_ridge(
     size, weights = design.basis.n_coordinates, design.weights_of(rows)
     penalty = Penalty.of(alpha, weights)
     if size > cases.n_rows:
-        coefficients, means = penalty.solve_rows(design.matrix(rows), weights, size)
+        (coefficients, _), means = penalty.solve_rows(design.matrix(rows), weights, size)
     else:
         moments = design.moments(rows)
         means = means_of(moments)
-        coefficients = penalty.solve_gram(gram_around(moments, means), size)
+        coefficients, _ = penalty.solve_gram(gram_around(moments, means), size)
     intercepts = design.target_means + means[size:] - means[:size] @ coefficients
     return RidgeModel(design.basis, coefficients, intercepts)
 
@@ -164,7 +175,7 @@ class RidgeScorer:
         """Give the raw outputs for each split's test rows, `[row, class]` or `[row, 1]`."""
         design, outputs = self.design, []
         used, size = self._used(columns)
-        for (_, test), (coefficients, means) in zip(
+        for (_, test), ((coefficients, _), means) in zip(
             self.splits, self._fit(used, size), strict=True
         ):
             intercepts = design.target_means + means[size:] - means[:size] @ coefficients
@@ -214,8 +225,8 @@ class RidgeScorer:
         targets = basis.n_coordinates + np.arange(self.design.n_targets)
         return np.concatenate([coordinates, targets]), len(coordinates)
 
-    def _fit(self, used: Indices, size: int) -> list[tuple[Floats, Floats]]:
-        """Give the coefficients and the training means of each split."""
+    def _fit(self, used: Indices, size: int) -> list[tuple[Solution, Floats]]:
+        """Give the solution and the training means of each split."""
         if self.keeps_grams:
             grams, means = self._train[:, used[:, None], used], self._means[:, used]
             return [
@@ -231,7 +242,7 @@ class RidgeScorer:
     def _error(self, columns: Indices) -> float:
         used, size = self._used(columns)
         total, minus_identity = 0.0, -np.eye(self.design.n_targets)
-        for number, (coefficients, means) in enumerate(self._fit(used, size)):
+        for number, ((coefficients, _), means) in enumerate(self._fit(used, size)):
             to_residuals = np.concatenate([coefficients, minus_identity])
             if self.keeps_grams:
                 gram = self._test[number][used[:, None], used]
