@@ -10,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 
+from deap_fs.screening._pairs import PAIR_SHARE
 from deap_fs.screening._rank_test import RankTest
 from deap_fs.screening._shape_test import ShapeTest
 from deap_fs.stats import benjamini_hochberg, holm, with_share
@@ -20,12 +21,8 @@ Depth = Literal["ranks", "shapes", "full"]
 
 - "ranks": a monotone trend, in rows without times, weights or covariates.
 - "shapes": also a U shape and missing values, in any rows.
-- "full": also products of two columns, and steps in the covariates.
+- "full": also products of two columns, waves, and steps in the covariates.
 """
-
-_PAIR_SHARE = 0.1
-"""The share of a column's error rate that goes to its pairs. They are many, so a larger share
-would gain them little, and the column alone would pay for it."""
 
 _FALSE_PAIRS = 0.2
 """About this many pairs of a table stand out by chance."""
@@ -104,8 +101,8 @@ def relatedness(
         by_tail = np.where(weaker < len(strongest), max_t, np.minimum(max_t, p_values))
         p_values = max_t if depth == "ranks" else np.maximum(by_tail, raw)
     if paired is not None:
-        by_pair = np.exp(-paired) * len(tested) / _PAIR_SHARE
-        p_values = np.minimum(p_values / (1 - _PAIR_SHARE), by_pair).clip(max=1)
+        by_pair = np.exp(-paired) * len(tested) / PAIR_SHARE
+        p_values = np.minimum(p_values / (1 - PAIR_SHARE), by_pair).clip(max=1)
     return Relatedness(p_values, raw, q_values, strength)
 
 
@@ -129,15 +126,17 @@ def _alone(
 
 
 def _in_pairs(test: RankTest | ShapeTest, alone: Floats) -> tuple[Floats | None, Indices]:
-    """Give the strength of each column's best pair, corrected for its number of partners."""
+    """Give the strength of each column's best pair or wave, corrected for their number."""
     if test.search is None or not test.search.has_pairs:
         return None, np.empty((0, 2), np.intp)
     assert isinstance(test, ShapeTest)
-    found = test.search.best_pairs(alone, _PAIR_SHARE)
+    found = test.search.best_pairs(alone)
     strength, paired = np.zeros(len(found.columns)), np.zeros(len(alone))
     for block in test.blocks(found.products()):
         np.maximum.at(strength, block.columns, block.strength())
-    np.maximum.at(paired, found.columns, with_share(strength[:, None], 1 / found.n_tried))
+    np.maximum.at(paired, found.columns, with_share(strength[:, None], 0.5 / found.n_tried))
+    for block in test.blocks(test.search.waves):
+        np.maximum.at(paired, block.columns, with_share(block.strength(), 0.5))
     order = np.argsort(-strength.round(9), kind="stable")
     standing_out = found.columns[order[strength[order] > np.log(found.n_pairs / _FALSE_PAIRS)]]
     # Two categories may pair through several of their levels.
@@ -148,4 +147,4 @@ def _in_pairs(test: RankTest | ShapeTest, alone: Floats) -> tuple[Floats | None,
 def _either(alone: Floats, paired: Floats | None) -> Floats:
     if paired is None:
         return alone
-    return np.maximum(with_share(alone, 1 - _PAIR_SHARE), with_share(paired, _PAIR_SHARE)).round(9)
+    return np.maximum(with_share(alone, 1 - PAIR_SHARE), with_share(paired, PAIR_SHARE)).round(9)

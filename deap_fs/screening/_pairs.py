@@ -3,6 +3,10 @@
 With the columns as scaled ranks `Z[factor, row]` and the target's residuals `r`, `(Z * r) @ Z.T`
 scores every product at once. That only finds each column's best partner. The product is then
 tested like any other view, so groups, times and rare flags are allowed for.
+
+A pair that works through a curve, such as a ring, leaves no product but a wave in each of its
+columns. So each column's best wave is sought too: the cosines of its ranks, as in Neyman's smooth
+test.
 """
 
 from collections.abc import Iterator
@@ -16,6 +20,10 @@ from deap_fs.screening._views import BLOCK_CELLS, Views
 from deap_fs.stats import Span
 from deap_fs.tables import Floats, Indices
 
+PAIR_SHARE = 0.1
+"""The share of a column's error rate that goes to its pairs and its waves, half to each. A larger
+share would gain them little, and the column's own test would pay for it."""
+
 MAX_PAIRED_COLUMNS = 5000
 """Up to this width all pairs are scanned. There the scan takes about as long as ranking the
 values does, and its time grows with the square of the width."""
@@ -25,6 +33,9 @@ N_PARTNERS = 256
 
 MAX_PAIRED_CLASSES = 10
 """Each class against the rest takes a scan of its own, so only the commonest get one."""
+
+_WAVES = (3, 4, 5, 6)
+"""Half periods over a column's range. One is its trend, and two are its U shape."""
 
 _STEP_CELLS = 2**19
 _MIN_STEP = 64
@@ -63,10 +74,15 @@ class Pairs:
 
 
 class PairSearch:
-    """Collects the columns' factors while they are tested alone, and then pairs them."""
+    """Collects the columns' factors while they are tested alone, and then pairs them.
+
+    A pair or a wave is put forward if its p-value, corrected among its column's, may be under
+    half of `PAIR_SHARE`.
+    """
 
     def __init__(self, target: Floats, covariates: Span) -> None:
         self._covariates = covariates
+        self.waves: list[Views] = []
         residuals = covariates.residuals(target[:MAX_PAIRED_CLASSES])
         residuals *= 1 if covariates.weights is None else covariates.weights
         self._residuals = _unit_spread(residuals)[0]
@@ -82,10 +98,28 @@ class PairSearch:
         ranks = np.tanh(0.85 * views.values[: views.n_factors].astype(np.float32))
         factors, varies = _unit_spread(self._covariates.residuals(ranks))
         self._factors.append(factors)
-        self._owners.append(views.columns[: views.n_factors][varies])
+        self._owners.append(owners := views.columns[: views.n_factors][varies])
+        if len(factors) and len(self._residuals):
+            self._add_waves(ranks[varies], factors, owners)
 
-    def best_pairs(self, alone: Floats, level: float) -> Pairs:
-        """Give each factor's best pair, if its p-value among that factor's may be under `level`."""
+    def _add_waves(self, ranks: Singles, factors: Singles, owners: Indices) -> None:
+        angles, n_rows = (ranks + 1) * np.float32(np.pi / 2), ranks.shape[1]
+        z = np.empty((len(_WAVES), len(ranks)))
+        for place, half_periods in enumerate(_WAVES):
+            wave = np.cos(half_periods * angles)
+            squares = np.vecdot(wave, wave) - wave.sum(axis=1) ** 2 / n_rows
+            spread = np.sqrt(np.maximum(squares / n_rows, 1e-3))
+            z[place] = np.abs(wave @ self._residuals.T).max(axis=1) / spread
+        # A wave that hardly beats the trend would add nothing to the column's evidence.
+        trend = np.abs(factors @ self._residuals.T).max(axis=1)
+        needed = -ndtri(PAIR_SHARE / 4 / len(_WAVES) / len(self._residuals)) * np.sqrt(n_rows)
+        if (found := z.max(axis=0) > np.maximum(needed, 1.1 * trend)).any():
+            best = np.take(_WAVES, z.argmax(axis=0)[found])
+            shares = np.full(len(best), 1 / len(_WAVES))
+            self.waves.append(Views(np.cos(best[:, None] * angles[found]), owners[found], shares))
+
+    def best_pairs(self, alone: Floats) -> Pairs:
+        """Give each factor's best pair."""
         factors, owners = np.vstack(self._factors), np.concatenate(self._owners)
         self._factors.clear()
         leads = np.ones(len(owners), dtype=bool)
@@ -95,7 +129,8 @@ class PairSearch:
             factors, owners, leads = factors[order], owners[order], leads[order]
         n_leads, n_own = int(leads.sum()), np.bincount(owners)[owners]
         n_partners = np.where(leads, len(owners) - n_own, max(n_leads, 1))
-        best = -ndtri(level / 2 / n_partners / max(len(self._residuals), 1)).astype(np.float32)
+        n_tests = n_partners * max(len(self._residuals), 1)
+        best = -ndtri(PAIR_SHARE / 4 / n_tests).astype(np.float32)
         partner = np.full(len(owners), -1)
         for residuals in self._residuals:
             _raise_best(best, partner, _scaled(factors, residuals), residuals, owners, n_leads)

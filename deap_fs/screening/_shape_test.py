@@ -64,7 +64,7 @@ class ShapeTest:
         """Yield the views of the columns, or else those of `source`, in each comparison."""
         if not self._comparisons:
             return
-        for views in source or self._column_views():
+        for views in self._column_views() if source is None else source:
             uneven = views.uneven or not self.cases.target.exchangeable
             for comparison in self._comparisons:
                 residuals = comparison.residuals(views.values)
