@@ -8,7 +8,7 @@ import numpy as np
 from deap_fs._docs import shared_docs
 from deap_fs.fitness._model import ModelFitness
 from deap_fs.models import BinnedCases, Boosting, Validation
-from deap_fs.scoring import Score, find_score
+from deap_fs.scoring import Score, find_score, read_target
 from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
 
@@ -18,6 +18,8 @@ class BoostingFitness(ModelFitness):
 
     The loss is the log loss for classes and the mean squared error for a continuous target,
     averaged over the splits. Each column is cut into bins once, so an evaluation is cheap.
+    For survival it is minus Cox's log partial likelihood for each row. If `scoring` is a Poisson or
+    gamma deviance, the trees predict the log of the target.
 
     Boosting stops early, at the round with the lowest loss on the held-out rows. That makes the
     loss a little optimistic: use it to compare subsets, and not to report a model's accuracy.
@@ -28,7 +30,8 @@ class BoostingFitness(ModelFitness):
         It may have nominal columns and missing values. Each split of a tree learns which way the
         missing values go.
     y : array of shape (n_rows,)
-        The classes or the continuous target.
+        The classes or the continuous target. Survival is scikit-survival's records or, with
+        `task="survival"`, a frame of `duration` and `event`.
     max_rounds : int, default=60
         The most trees in one fit. A round adds one tree, however many classes there are.
     learning_rate : float, default=0.25
@@ -72,7 +75,7 @@ class BoostingFitness(ModelFitness):
         random_state: Any = None,
     ) -> None:
         settings = Boosting(max_rounds, learning_rate, max_depth, n_bins, min_leaf)
-        cases = as_cases(X, y, groups, task, sample_weight)
+        cases = as_cases(X, read_target(y, task, scoring), groups, None, sample_weight)
         check_learnable(cases.target)
         score = None if scoring is None else find_score(scoring, cases.target)
         self._bind(cases, list_splits(cases, cv, random_state), settings, score)

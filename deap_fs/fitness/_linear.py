@@ -13,13 +13,14 @@ from deap_fs.models import (
     DEFAULT_ALPHA,
     Alpha,
     Calibration,
+    CoxScorer,
     Design,
     Knots,
     RidgeScorer,
     check_alpha,
     check_knots,
 )
-from deap_fs.scoring import Score, find_score
+from deap_fs.scoring import Score, find_score, read_target
 from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
 
 
@@ -34,6 +35,10 @@ class LinearFitness(ModelFitness):
     The error is summed over classes, averaged over a split's test rows and then over the splits.
     For a continuous target it is the mean squared error, in the target's units.
 
+    For survival, the model is Cox's, and the error is minus the held-out log partial likelihood
+    for each row. If `scoring` is a Poisson or gamma deviance, it is Poisson regression. Both are
+    fitted from the rows, so their time grows with the rows.
+
     Parameters
     ----------
     X : DataFrame or array of shape (n_rows, n_features)
@@ -41,7 +46,8 @@ class LinearFitness(ModelFitness):
         A missing number is replaced by the mean and marked by a flag. The encoding and the scaling
         are learned from all rows, without `y`.
     y : array of shape (n_rows,)
-        Classes or numbers. Each class becomes a target of zeros and ones.
+        Classes or numbers. Each class becomes a target of zeros and ones. Survival is
+        scikit-survival's records or, with `task="survival"`, a frame of `duration` and `event`.
     knots : int or "auto", default=None
         By default the model is linear. With `knots`, each number gets a curve of up to this many
         pieces between its quantiles. The curve follows ranks, so skew and outliers do not matter.
@@ -87,7 +93,7 @@ class LinearFitness(ModelFitness):
     ) -> None:
         check_knots(knots)
         check_alpha(alpha)
-        cases = as_cases(X, y, groups, task, sample_weight)
+        cases = as_cases(X, read_target(y, task, scoring), groups, None, sample_weight)
         check_learnable(cases.target)
         score = None if scoring is None else find_score(scoring, cases.target)
         self._bind(cases, list_splits(cases, cv, random_state), knots, alpha, False, score)
@@ -105,8 +111,12 @@ class LinearFitness(ModelFitness):
             raise InputError("The target is too large to square; rescale it.")
         self._hold(cases, splits, score)
         self.guide_knots = knots
-        design = Design.of(cases, knots, robust, cases.target.weights)
-        self.scorer = RidgeScorer(design, splits, alpha)
+        self.scorer: RidgeScorer | CoxScorer
+        if cases.target.risk_sets is None:
+            design = Design.of(cases, knots, robust, cases.target.weights)
+            self.scorer = RidgeScorer(design, splits, alpha)
+        else:
+            self.scorer = CoxScorer(cases, splits, knots, alpha, robust)
 
     @classmethod
     def from_cases(

@@ -13,6 +13,7 @@ from deap_fs.kernels._basis import (
 )
 from deap_fs.kernels._boosting import BoostedRows, Trees, add_trees, boost, gather_bins, new_scratch
 from deap_fs.kernels._boosting_bins import find_bins, find_edges
+from deap_fs.kernels._boosting_losses import COX, POISSON
 from deap_fs.kernels._boosting_trees import MOVE, Rules
 from deap_fs.kernels._boosting_vectors import STRIDE
 from deap_fs.kernels._c45_classify import class_shares
@@ -30,6 +31,7 @@ from deap_fs.kernels._c45_layout import (
 )
 from deap_fs.kernels._c45_prune import prune
 from deap_fs.kernels._calibration import fit_softmax
+from deap_fs.kernels._cox import RiskSets, count_pairs, cox_factors, cox_loss, fit_cox, fit_each
 from deap_fs.kernels._distances import sum_squares
 from deap_fs.kernels._lanes import LANES
 from deap_fs.kernels._pairs import (

@@ -3,6 +3,9 @@
 `scores[output, row]` has one output for regression (`n_classes` 0) and for two classes, and else
 one for each class. `truth[row]` is a standardised target or a class. Rows come in multiples of
 sixteen; those that only fill up have a weight of 0.
+
+An `n_classes` of `POISSON` or `COX` means one output, the log of a rate or a hazard. `truth[row]`
+is then a count or an event, and under `COX` the rows' steps follow, as in `_cox.py`.
 """
 
 from typing import Any
@@ -11,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Singles
-from deap_fs.kernels._boosting_vectors import lane_sum, split_exponent, store_fields
+from deap_fs.kernels._boosting_vectors import integer, lane_sum, split_exponent, store_fields
 from deap_fs.kernels._compile import kernel
 from deap_fs.kernels._lanes import (
     LANES,
@@ -25,6 +28,8 @@ from deap_fs.kernels._lanes import (
 )
 
 LN2 = 0.6931471805599453
+
+POISSON, COX = -1, -2
 
 GRID = 2.0**30
 """The gradients of a round are scaled so that their sizes add up to this, and so are the hessians.
@@ -56,11 +61,46 @@ def _log(x: Any) -> Any:
 
 
 @kernel
+def _expect(
+    scores: Singles, truth: Singles, weights: Singles, kind: int, start: int, expected: Singles
+) -> float:
+    """Fill in the `expected` weighted events of the rows from `start` on, and give their loss."""
+    size, steps = len(expected), scores.shape[1] + start
+    loss = 0.0
+    for row in range(size):
+        score, weight = min(max(scores[0, start + row], -30.0), 30.0), weights[start + row]
+        expected[row] = weight * np.exp(score)
+        loss -= weight * truth[start + row] * score
+        if kind == POISSON:
+            loss += expected[row]
+    if kind == POISSON:
+        return loss
+    sums = np.zeros((size + 2, 2))  # [step, (at risk, events)]
+    for row in range(size):
+        step = np.intp(truth[steps + row])
+        sums[step, 0] += expected[row]
+        sums[step, 1] += weights[start + row] * truth[start + row]
+    for step in range(size, 0, -1):
+        sums[step, 0] += sums[step + 1, 0]
+        if sums[step, 1] > 0:
+            loss += sums[step, 1] * np.log(sums[step, 0])
+            sums[step, 1] /= sums[step, 0]
+    for step in range(size):
+        sums[step + 1, 1] += sums[step, 1]
+    for row in range(size):
+        expected[row] *= sums[np.intp(truth[steps + row]), 1]
+    return loss
+
+
+@kernel
 def mean_loss(
     scores: Singles, truth: Singles, weights: Singles, n_classes: int, start: int
 ) -> float:
-    """The squared error or log loss of the rows from `start` on, whose weights add up to 1."""
+    """The loss of the rows from `start` on, whose weights add up to 1."""
     n_outputs, n_rows = scores.shape
+    if n_classes < 0:
+        expected = np.empty(n_rows - start, np.float32)
+        return _expect(scores, truth, weights, n_classes, start, expected)
     total = doubles(0.0)
     for row in range(start, n_rows, LANES):
         y, top = load(truth, row), load(scores, row)
@@ -98,9 +138,13 @@ def differentiate(
     """Fill `gradients[output, training row]` and `hessians` likewise, both weighted."""
     n_outputs, n_rows = scores.shape
     n_train = gradients.shape[1]
+    if n_classes < 0:
+        _expect(scores, truth, weights, n_classes, integer(0), hessians[0])
     for row in range(0, n_train, LANES):
         y, weight, score = load(truth, row), load(weights, row), load(scores, row)
-        if n_classes == 0:
+        if n_classes < 0:
+            store(gradients, row, load(hessians, row) - y * weight)
+        elif n_classes == 0:
             store(gradients, row, (score - y) * weight)
             store(hessians, row, weight)
         elif n_classes == 2:

@@ -32,7 +32,7 @@ def _subtract(row: Floats, factor: float, other: Floats) -> None:
 
 
 @kernel
-def _solve(system: Floats, alpha: float) -> None:
+def solve(system: Floats, alpha: float) -> None:
     """Solve `[gram | right sides]` with `alpha` on the diagonal, leaving the answers on the right.
 
     This is Cholesky's method without square roots. It reads only the upper triangle.
@@ -69,7 +69,7 @@ def errors_from_grams(
             for i in range(size):
                 for j in range(i, width):
                     system[i, j] = train[split, used[i], used[j]]
-            _solve(system, alphas[split])
+            solve(system, alphas[split])
             for target in range(size, width):
                 # |y - Xb|² = y'y + Σ b_i (b_i G_ii + 2 (Σ_{j>i} G_ij b_j - x_i'y))
                 error = test[split, used[target], used[target]]
@@ -103,18 +103,18 @@ def errors_from_rows(
             train, test = weights[split, 0], weights[split, 1]
             for row in range(n_rows):
                 weighted[row] = 1.0
-            train_weight = _dot(train, weighted)
+            train_weight = dot(train, weighted)
             for i in range(width):
                 cells = data[used[i]]
-                mean = _dot(train, cells) / train_weight
+                mean = dot(train, cells) / train_weight
                 for row in range(n_rows):
                     centred[i, row] = cells[row] - mean
             for i in range(size):
                 for row in range(n_rows):
                     weighted[row] = train[row] * centred[i, row]
                 for j in range(i, width):
-                    system[i, j] = _dot(weighted, centred[j])
-            _solve(system, alphas[split])
+                    system[i, j] = dot(weighted, centred[j])
+            solve(system, alphas[split])
             for target in range(size, width):
                 for i in range(size):
                     _subtract(centred[target], system[i, target], centred[i])
@@ -125,7 +125,7 @@ def errors_from_rows(
 
 
 @kernel
-def _dot(x: Floats, y: Floats) -> float:
+def dot(x: Floats, y: Floats) -> float:
     """Four sums run side by side, since one alone would wait for each addition."""
     a = b = c = d = 0.0
     for i in range(len(x) // 4):

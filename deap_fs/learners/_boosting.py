@@ -44,8 +44,7 @@ class BoostingLearner(Learner):
 
     @property
     def _score(self) -> Score:
-        own = "cross_entropy" if self.cases.target.n_classes else "squared_error"
-        return self.score or SCORES[own]
+        return self.score or SCORES[self.cases.target.own_score]
 
 
 def boosting_learner(

@@ -27,6 +27,10 @@ def make_learner(
 ) -> Learner:
     """Build a learner by name. Each maker takes the options that it knows out of the dict."""
     check_choice("fitness", fitness, FITNESSES)
+    target = cases.target
+    if target.fitnesses and fitness not in target.fitnesses:
+        able = ", ".join(map(repr, target.fitnesses))
+        raise InputError(f"The model {fitness!r} has no form for {target.task}; use one of {able}.")
     unused = dict(options)
     learner = FITNESSES[fitness](cases, defaults, scoring, unused)
     for name in unused:

@@ -8,7 +8,7 @@ import numpy as np
 
 from deap_fs.fitness import LinearFitness
 from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, TablePredictor
-from deap_fs.models import Alpha, Calibration, Knots, check_alpha, check_knots, fit_ridge
+from deap_fs.models import Alpha, Calibration, CoxModel, Knots, check_alpha, check_knots, fit_ridge
 from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import Cases, Floats, Indices, Split, inner_folds
 
@@ -34,6 +34,9 @@ class LinearLearner(Learner):
         self, rows: Indices, columns: Indices, weights: Floats | None = None
     ) -> Predictor:
         cases = self.cases.take(rows, columns)
+        if cases.target.risk_sets is not None:
+            cox = CoxModel.fit(cases, self.knots, self.alpha, True)
+            return TablePredictor(self.cases.table, columns, cox.predict)
         model = fit_ridge(cases, self.knots, self.alpha, True, cases.target.weights)
         if not cases.target.n_classes:
             return TablePredictor(self.cases.table, columns, model.predict)
@@ -47,15 +50,20 @@ class LinearLearner(Learner):
         )
 
     def guess_error(self, rows: Indices) -> float:
-        return (self.score or SCORES["squared_error"]).guess_error(self.cases.target.take(rows))
+        return self._score.guess_error(self.cases.target.take(rows))
 
     def settings(self) -> dict[str, Any]:
         return {
             "fitness": "linear" if self.knots is None else "additive",
-            "scoring": self.score.name if self.score else "squared_error",
+            "scoring": self._score.name,
             "alpha": self.alpha,
             "knots": self.knots,
         }
+
+    @property
+    def _score(self) -> Score:
+        target = self.cases.target
+        return self.score or SCORES["squared_error" if target.n_classes else target.own_score]
 
 
 def linear_learner(
@@ -68,5 +76,5 @@ def linear_learner(
     knots, alpha = options.pop("knots", knots), options.pop("alpha", defaults.alpha)
     check_knots(knots)
     check_alpha(alpha)
-    own = scoring in (None, "squared_error")
+    own = scoring is None or (scoring == "squared_error" and cases.target.risk_sets is None)
     return LinearLearner(cases, knots, alpha, None if own else find_score(scoring, cases.target))

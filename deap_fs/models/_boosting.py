@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from deap_fs._errors import InputError, check_count
 from deap_fs.kernels import (
+    COX,
     MOVE,
+    POISSON,
     STRIDE,
     BoostedRows,
     Rules,
@@ -21,7 +23,9 @@ from deap_fs.kernels import (
     new_scratch,
 )
 from deap_fs.models._binning import MAX_BINS, Binning, fit_binning
+from deap_fs.scoring import SCORES
 from deap_fs.tables import Cases, Floats, Indices, Table, inner_folds
+from deap_fs.targets import Counts, Survival, Target
 
 MAX_DEPTH = 8
 """A row's leaf is held in a byte."""
@@ -92,7 +96,10 @@ class Validation(NamedTuple):
 
 @dataclass(frozen=True)
 class _Link:
-    """Maps scores to outputs. `prior[output]` is the score before the first tree."""
+    """Maps scores to outputs. `prior[output]` is the score before the first tree.
+
+    `n_classes` is as in the kernels: 0 for a quantity, and below 0 for counts and survival.
+    """
 
     n_classes: int
     prior: Floats
@@ -103,7 +110,9 @@ class _Link:
         return self.prior.astype(np.float32)[:, None].repeat(n_rows, axis=1)
 
     def outputs(self, scores: NDArray[np.float32]) -> Floats:
-        if not self.n_classes:
+        if self.n_classes == POISSON:
+            return np.exp(scores.T.astype(float)) * self.scale
+        if self.n_classes <= 0:
             return scores.T.astype(float) * self.scale + self.mean
         odds = np.zeros((self.n_classes, scores.shape[1]))
         odds[-len(scores) :] = scores
@@ -154,6 +163,7 @@ class BinnedSplit(NamedTuple):
     min_leaf: int
     test_truth: NDArray[Any]
     test_shares: Floats
+    test_target: Target | None = None  # Only for counts and survival.
 
 
 class BinnedCases:
@@ -185,6 +195,9 @@ class BinnedCases:
         n_rounds, scores, gains, _ = self._boost(columns, split, self.settings.max_rounds)
         link, truth = split.link, split.test_truth
         outputs = link.outputs(scores[:, : len(truth)])
+        if (tested := split.test_target) is not None:
+            loss = -SCORES[tested.own_score].value(tested, outputs)
+            return Validation(outputs, loss, n_rounds, gains)
         if link.n_classes:
             own = outputs.take(np.arange(0, outputs.size, link.n_classes) + truth)
             losses = -np.log(np.maximum(own, 1e-300))
@@ -213,10 +226,19 @@ class BinnedCases:
         truth = self._target.values[rows]  # This also checks the rows, which the kernels do not.
         test_truth, min_leaf = truth[tested], self.settings.leaf_rows(n_counted)
         rows[rows < 0] += len(self._target.values)
-        if not link.n_classes:
+        target = self._target
+        if isinstance(target, Survival):
+            steps = np.zeros(len(rows))
+            for first, side in ((0, train), (n_train, test)):
+                steps[first : first + len(side)] = target.take(side).risk_sets.steps
+            truth = np.concatenate([target.events[rows], steps])
+        elif link.n_classes <= 0:
             truth = ((truth - link.mean) / link.scale).clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
         truth = truth.astype(np.float32)
-        return BinnedSplit(link, rows, truth, weights, n_train, min_leaf, test_truth, test_shares)
+        test_target = target.take(test).weighted(test_shares) if link.n_classes < 0 else None
+        return BinnedSplit(
+            link, rows, truth, weights, n_train, min_leaf, test_truth, test_shares, test_target
+        )
 
     def _order(self, columns: Indices) -> Indices:
         """The kernels want the ordered columns first."""
@@ -229,8 +251,12 @@ class BinnedCases:
 
     def _link(self, rows: Indices, shares: Floats) -> _Link:
         n_classes, truth = self._target.n_classes, self._target.values[rows]
+        if isinstance(self._target, Survival):
+            return _Link(COX, np.zeros(1))
         if not n_classes:
             mean = float((truth * shares).sum())
+            if isinstance(self._target, Counts):
+                return _Link(POISSON, np.zeros(1), 0.0, mean or 1.0)
             scale = float((np.abs(truth - mean) * shares).sum())
             return _Link(0, np.zeros(1), mean, scale or 1.0)
         priors = np.bincount(truth, shares, n_classes)

@@ -21,8 +21,7 @@ class Design:
 
     @classmethod
     def of(cls, cases: Cases, knots: Knots, robust: bool, sample_weight: Floats | None) -> Self:
-        values, n_classes = cases.target.values, cases.target.n_classes
-        targets = values[:, None] == np.arange(n_classes) if n_classes else values[:, None]
+        targets = cases.target.as_outputs()
         means = targets.mean(axis=0)
         table = Table(cases.table.schema, np.ascontiguousarray(cases.table.values))
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)

@@ -1,6 +1,7 @@
 """Scores: each has a name, a value on predictions and a best constant guess."""
 
 from deap_fs.scoring._formulas import neg_squared_error, positive_class, squared_errors
+from deap_fs.scoring._reading import read_target
 from deap_fs.scoring._score import Score, UnusableScorer
 from deap_fs.scoring._scores import SCORES, USUAL_SCORES, estimate_score, find_score
 from deap_fs.scoring._thresholds import best_value, choose_factors, with_factors

@@ -10,7 +10,15 @@ from typing import Any
 import numpy as np
 
 from deap_fs._errors import InputError, Option
-from deap_fs.tables import Floats, Target
+from deap_fs.tables import Floats
+from deap_fs.targets import (
+    Classes,
+    Survival,
+    Target,
+    gamma_deviance,
+    partial_loss,
+    poisson_deviance,
+)
 
 
 def accuracy(target: Target, outputs: Floats) -> float:
@@ -23,17 +31,16 @@ def neg_misclassification(target: Target, outputs: Floats) -> float:
 
 def balanced_accuracy(target: Target, outputs: Floats) -> float:
     counts = np.bincount(target.values, target.weights)
-    hits = np.bincount(target.values, _weights(target) * (outputs.argmax(axis=1) == target.values))
+    hits = np.bincount(
+        target.values, target.row_weights * (outputs.argmax(axis=1) == target.values)
+    )
     return float((hits[counts > 0] / counts[counts > 0]).mean())
 
 
 def f1(target: Target, outputs: Floats) -> float:
     if target.n_classes > 2:
         raise InputError(Option("scoring"), " 'f1' is for two classes; for more, use 'f1_macro'.")
-    said, true = (
-        outputs.argmax(axis=1) == positive_class(target),
-        target.values == positive_class(target),
-    )
+    said, true = outputs.argmax(axis=1) == target.positive, target.values == target.positive
     return float(2 * target.mean(said & true) / (target.mean(said) + target.mean(true) or 1))
 
 
@@ -84,19 +91,57 @@ def r2(target: Target, outputs: Floats) -> float:
     return float(1 + neg_squared_error(target, outputs) / variance)
 
 
+def concordance(target: Target, outputs: Floats) -> float:
+    """Harrell's: the share of comparable pairs in which the higher risk fails sooner."""
+    assert isinstance(target, Survival)
+    concordant, comparable = target.pairs(outputs).sum(axis=1)
+    return float(concordant / comparable) if comparable and np.isfinite(outputs).all() else np.nan
+
+
+def partial_likelihood(target: Target, outputs: Floats) -> float:
+    """Cox's log partial likelihood for each row, with Breslow's rule for ties."""
+    assert isinstance(target, Survival)
+    return -partial_loss(target.risk_sets, outputs[:, 0])
+
+
+def half_the_events(target: Target) -> float:
+    assert isinstance(target, Survival)
+    return float(target.mean(target.events)) / 2
+
+
+def neg_poisson_deviance(target: Target, outputs: Floats) -> float:
+    _refuse(target, target.values < 0, "neg_mean_poisson_deviance", "of at least 0")
+    return _neg_deviance(poisson_deviance, target, outputs)
+
+
+def neg_gamma_deviance(target: Target, outputs: Floats) -> float:
+    _refuse(target, target.values <= 0, "neg_mean_gamma_deviance", "above 0")
+    return _neg_deviance(gamma_deviance, target, outputs)
+
+
 def positive_class(target: Target) -> int:
-    """Of two classes, the one labelled 1, as in scikit-learn; or else the later one."""
-    return 0 if np.asarray(target.classes).tolist()[0] == 1 else 1
+    assert target.positive is not None
+    return target.positive
 
 
-def _weights(target: Target) -> Floats:
-    return np.ones(len(target.values)) if target.weights is None else target.weights
+def _refuse(target: Target, bad: Any, name: str, needed: str) -> None:
+    if bad.any():
+        fault = f" {name!r} needs a target {needed}, but it holds {target.values[bad][0]:g}."
+        raise InputError(Option("scoring"), fault)
+
+
+def _neg_deviance(deviance: Any, target: Target, outputs: Floats) -> float:
+    """A prediction below zero, by more than rounding, has no deviance."""
+    if outputs.min() < -1e-6 * target.values.max():
+        return np.nan
+    return -float(target.mean(deviance(target.values, outputs[:, 0])))
 
 
 def _ranked(target: Target, outputs: Floats) -> Iterator[tuple[Any, Any]]:
     """For each class: the weight of its own rows and of the rest, by falling output."""
-    weights = _weights(target)
-    for label in [positive_class(target)] if target.n_classes == 2 else range(target.n_classes):
+    weights = target.row_weights
+    assert isinstance(target, Classes)
+    for label in target.scored:
         own = weights * (target.values == label)
         if own.any() and (weights - own).any():
             place = np.unique(-outputs[:, label], return_inverse=True)[1]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs._errors import InputError
-from deap_fs.tables import TASKS, Floats, Target
+from deap_fs._errors import InputError, Option
+from deap_fs.tables import TASKS, Floats
+from deap_fs.targets import Quantity, Target
 
 _MAX_GUESSED_CLASSES = 30
 _GUESSED_QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
@@ -39,6 +40,8 @@ class Score:
         It counts decisions, and the likeliest class need not be the best decision.
     compiled : bool
         False if it runs scikit-learn or the user's code, so that threads do not help.
+    span : callable, optional
+        Gives the `guess_error` of a target, where the distance to `perfect` would mislead.
     """
 
     name: str
@@ -50,14 +53,15 @@ class Score:
     in_estimate: bool = True
     needs_threshold: bool = False
     compiled: bool = True
+    span: Callable[[Target], float] | None = None
 
     def baseline(self, target: Target) -> float:
         """Give the score of the best constant guess for these rows."""
         truth = target.as_outputs()
-        guesses = [target.mean(truth)]
+        guesses = [target.guess()]
         if self.needs_threshold and target.n_classes <= _MAX_GUESSED_CLASSES:
             guesses += list(np.eye(target.n_classes))
-        elif not target.n_classes and self.pair_loss is None:
+        elif isinstance(target, Quantity) and self.pair_loss is None:
             quantiles = np.quantile(
                 target.values, _GUESSED_QUANTILES, method="inverted_cdf", weights=target.weights
             )
@@ -66,4 +70,14 @@ class Score:
 
     def guess_error(self, target: Target) -> float:
         """Give the distance from the best constant guess to a perfect score."""
-        return self.perfect - self.baseline(target)
+        return self.span(target) if self.span else self.perfect - self.baseline(target)
+
+
+def refuse_numbers_as_classes(name: str, target: Target) -> None:
+    """This score is for quantities, so classes that are numbers were probably meant as one."""
+    if target.n_classes > 2 and np.asarray(target.classes).dtype.kind in "fiu":
+        raise InputError(
+            Option("scoring"),
+            f" {name!r} is for quantities, but the target was taken for {target.n_classes:,} "
+            "classes. If it is a quantity, give --task regression (task='regression' in Python).",
+        )

@@ -8,19 +8,25 @@ from deap_fs.scoring._formulas import (
     accuracy,
     average_precision,
     balanced_accuracy,
+    concordance,
     f1,
+    half_the_events,
     neg_absolute_error,
+    neg_gamma_deviance,
     neg_log_loss,
     neg_misclassification,
+    neg_poisson_deviance,
     neg_root_squared_error,
     neg_squared_error,
+    partial_likelihood,
     r2,
     roc_auc,
 )
-from deap_fs.scoring._score import Score
-from deap_fs.tables import TASKS, Target
+from deap_fs.scoring._score import Score, refuse_numbers_as_classes
+from deap_fs.tables import TASKS
+from deap_fs.targets import Classes, Quantity, Survival, Target
 
-_CLASSES, _NUMBERS = ("classification",), ("regression",)
+_CLASSES, _NUMBERS, _SURVIVAL = (Classes.task,), (Quantity.task,), (Survival.task,)
 
 SCORES = {
     score.name: score
@@ -53,36 +59,42 @@ SCORES = {
         Score("neg_mean_squared_error", neg_squared_error, _NUMBERS, 0.0, SQUARED_ERROR),
         Score("neg_root_mean_squared_error", neg_root_squared_error, _NUMBERS, 0.0),
         Score("neg_mean_absolute_error", neg_absolute_error, _NUMBERS, 0.0),
+        Score("neg_mean_poisson_deviance", neg_poisson_deviance, _NUMBERS, 0.0),
+        Score("neg_mean_gamma_deviance", neg_gamma_deviance, _NUMBERS, 0.0),
+        Score("concordance", concordance, _SURVIVAL),
+        Score(
+            "partial_likelihood",
+            partial_likelihood,
+            _SURVIVAL,
+            0.0,
+            in_estimate=False,
+            # A perfect order of the rows is out of reach. On this scale, a gain is a share of R².
+            span=half_the_events,
+        ),
     )
 }
 
-USUAL_SCORES = {
-    "classification": (
-        "accuracy",
-        "balanced_accuracy",
-        "roc_auc",
-        "average_precision",
-        "neg_log_loss",
-    ),
-    "regression": ("r2", "neg_root_mean_squared_error", "neg_mean_absolute_error"),
-}
-"""Every estimate has these. The first is its metric unless the user names another."""
+USUAL_SCORES = {kind.task: kind.usual_scores for kind in (Classes, Quantity, Survival)}
 
 
 def find_score(scoring: Any, target: Target) -> Score:
     """Give a built-in score by its name, or any scorer of scikit-learn by name or as an object."""
     suited = [name for name, score in SCORES.items() if target.task in score.tasks]
     if isinstance(scoring, str) and scoring in SCORES:
+        if SCORES[scoring].tasks == _NUMBERS:
+            refuse_numbers_as_classes(scoring, target)
         check_choice("scoring", scoring, suited, f"For {target.task}, ")
         SCORES[scoring].value(target, target.as_outputs())  # It may refuse this many classes.
         return SCORES[scoring]
+    if isinstance(scoring, str) and target.task not in TASKS:
+        check_choice("scoring", scoring, suited, f"For {target.task}, ")
     from deap_fs.scoring._scikit_learn import from_scorer
 
     return from_scorer(scoring, target, suited)
 
 
 def estimate_score(scoring: Any, target: Target) -> Score:
-    """Give the metric of an estimate: the user's score, or else accuracy or R²."""
+    """Give the metric of an estimate: the user's score, or else the target's usual one."""
     if scoring is not None and (score := find_score(scoring, target)).in_estimate:
         return score
-    return SCORES[USUAL_SCORES[target.task][0]]
+    return SCORES[target.usual_scores[0]]

@@ -1,16 +1,7 @@
 """The typed table, its encodings, and splitting its rows."""
 
 from deap_fs.tables._alignment import index_doubt, quantity_doubt
-from deap_fs.tables._cases import (
-    TASKS,
-    Cases,
-    Target,
-    as_array,
-    as_cases,
-    as_target,
-    check_learnable,
-    is_plain_target,
-)
+from deap_fs.tables._cases import Cases, Target, as_cases
 from deap_fs.tables._copies import find_copies
 from deap_fs.tables._encoding import MAX_ROBUST_CATEGORIES, SCALES, Encoder
 from deap_fs.tables._folds import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, Folds
@@ -42,6 +33,14 @@ from deap_fs.tables._table import (
     Table,
     as_frame,
     as_table,
+)
+from deap_fs.tables._target import (
+    NO_SURVIVAL,
+    TASKS,
+    as_array,
+    as_target,
+    check_learnable,
+    is_plain_target,
 )
 from deap_fs.tables._unread import splits_of, unread_table, unread_target
 from deap_fs.tables._untouched import indexable, take, untouched, with_column

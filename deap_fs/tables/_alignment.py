@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_fs.tables._cases import Target
+from deap_fs.tables._table import Floats, Indices
+from deap_fs.targets import Classes, Target
 
 MAX_RATING_LEVELS = 11
 """A scale from 0 to 10."""
@@ -35,10 +36,14 @@ def index_doubt(X: Any, y: Any, *others: Any) -> str | None:
 
 def quantity_doubt(target: Target) -> str | None:
     """Warn if the classes are numbers that look like amounts rather than codes."""
-    if target.classes is None or target.classes.dtype.kind not in "fiu" or target.n_classes < 5:
+    if not isinstance(target, Classes) or target.classes.dtype.kind not in "fiu":
         return None
     levels, counts = target.classes.astype(float), np.bincount(target.values)
-    if target.n_classes <= MAX_RATING_LEVELS:
+    if target.guessed and _thin_out(levels, counts):
+        is_quantity = True
+    elif target.n_classes < 5:
+        return None
+    elif target.n_classes <= MAX_RATING_LEVELS:
         # Codes and ratings are small numbers, or they recur.
         is_quantity = np.ptp(levels) > 2 * MAX_RATING_LEVELS and np.median(counts) <= 2
     else:
@@ -50,9 +55,16 @@ def quantity_doubt(target: Target) -> str | None:
         return None
     return (
         f"The target was taken for {target.n_classes:,} classes, but its values, from "
-        f"{levels[0]:.10g} to {levels[-1]:.10g}, look like a quantity. If they are, set --task "
-        "(task= in Python) to regression."
+        f"{levels[0]:.10g} to {levels[-1]:.10g}, look like counts or amounts. If they are, give "
+        "--task regression (task='regression' in Python)."
     )
+
+
+def _thin_out(levels: Floats, counts: Indices) -> bool:
+    """Do they start at 0, or outrun any rating, and grow rare towards the top, as counts do?"""
+    if len(levels) < 4 or (levels[0] != 0 and len(levels) <= MAX_RATING_LEVELS):
+        return False
+    return bool(counts[-len(levels) // 3 :].max() < counts.max() / 4)
 
 
 def _reordered(one: pd.Index, other: pd.Index) -> bool:

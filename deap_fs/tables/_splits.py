@@ -91,13 +91,15 @@ def list_splits(cases: Cases, cv: Any, random_state: Any = None) -> list[Split]:
         return random_folds(cases, int(cv), np.random.default_rng(0))
     from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
-    classifies, groups = cases.target.n_classes > 0, cases.groups
+    target, groups = cases.target, cases.groups
+    classifies = target.strata is not None
+    y = target.values if target.n_classes or not classifies else target.strata
     try:
         if isinstance(cv, numbers.Integral) and groups is not None:
             cv = StratifiedGroupKFold(cv) if classifies else GroupKFold(cv)
             groups = units(cases)  # Respelling a group then changes no fold.
-        splitter = check_cv(cv, cases.target.values, classifier=classifies)
-        pairs = list(splitter.split(cases.table.values, cases.target.values, groups))
+        splitter = check_cv(cv, y, classifier=classifies)
+        pairs = list(splitter.split(cases.table.values, y, groups))
         rows = np.arange(cases.n_rows)
         splits = [(rows[train], rows[test]) for train, test in pairs]
     except (ValueError, IndexError, TypeError) as error:

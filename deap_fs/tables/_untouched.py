@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._errors import InputError
-from deap_fs.tables._cases import as_array
 from deap_fs.tables._foreign import foreign, is_sparse
 from deap_fs.tables._table import Indices
+from deap_fs.tables._target import as_array
 
 
 def untouched(X: Any) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs._errors import InputError
+from deap_fs.kernels import RiskSets
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -30,8 +31,10 @@ class Target:
         The name of the kind, as `task=` and the JSON spell it.
     usual_scores : tuple of str
         Every estimate has these. The first is its metric unless the user names another.
-    own_score : str
-        The error that a model of this target minimises.
+    own_score, loss : str
+        The names of two scores: the error that a booster minimises, and the mean of `losses`.
+    fitnesses : tuple of str or None
+        The built-in models that can learn it, the usual one first. None is all of them.
     effect : str
         What a column's effect is called.
     effect_is_ratio : bool
@@ -49,6 +52,8 @@ class Target:
     task: ClassVar[str]
     usual_scores: ClassVar[tuple[str, ...]]
     own_score: ClassVar[str]
+    loss: ClassVar[str] = "squared_error"
+    fitnesses: ClassVar[tuple[str, ...] | None] = None
     effect: ClassVar[str]
     effect_is_ratio: ClassVar[bool]
     exchangeable: ClassVar[bool] = True
@@ -87,6 +92,15 @@ class Target:
         return self.task
 
     @property
+    def rises(self) -> str:
+        """What goes up with `levels`, in words."""
+        return "the target"
+
+    @property
+    def positive_label(self) -> Any:
+        return None if self.positive is None else np.asarray(self.classes).tolist()[self.positive]
+
+    @property
     def positive(self) -> int | None:
         """Of two classes, the position of the one that scores and odds ratios speak of."""
         return None
@@ -98,6 +112,21 @@ class Target:
         None if "more" has no meaning, as for three classes in no order.
         """
         return self.values
+
+    @property
+    def direction_levels(self) -> NDArray[Any] | None:
+        """The `levels` that the field `direction` speaks of."""
+        return self.levels
+
+    @property
+    def numbers(self) -> Floats:
+        """All that is known of each row's outcome, for a fingerprint."""
+        return self.values.astype(float)
+
+    @property
+    def risk_sets(self) -> RiskSets | None:
+        """What a model of the log of a hazard or a rate is fitted to. None for other targets."""
+        return None
 
     @property
     def strata(self) -> Indices | None:
@@ -130,6 +159,13 @@ class Target:
         """Give `[row, output]`: how far each row lies above the outputs, or else the guess."""
         return self.as_outputs() - (self.guess() if outputs is None else outputs)
 
+    def link(self, logs: Floats, fitted: Floats, counts: Any = 1.0) -> Floats:
+        """Give the outputs of such a model, whose `logs` are known only up to a constant.
+
+        `fitted` are its logs for these rows, each of which it saw `counts` times.
+        """
+        return (logs - np.average(fitted, weights=self.row_weights * counts))[:, None]
+
     def take(self, rows: Indices) -> Self:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, values=self.values[rows], weights=weights)
@@ -148,6 +184,10 @@ class Target:
             raise InputError(
                 f"The target has only one {kind}, {label!r}, so there is nothing to predict."
             )
+
+    def doubts(self) -> list[str]:
+        """Say what about the target alone puts a study in doubt."""
+        return []
 
     def _information(self) -> float:
         """Give what a row tells, as a share of what a row of a quantity does."""

@@ -14,7 +14,7 @@ from deap_fs.evidence._frequencies import stability
 from deap_fs.evidence._scramble import scramble, scramble_p_values
 from deap_fs.evidence._stand_ins import find_stand_ins
 from deap_fs.scoring._scores import estimate_score
-from deap_fs.tables._cases import Cases, as_target
+from deap_fs.tables import Cases, as_target
 from deap_fs.tables._folds import Folds
 from deap_fs.tables._table import as_table
 

@@ -13,6 +13,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from deap_fs._errors import InputError
 from deap_fs.scoring import SCORES, UnusableScorer, estimate_score, find_score
 from deap_fs.tables import as_cases
+from deap_fs.targets import Amounts, Counts
 
 BY_SCIKIT_LEARNS_NAME = {
     0: ["r2", "neg_mean_squared_error", "neg_root_mean_squared_error", "neg_mean_absolute_error"],
@@ -63,15 +64,17 @@ def test_our_own_errors_are_negated_losses():
     assert {name: -SCORES[name].value(target, outputs) for name in expected} == pytest.approx(
         expected
     )
-    assert set(SCORES) == {*expected, *(name for name, _ in BUILT_IN)}
+    elsewhere = {"concordance", "partial_likelihood", Counts.loss, Amounts.loss}  # See targets/.
+    assert set(SCORES) == {*expected, *elsewhere, *(name for name, _ in BUILT_IN)}
 
 
 @pytest.mark.parametrize(
-    ("labels", "positive"), [([1, 2], 1), ([-1, 1], 1), (["no", "yes"], "yes")]
+    ("labels", "positive"),
+    [([1, 2], 1), ([-1, 1], 1), (["no", "yes"], "yes"), (["ok", "fraud"], "fraud"), ([4, 2], 2)],
 )
-def test_the_positive_class_is_1_or_else_the_later_label(labels, positive):
+def test_the_positive_class_is_1_or_else_the_rarer_one(labels, positive):
     model, X, y, weights, target, outputs = fitted(2, labels=labels)
-    chances = outputs[:, labels.index(positive)]
+    chances = outputs[:, sorted(labels).index(positive)]
     assert SCORES["f1"].value(target, outputs) == pytest.approx(
         metrics.f1_score(y, model.predict(X), pos_label=positive, sample_weight=weights)
     )
@@ -165,6 +168,7 @@ def test_a_scorer_that_reads_more_than_outputs_is_refused(scorer):
     [
         ("roc_acu", 2, "Did you mean 'roc_auc'"),
         ("r2", 2, "For classification"),
+        ("r2", 3, "--task regression"),
         ("accuracy", 0, "For regression"),
         ("f1_macro", 0, "cannot be computed"),
         ("f1", 3, "f1_macro"),

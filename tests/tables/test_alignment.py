@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from deap_fs.tables import as_target
 from deap_fs.tables._alignment import index_doubt, quantity_doubt
-from deap_fs.tables._cases import as_target
 
 RNG = np.random.default_rng(0)
 

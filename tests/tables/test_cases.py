@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deap_fs._errors import InputError
-from deap_fs.tables._cases import as_cases, as_target, check_learnable
+from deap_fs.tables import as_cases, as_target, check_learnable
 
 X = np.arange(8.0).reshape(4, 2)
 
