@@ -67,6 +67,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def joined(words: Sequence[str]) -> str:
+    """Give "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
 def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 

@@ -33,6 +33,7 @@ class Start(NamedTuple):
 
 
 def print_note(sentence: str) -> None:
+    sys.stdout.flush()  # Where both streams go to one place, a note must not land inside a line.
     say(Console(stderr=True), sentence, "dim")
 
 

@@ -66,7 +66,8 @@ def run(asked: Invocation) -> None:
             COLUMNS_FILE: columns_table(result, problem.names),
         }
         if result.held_out is not None:
-            tables[PREDICTIONS_FILE] = predictions_table(result.held_out, given.frame[described])
+            rows, metric = given.frame[described], recipe.score.name
+            tables[PREDICTIONS_FILE] = predictions_table(result.held_out, rows, metric)
         written = {name: as_csv(table) for name, table in tables.items()}
         return {**written, _PAGE: page_of(result, asked, given, written)}
 

@@ -18,6 +18,7 @@ class Estimate:
     """Scores on held-out rows; higher is better. The interval is `score`'s, at 95%.
 
     `covariates` is the score of those alone. `scores` holds the like for each usual metric.
+    A score that is not `meaningful` for the model stays in the JSON, but is not shown.
     """
 
     metric: str
@@ -27,6 +28,7 @@ class Estimate:
     baseline: float
     covariates: float | None = None
     scores: "dict[str, Estimate] | None" = None
+    meaningful: bool = True
 
     @property
     def beats_guessing(self) -> bool:
@@ -97,6 +99,7 @@ def estimate(
                 score.value(target, every.for_score(score)),
                 score.baseline(target),
                 None if covariates is None else score.value(target, covariates.for_score(score)),
+                meaningful=all(_suits(score, target, one.plain) for one in (chosen, every)),
             )
     if metric.name not in found:
         raise InputError(
@@ -105,6 +108,13 @@ def estimate(
             "or choose another.",
         )
     return replace(found[metric.name], scores=found)
+
+
+def _suits(score: Score, target: Target, outputs: Floats) -> bool:
+    """One neighbour gives no probabilities to rank by, and one of 0 has an infinite log loss."""
+    if score.name == "neg_log_loss":
+        return bool(outputs[np.arange(len(outputs)), target.values].all())
+    return score.name not in ("roc_auc", "average_precision") or outputs.max(axis=1).min() < 1
 
 
 def clearly_better(target: Target, unit: Indices, chosen: Floats, plain: Floats) -> bool:

@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
-from deap_fs._text import metric_name
+from deap_fs._text import capitalized, is_error, metric_name
 from deap_fs.plots import _axes as look
 from deap_fs.plots._labels import as_labels, name_rows, shorten
 from deap_fs.plots._sources import selection_of
@@ -16,9 +16,9 @@ from deap_fs.study import Selection
 
 _MAX_METRIC_LETTERS = 32
 _MARKS = {
-    "needed": (look.BLUE, "o", look.BLUE),
+    "confirmed": (look.BLUE, "o", look.BLUE),
     "one of a set": (look.ORANGE, "D", look.ORANGE),
-    "unproven": (look.GREY, "o", "white"),
+    "not confirmed": (look.GREY, "o", "white"),
 }
 
 
@@ -32,10 +32,11 @@ class Loss(NamedTuple):
 
 @shared_docs
 def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
-    """Plot the score of the best subset of each size, with the cut and the score of all columns.
+    """Plot the held-out score of the best subset of each size, beside that of all columns.
 
-    The curve is the search's own score, which is optimistic. The point at the cut, its 95%
-    interval and the line for all columns are scores on held-out rows.
+    The band is the paired 95% interval of the loss: where it reaches the line for all columns, that
+    size is not clearly worse. A study that has no held-out score for each size shows the search's
+    own, which is optimistic.
 
     Parameters
     ----------
@@ -55,16 +56,25 @@ def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
     found = selection_of(selector)
     if not found.path:
         raise InputError("Only the preset 'guided' scores each size; use plots.error_by_size.")
-    sizes, cut = [len(point.features) for point in found.path], int(found.selected.sum())
-    ax = look.axes(ax)
-    scores = [point.score for point in found.path]
-    handles: list[Any] = ax.plot(sizes, scores, "o-", c=look.BLUE, ms=3, label="in the search")
-    handles += [ax.axvline(cut, c=look.ORANGE, ls="--", zorder=1, label=f"{cut:,} selected")]
-    if estimate := found.estimate:
-        ax.vlines(cut, *estimate.interval, colors="black")
-        handles += ax.plot(cut, estimate.score, "kD", ms=5, label="held out: selected")
-        label = f"held out: all {len(found.names):,}"
-        handles += [ax.axhline(estimate.all_features, c="black", ls=":", zorder=1, label=label)]
+    estimate, cut, ax = found.estimate, int(found.selected.sum()), look.axes(ax)
+    sign = -1 if is_error(estimate.metric if estimate else found.method.get("scoring", "")) else 1
+    held_out = [point for point in found.path if point.held_out is not None]
+    sizes = [len(point.features) for point in held_out or found.path]
+    scores = [point.held_out for point in held_out] or [point.score for point in found.path]
+    label = "held out" if held_out else "in the search"
+    curve = sign * np.array(scores, float)
+    handles: list[Any] = ax.plot(sizes, curve, "o-", c=look.BLUE, ms=3, label=label)
+    handles += [ax.axvline(cut, c=look.ORANGE, ls="--", zorder=1, label=f"{cut:,} kept")]
+    if estimate:
+        every, label = sign * estimate.all_features, f"all {len(found.names):,} columns"
+        handles += [ax.axhline(every, c="black", ls=":", zorder=1, label=label)]
+        if held_out:
+            limits = np.array([(point.loss_low, point.loss_high) for point in held_out], float)
+            band: Any = {"color": look.PALE, "zorder": 0, "label": "95% interval"}
+            handles += [ax.fill_between(sizes, *(every - sign * limits.T), **band)]
+        else:
+            ax.vlines(cut, *(sign * np.array(estimate.interval)), colors="black")
+            handles += ax.plot(cut, sign * estimate.score, "kD", ms=5, label="held out: kept")
     ax.set_xlabel("Columns")
     _name_score(ax, "y", "{}", found)
     look.sizes_along(ax, sizes[0], sizes[-1])
@@ -77,7 +87,7 @@ def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
 def losses(selector: Any, *, ax: Axes | None = None) -> Axes:
     """Plot what the held-out score loses without each column or set, with its 95% interval.
 
-    Other columns may take the place of the one that is removed. The 25 largest losses are shown.
+    The 25 largest losses are shown.
 
     Parameters
     ----------
@@ -107,12 +117,16 @@ def losses(selector: Any, *, ax: Axes | None = None) -> Axes:
             handles += ax.plot(values[rows], rows, marker, c=colour, mfc=fill, ms=6, label=kind)
     guides: Any = {"colors": look.GREY, "linewidth": 0.5, "linestyles": ":", "zorder": 0.4}
     ax.hlines(range(len(top)), 0, 1, transform=ax.get_yaxis_transform(), **guides)
-    ax.axvline(0, color=look.GREY, linewidth=1, zorder=0.4)
     name_rows(ax, [one.name for one in top], bars=True)
-    _name_score(ax, "x", "Loss of {}", found)
+    # Where names stand above the rows, nothing may run through them: zero is marked in each row.
+    above, places = bool(ax.get_yticks()[0]), np.arange(len(top))
+    reach = 0.2 if above else 0.5
+    ax.vlines(0 * places, places - reach, places + reach, colors=look.GREY, lw=1, zorder=0.4)
+    _name_score(ax, "x", "Loss in {}", found)
     ax.locator_params(axis="x", nbins=3)
     ax.spines["left"].set_visible(False)
     look.rule(ax.xaxis)
+    ax.xaxis.grid(not above)
     look.head(ax, len(top), len(every), handles, noun="losses")
     return ax
 
@@ -145,7 +159,7 @@ def bands(selector: Any, *, ax: Axes | None = None) -> Axes:
     shares = np.where(found.fixed, 0, found.frequencies)[columns]
     chosen = places[found.selected[columns]]
     handles: list[Any] = [
-        ax.vlines(chosen, 0, 1, colors=look.ORANGE, linewidth=1.5, zorder=1, label="selected"),
+        ax.vlines(chosen, 0, 1, colors=look.ORANGE, linewidth=1.5, zorder=1, label="kept"),
         ax.vlines(places[shares > 0], 0, shares[shares > 0], colors=look.BLUE, label="chosen"),
     ]
     if spectrum:
@@ -163,7 +177,7 @@ def bands(selector: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def measured_losses(found: Selection) -> list[Loss]:
-    """List each set, and each needed or kept column that is in none, from the largest loss."""
+    """List each set, and each kept column that is in none, from the largest loss."""
     if (roles := found.roles) is None:
         return []
     every = [
@@ -171,11 +185,11 @@ def measured_losses(found: Selection) -> list[Loss]:
         for one in roles.sets
     ]
     every += [
-        Loss(name, role, loss, low, high)
-        for name, role, loss, (low, high) in zip(
-            found.names, roles.roles, roles.losses, roles.intervals, strict=True
+        Loss(name, status, loss, low, high)
+        for name, status, loss, (low, high) in zip(
+            found.names, found.statuses, roles.losses, roles.intervals, strict=True
         )
-        if role in _MARKS
+        if status in _MARKS
     ]
     return sorted((one for one in every if np.isfinite(one.loss)), key=lambda one: -one.loss)
 
@@ -189,4 +203,4 @@ def _name_score(ax: Axes, axis: str, form: str, found: Selection) -> None:
     """The user's own scorer may have any name."""
     name = metric_name(found.estimate.metric) if found.estimate else "score"
     (text,), style = as_labels(ax, [form.format(*shorten([name], _MAX_METRIC_LETTERS))])
-    getattr(ax, f"set_{axis}label")(text[0].upper() + text[1:], **style)
+    getattr(ax, f"set_{axis}label")(capitalized(text), **style)

@@ -73,18 +73,19 @@ def rule(axis: Axis) -> None:
     axis.grid(True, color=GREY, alpha=0.25, linewidth=0.6)
 
 
-def count_along(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+def count_along(axis: Axis, most: int = 6) -> None:
+    axis.set_major_locator(MaxNLocator(most, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
 
 
 def sizes_along(ax: Axes, smallest: int, largest: int) -> None:
-    if largest > 40 * smallest:
+    if largest > 30 * smallest:
         ax.set_xscale("log")
-        ticks = [step * 10**power for power in range(7) for step in (1, 3)]
+        steps = (1, 3) if largest < 1000 else (1,)  # Longer labels would collide.
+        ticks = [step * 10**power for power in range(7) for step in steps]
         ax.set_xticks([tick for tick in ticks if smallest <= tick <= largest])
         ax.xaxis.set(major_formatter="{x:,.0f}", minor_locator=NullLocator())
     else:
-        count_along(ax.xaxis)
+        count_along(ax.xaxis, 6 if largest < 1000 else 3)
 
 
 def head(

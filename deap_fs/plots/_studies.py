@@ -29,7 +29,7 @@ _VERDICTS = {
 def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
     """Plot the share of runs that chose each column, with its verdict.
 
-    The selected columns are shaded. At most 25 columns are shown: first the selected and the
+    The kept columns are shaded. At most 25 columns are shown: first the kept and the
     useful ones, then the most frequent. A fixed column has no share, since no run could drop it.
 
     Parameters
@@ -67,7 +67,7 @@ def frequencies(selector: Any, *, ax: Axes | None = None) -> Axes:
     if len(rows := np.flatnonzero(found.selected[top])):
         middles = rows + ax.get_ylim()[1] + 0.5
         ax.barh(middles, 1.08, height=1, left=-0.04, color=look.PALE, linewidth=0, zorder=0)
-        handles.append(Patch(color=look.PALE, label="selected"))
+        handles.append(Patch(color=look.PALE, label="kept"))
     ax.set(xlim=(-0.04, 1.04), xticks=[0, 0.5, 1], xlabel="Runs that chose it")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.spines["left"].set_visible(False)
@@ -103,7 +103,7 @@ def error_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
     size = int(found.selected.sum())
     ax = look.axes(ax)
     ax.plot(found.sizes, errors, "o-", color=look.BLUE, ms=3.5)
-    cut = ax.axvline(size, color=look.ORANGE, linestyle="--", label=f"{size:,} selected", zorder=1)
+    cut = ax.axvline(size, color=look.ORANGE, linestyle="--", label=f"{size:,} kept", zorder=1)
     ax.set_xlabel("Columns" if found.path else "Columns, in order of rank")
     ax.set_ylabel("Error in the search")
     look.sizes_along(ax, found.sizes[0], found.sizes[-1])

@@ -17,15 +17,15 @@ from deap_fs.report._comparison import (
 from deap_fs.report._comparison_tables import as_latex, as_markdown, text_table
 from deap_fs.report._document import FORMAT, as_json, selection_document, weighting_document
 from deap_fs.report._retrieval import indexing_document, print_indexing
-from deap_fs.report._selection_tables import (
+from deap_fs.report._spreadsheet import as_csv
+from deap_fs.report._terminal import listed, print_weighting, say
+from deap_fs.report.selection._files import (
     COLUMNS_FILE,
     PREDICTIONS_FILE,
     columns_table,
     predictions_table,
 )
-from deap_fs.report._selection_terminal import print_selection
-from deap_fs.report._spreadsheet import as_csv
-from deap_fs.report._terminal import listed, print_weighting, say
+from deap_fs.report.selection._terminal import print_selection
 
 if TYPE_CHECKING:
     from deap_fs.report._comparison_page import render_comparison

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from deap_fs._text import counted, metric_name, shown
-from deap_fs.evidence import ALPHA
+from deap_fs._text import counted
 from deap_fs.study import Result, Selection, Weighting
 
 _MODELS = {
@@ -52,46 +51,14 @@ def row_sentences(result: Result) -> list[str]:
     return sentences
 
 
-def related_sentence(result: Selection) -> str | None:
-    if result.p_values is None:
-        return None
-    n_useful, n_tested = result.verdicts.count("useful"), len(result.names)
-    n_tested -= result.verdicts.count("covariate")
-    beside = " beyond the covariates" if n_tested < len(result.names) else ""
-    sentence = (
-        f"Related to the target{beside}: {n_useful:,} of {counted(n_tested, 'column')} at a "
-        f"corrected p-value of {ALPHA}"
-    )
-    if result.q_values is None:
-        return f"{sentence}."
-    n_found = ((result.q_values <= ALPHA) & (np.array(result.verdicts) != "covariate")).sum()
-    return f"{sentence}, and {n_found:,} at a false discovery rate of {ALPHA:.0%}."
-
-
-def loss_sentence(result: Selection) -> str | None:
-    """Explain the loss and the direction, which of two classes is towards the second."""
-    if not (result.roles and result.estimate and result.held_out):
-        return None
-    metric, classes = metric_name(result.estimate.metric), result.held_out.target.classes
-    sentence = f"The loss is the fall in held-out {metric} without the column or its set."
-    if not any(result.roles.directions):
-        return sentence
-    moved = "the target" if classes is None else f"the chance of {shown(str(classes[-1]))}"
-    return f"{sentence} The direction is how {moved} moves as the column rises."
-
-
-def rule_sentences(result: Selection, name_fixed: bool) -> list[tuple[str, list[str]]]:
+def rule_sentences(result: Selection) -> list[tuple[str, list[str]]]:
     """Say which of the user's rules the subset had to follow, each with the columns it names."""
     if (rules := result.constraints) is None:
         return []
     names, size = np.array(result.names, dtype=object), int(result.selected.sum())
     found: list[tuple[str, list[str]]] = []
-    covariates = np.array(result.verdicts) == "covariate"
-    for sentence, mask in (
-        ("Covariates, which are in every model and taken out of every test:", covariates),
-        ("Fixed, so in every subset whatever their worth:", rules.fixed & ~covariates),
-    ):
-        found += [(sentence, list(names[mask]))] if name_fixed and mask.any() else []
+    if (fixed := rules.fixed & (np.array(result.verdicts) != "covariate")).any():
+        found.append(("Fixed, so in every subset whatever their worth:", list(names[fixed])))
     for block in np.flatnonzero(np.bincount(rules.block) > 1):
         found.append(("Linked, so kept or dropped together:", list(names[rules.block == block])))
     if rules.min_features > 1:

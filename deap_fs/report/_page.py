@@ -9,24 +9,43 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from deap_fs._text import counted, metric_name, p_text, percent, printable, rounded, score_text
-from deap_fs.evidence import ALPHA, OFTEN, SELDOM
+from deap_fs._text import (
+    capitalized,
+    counted,
+    interval_text,
+    loss_text,
+    metric_meaning,
+    metric_name,
+    percent,
+    printable,
+    rounded,
+    score_text,
+)
 from deap_fs.plots import MAX_PLOTTED_COLUMNS, ranking, together
-from deap_fs.report._advice import advise, by_importance
 from deap_fs.report._circumstances import (
     judge_sentence,
-    loss_sentence,
     model_name,
-    related_sentence,
     row_sentences,
     rule_sentences,
     what_was_scored,
 )
 from deap_fs.report._figures import draw_figures
-from deap_fs.report._selection_tables import COLUMNS_FILE, PREDICTIONS_FILE
+from deap_fs.report._scores import score_sentence, scores_grid
+from deap_fs.report.selection._advice import advise, by_importance
+from deap_fs.report.selection._columns import (
+    answers_grid,
+    answers_legend,
+    evidence_grid,
+    evidence_legend,
+    sets_grid,
+    swaps_grid,
+)
+from deap_fs.report.selection._files import COLUMNS_FILE, PREDICTIONS_FILE
+from deap_fs.report.selection._sizes import size_tables
 from deap_fs.study import Selection, Weighting
 
 _MAX_HEAVIEST = 10
+_MAX_ROWS, _MAX_KEPT_ROWS = 150, 500
 
 
 def render_page(
@@ -66,25 +85,34 @@ def render_page(
 def _of_weighting(result: Weighting) -> dict[str, Any]:
     order, weights = ranking(result).tolist(), result.weights
     heavy = [k for k in order[:_MAX_HEAVIEST] if weights[k] > weights.min() and weights[k] >= 0.5]
+    estimate, scored = result.estimate, what_was_scored(result)
     return {
+        "sentence": estimate and score_sentence(estimate, "equal weights", f" with {scored}"),
+        "scores": estimate and scores_grid(estimate, scored.removeprefix("the "), "equal weights"),
         "order": order,
         "heaviest": [result.names[column] for column in heavy],
-        "scored": what_was_scored(result),
+        "scored": scored,
     }
 
 
 def _of_selection(result: Selection) -> dict[str, Any]:
-    advice = advise(result)
+    n_kept = int(result.selected.sum())
+    order = by_importance(result)[: max(_MAX_ROWS, min(n_kept, _MAX_KEPT_ROWS))].tolist()
+    answers, evidence = answers_grid(result, order), evidence_grid(result, order)
     return {
-        "legend": loss_sentence(result),
-        "order": by_importance(result).tolist(),
-        "advice": advice,
-        "frequencies": result.frequencies,
-        "fixed": result.fixed,
+        "advice": advise(result),
+        "sizes": size_tables(result),
+        "n_kept": n_kept,
+        "answers": answers,
+        "answers_legend": answers_legend(result, answers),
+        "sets": sets_grid(result),
+        "swaps": swaps_grid(result),
+        "evidence": evidence,
+        "evidence_legend": evidence_legend(result, evidence),
+        "scores": result.estimate and scores_grid(result.estimate, "kept", "all columns"),
         "together": [result.names[column] for column in together(result)[0]],
         "judge": judge_sentence(result),
-        "related": related_sentence(result),
-        "rules": rule_sentences(result, name_fixed=not advice.holds),
+        "rules": rule_sentences(result),
         "n_predicted": len(np.unique(result.held_out.rows)) if result.held_out else 0,
     }
 
@@ -118,18 +146,17 @@ _PAGES.filters.update(
     metric=metric_name,
     minus=_with_minus,
     model=model_name,
-    p_value=p_text,
+    meaning=metric_meaning,
+    capitalized=capitalized,
+    interval=lambda one: _with_minus(interval_text(one.interval, one.metric)),
+    error=lambda value: _with_minus(loss_text(value, "neg_error")),
     percent=percent,
     rounded=lambda value, places: _with_minus(rounded(value, places)),
     score=lambda value, metric: _with_minus(score_text(value, metric)),
     unbroken=_unbroken,
     thousands="{:,}".format,
 )
-_PAGES.tests["finite"] = math.isfinite
 _PAGES.globals.update(
-    alpha=ALPHA,
-    often=OFTEN,
-    seldom=SELDOM,
     most_plotted=MAX_PLOTTED_COLUMNS,
     columns_file=COLUMNS_FILE,
     predictions_file=PREDICTIONS_FILE,

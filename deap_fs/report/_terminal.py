@@ -9,15 +9,26 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from deap_fs._text import counted, metric_name, printable, rounded, score_text
+from deap_fs._text import (
+    counted,
+    interval_text,
+    metric_meaning,
+    metric_name,
+    printable,
+    rounded,
+    score_text,
+)
 from deap_fs.evidence import Estimate
 from deap_fs.report._circumstances import row_sentences, what_was_scored
+from deap_fs.report._phrases import Grid, Phrase
+from deap_fs.report._scores import score_sentence
 from deap_fs.study import Result, Weighting
 
 _MAX_LINES = 70
 _MAX_NAMES = 30
 _LONGEST_NAME = 200
 _BAR = 20
+_ROOM_FOR_NAMES = 12
 
 
 def say(console: Console, sentence: str = "", style: str = "", indent: int = 0) -> None:
@@ -27,6 +38,17 @@ def say(console: Console, sentence: str = "", style: str = "", indent: int = 0) 
         console.print(Padding.indent(text, indent))
     else:
         console.print(Text(" " * indent) + text, soft_wrap=not console.is_terminal)
+
+
+def say_phrases(console: Console, sentences: Sequence[Phrase]) -> None:
+    """Print sentences as one paragraph."""
+    if sentences:
+        say(console, " ".join(map(spelled, sentences)))
+
+
+def spelled(phrase: Phrase) -> str:
+    parts = [phrase] if isinstance(phrase, str) else phrase
+    return "".join(part if isinstance(part, str) else listed(*part) for part in parts)
 
 
 def _as_text(console: Console, words: str, style: str = "") -> Text:
@@ -42,6 +64,38 @@ def print_table(
     unfolded: Sequence[str] = (),
 ) -> None:
     """A head that starts with ">" is set to the right. Columns in `unfolded` keep to one line."""
+    say(console)
+    console.print(_table(console, heads, rows, unfolded))
+    say(console)
+
+
+def print_grid(console: Console, grid: Grid, without: Sequence[str] = (), gap: bool = True) -> None:
+    """Only names fold. A narrow terminal loses the last fields, so that no figure is broken."""
+    fields = dict(zip(grid.heads, zip(*grid.rows, strict=True), strict=True))
+    widths = {
+        head: max(map(len, [head.removeprefix(">"), *cells]))
+        for head, cells in fields.items()
+        if all(isinstance(cell, str) for cell in cells)
+    }
+    heads = [head for head in fields if head not in without]
+    for head in [head for head in heads if head in widths][:0:-1]:
+        if sum(widths.get(one, _ROOM_FOR_NAMES) + 2 for one in heads) - 2 > console.width:
+            heads.remove(head)
+    rows = (
+        [_as_text(console, spelled(fields[head][k]), "bold" * (k == grid.marked)) for head in heads]
+        for k in range(len(grid.rows))
+    )
+    if gap:
+        say(console)
+    console.print(_table(console, heads, rows, list(widths)))
+
+
+def _table(
+    console: Console,
+    heads: Sequence[str],
+    rows: Iterable[Sequence[str | Text]],
+    unfolded: Sequence[str],
+) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for head in heads:
         right = head.startswith(">")
@@ -55,9 +109,7 @@ def print_table(
         table.add_row(
             *(cell if isinstance(cell, Text) else _as_text(console, cell) for cell in row)
         )
-    say(console)
-    console.print(table)
-    say(console)
+    return table
 
 
 def print_weighting(console: Console, result: Weighting, heading: str) -> None:
@@ -71,7 +123,7 @@ def print_weighting(console: Console, result: Weighting, heading: str) -> None:
     say_estimate(console, estimate, "equal weights", f" with {what_was_scored(result)}")
     if len(result.comparison) > 1 and estimate:
         rows = [
-            [name, score_text(one.score, one.metric), interval_text(one)]
+            [name, score_text(one.score, one.metric), interval_text(one.interval, one.metric)]
             for name, one in result.comparison.items()
         ]
         rows.append(["equal weights", score_text(estimate.all_features, estimate.metric), ""])
@@ -93,22 +145,9 @@ def print_weights(console: Console, result: Result, weights: np.ndarray) -> None
 
 
 def say_estimate(console: Console, estimate: Estimate | None, plain: str, ours: str = "") -> None:
-    if estimate is None:
-        return
-    rivals = {
-        plain: estimate.all_features,
-        "covariates alone": estimate.covariates,
-        "constant guess": estimate.baseline,
-    }
-    metric = estimate.metric
-    scores = [
-        f"{name} {score_text(one, metric)}" for name, one in rivals.items() if one is not None
-    ]
-    say(
-        console,
-        f"Held-out {metric_name(metric)} {score_text(estimate.score, metric)}{ours} "
-        f"(95% interval {interval_text(estimate)}); {'; '.join(scores)}.",
-    )
+    if estimate is not None:
+        say(console, score_sentence(estimate, plain, ours))
+        say(console, metric_meaning(estimate.metric))
 
 
 def say_remarks(console: Console, result: Result) -> None:
@@ -139,10 +178,6 @@ def bar(console: Console, share: float, style: str = "cyan") -> Text:
 def listed(names: Sequence[str], most: int = _MAX_NAMES, separator: str = ", ") -> str:
     more = f" (and {len(names) - most:,} more)" * (len(names) > most)
     return separator.join(map(shortened, names[:most])) + more
-
-
-def interval_text(estimate: Estimate) -> str:
-    return " to ".join(score_text(limit, estimate.metric) for limit in estimate.interval)
 
 
 def shortened(name: str) -> str:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from deap_fs.evidence._estimate import Estimate
-from deap_fs.roles._roles import ColumnSet, Roles
-from deap_fs.study._results import HeldOut, Selection, Weighting
+from deap_fs.roles._roles import ColumnSet, Roles, Swap
+from deap_fs.study._results import HeldOut, PathPoint, Selection, Weighting
 from deap_fs.tables import as_target
 
 AWKWARD = (
@@ -74,6 +74,7 @@ def with_roles(names="abcdef", **changes):
         (None, "up", None, "down", "up", "mixed"),
         ((), (names[5], names[4]), (), (), (), ()),
         (ColumnSet((names[3], names[4]), 0.001, 0.05, (0.03, 0.08)),),
+        swaps=(Swap(names[4], names[3], 0.002, (-0.01, 0.014)),),
     )
     fields = {
         "roles": roles,
@@ -82,6 +83,23 @@ def with_roles(names="abcdef", **changes):
         "held_out": held_out(["no", "yes", "yes", "no"], [[1, 0], [0, 1], [0.6, 0.4], [0.5, 0.5]]),
     }
     return selection(names, **{**fields, **changes})
+
+
+def with_curve(losses=(0.2, 0.1, 0.03, 0.01, 0.0), kept=4, margin=0.02, **changes):
+    """Of six columns, the best `k` are the last `k`, and lose `losses[k - 1]` against all."""
+    every = GOOD.all_features
+    path = [
+        PathPoint(tuple("fedcba"[:k]), 0.99, every - loss, loss, loss - margin, loss + margin)
+        for k, loss in enumerate(losses, 1)
+    ]
+    ours = path[kept - 1]
+    fields = {
+        "path": path,
+        "selected": np.arange(6) >= 6 - kept,
+        "loss": (ours.loss, ours.loss_low, ours.loss_high),
+        "estimate": replace(GOOD, score=ours.held_out, interval=(0.7, 0.95)),
+    }
+    return with_roles(**{**fields, **changes})
 
 
 def held_out(y, outputs, weights=None):

@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,15 @@ from deap_fs.evaluation import make_constraints
 from deap_fs.evidence import find_spectrum
 from deap_fs.study._results import PathPoint
 from deap_fs.tables import as_table
-from tests.plots.invented import AWKWARD, GOOD, held_out, selection, weighting, with_roles
+from tests.plots.invented import (
+    AWKWARD,
+    GOOD,
+    held_out,
+    selection,
+    weighting,
+    with_curve,
+    with_roles,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -38,10 +47,43 @@ def path(scores):
 def test_score_by_size_marks_the_cut_and_the_held_out_scores(ax):
     drawn = lines(plots.score_by_size(selection("abc", path=path([0.7, 0.97, 0.98])), ax=ax))
     assert drawn["in the search"] == [[1, 0.7], [2, 0.97], [3, 0.98]]
-    assert drawn["2 selected"][0][0] == 2
-    assert drawn["held out: selected"] == [[2, 0.9]]
-    assert drawn["held out: all 3"][0][1] == 0.88
+    assert drawn["2 kept"][0][0] == 2
+    assert drawn["held out: kept"] == [[2, 0.9]]
+    assert drawn["all 3 columns"][0][1] == 0.88
     assert ax.collections[0].get_segments()[0].tolist() == [[2, 0.85], [2, 0.95]]
+
+
+@pytest.mark.parametrize(("metric", "sign"), [("accuracy", 1), ("neg_log_loss", -1)])
+def test_score_by_size_shows_the_held_out_curve_in_its_paired_band(ax, metric, sign):
+    found = with_curve((0.2, 0.1), kept=2)
+    found = replace(found, estimate=replace(found.estimate, metric=metric))
+    drawn = lines(plots.score_by_size(found, ax=ax))
+    np.testing.assert_allclose(drawn["held out"], [[1, sign * 0.68], [2, sign * 0.78]])
+    band = sign * ax.collections[0].get_paths()[0].vertices[:, 1]
+    assert set(band.round(6)) == {0.66, 0.7, 0.76, 0.8}
+
+
+@pytest.mark.parametrize("sizes", [(1, 30), (1, 999), (1, 7129), (1, 50_000), (400, 9000)])
+def test_the_labels_of_sizes_do_not_collide(sizes):
+    ax = Figure(figsize=(4.1, 3.2), layout="constrained").add_subplot()
+    points = [PathPoint(("a",) * size, 0.5) for size in sizes]
+    plots.score_by_size(selection("abc", path=points), ax=ax).figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert all(left.x1 + 4 < right.x0 for left, right in pairwise(boxes))
+
+
+def test_the_zero_line_stays_clear_of_names_above_the_rows(ax):
+    plots.losses(
+        with_roles(
+            [f"{k} is a name that is too long to stand beside" for k in "abcdef"],
+        ),
+        ax=ax,
+    )
+    ax.figure.draw_without_rendering()
+    marks = [ax.transData.transform(mark) for mark in ax.collections[-1].get_segments()]
+    for box in (label.get_window_extent() for label in ax.get_yticklabels()):
+        assert all(mark[:, 1].max() < box.y0 or mark[:, 1].min() > box.y1 for mark in marks)
+    assert not any(line.get_visible() for line in ax.get_xgridlines())
 
 
 @pytest.mark.parametrize(
@@ -62,7 +104,7 @@ def test_each_tick_gives_its_whole_value(ax, scores, tick):
 def test_losses_show_a_set_once_with_its_interval(ax):
     drawn = lines(plots.losses(with_roles(), ax=ax))
     assert texts(ax.get_yticklabels()) == ["f", "e or d", "c"]
-    assert [drawn[kind] for kind in ("needed", "one of a set", "unproven")] == [
+    assert [drawn[kind] for kind in ("confirmed", "one of a set", "not confirmed")] == [
         [[0.2, 0]],
         [[0.05, 1]],
         [[0.001, 2]],
@@ -172,4 +214,4 @@ def test_a_plot_that_has_nothing_to_draw_says_why(plot, source, message):
 def test_a_scorers_name_stays_text(ax):
     found = with_roles(estimate=replace(GOOD, metric="$x_$"))
     plots.losses(found, ax=ax).figure.draw_without_rendering()
-    assert ax.get_xlabel() == "Loss of $x_$"
+    assert ax.get_xlabel() == "Loss in $x_$"

@@ -27,7 +27,7 @@ BROKEN_WORDS = r"""() => {
   }
   return broken;
 }"""
-OVERFLOWS = """() => [document.documentElement, ...document.querySelectorAll(".folds, .scores div")]
+OVERFLOWS = """() => [document.documentElement, ...document.querySelectorAll(".folds, pre")]
   .filter(box => box.scrollWidth > box.clientWidth).map(box => box.innerText.slice(0, 40))"""
 
 
@@ -73,33 +73,34 @@ def visit(browser, folders):
         tab.close()
 
 
-@pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.parametrize("width", [360, 768, 1280])
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_page_fits_and_no_name_or_number_is_broken(visit, kind, width):
     tab = visit(kind, width)
+    tab.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     for box in tab.locator("input").all():
         box.check()
     assert tab.evaluate(OVERFLOWS) == []
     assert tab.evaluate(BROKEN_WORDS) == []
     assert tab.evaluate("[...document.images].every(image => image.naturalWidth)")
     first = tab.locator(".warning" if kind == "noise" else "#keep").first
-    assert first.bounding_box()["y"] < 400
+    assert first.bounding_box()["y"] < 560
 
 
 def test_the_tall_page_names_what_to_keep_swap_and_drop(visit):
     tab = visit("tall", 1280)
     assert "years-since-the-last-full-renovation" in tab.inner_text("#keep")
     assert {"living_area_in_square_metres", "unused area (negated)"} == set(
-        tab.locator("#swap bdi").all_inner_texts()
+        tab.locator("#sets bdi").all_inner_texts()
     )
     assert {"rooms", "a", "b", "c"} <= set(tab.locator("#drop bdi").all_inner_texts())
-    assert "−1.00" in tab.inner_text("#stand-ins")
+    assert "−1.00" in tab.text_content("#stand-ins")
 
 
 def test_the_noise_page_advises_nothing(visit):
     tab = visit("noise", 1280)
     assert "not clearly better than guessing" in tab.locator(".warning").first.inner_text()
-    assert tab.locator("#keep, #swap, #drop").count() == 0
+    assert tab.locator("#keep, #sizes, #swaps, #drop").count() == 0
 
 
 def test_the_wide_page_counts_the_related_columns_and_links_the_rest(visit, folders):
@@ -107,7 +108,7 @@ def test_the_wide_page_counts_the_related_columns_and_links_the_rest(visit, fold
     features = json.loads((folders["wide"] / "result.json").read_text())["features"]
     n_useful = sum(one["verdict"] == "useful" for one in features)
     n_found = sum(one["q_value"] <= 0.05 for one in features)
-    answer = tab.inner_text("#answer")
+    answer = tab.text_content("#evidence")
     assert f"{n_useful} of 1,200 columns at a corrected p-value of 0.05, and {n_found} " in answer
     assert tab.locator("#answer a").all_inner_texts() == ["columns.csv"]
     links = {link.get_attribute("href") for link in tab.locator("a").all()}
@@ -118,7 +119,7 @@ def test_the_wide_page_counts_the_related_columns_and_links_the_rest(visit, fold
 @pytest.mark.parametrize("kind", KINDS)
 def test_in_print_every_row_shows_on_white_and_fits_the_sheet(visit, kind):
     tab = visit(kind, A4_PIXELS, color_scheme="dark")
-    assert (tab.locator("tbody tr:not(:visible)").count() > 0) == (kind == "wide")
+    assert tab.locator("tbody tr:not(:visible)").count() > 0
     tab.emulate_media(media="print")
     assert tab.locator("tbody tr:not(:visible)").count() == 0
     assert tab.evaluate(OVERFLOWS) == []

@@ -21,7 +21,15 @@ from deap_fs.evidence._stand_ins import StandIn
 from deap_fs.report import _figures
 from deap_fs.report._page import render_page
 from deap_fs.study._results import FrontPoint
-from tests.plots.invented import AWKWARD, GOOD, numbered, selection, weighting, with_roles
+from tests.plots.invented import (
+    AWKWARD,
+    GOOD,
+    numbered,
+    selection,
+    weighting,
+    with_curve,
+    with_roles,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -76,12 +84,12 @@ def awkward_pages():
 def test_the_answer_comes_first_and_the_command_last():
     page = render(selection("abc", groups=20))
     assert words(page, "h1") == "Keep 2 of 3 columns to predict y"
-    assert "accuracy is then 0.900, against 0.880 with all columns" in words(page, "answer")
+    assert "0.900 (95% interval 0.850 to 0.950), against 0.880 with all" in words(page, "answer")
     assert "0.850 to 0.950" in words(page, "estimate")
-    assert "c yes 100% <0.001 useful b yes 90% 1.000 ambiguous a 80%" in words(page, "columns")
+    assert "c 100% <0.001 useful yes b 90% 1.000 ambiguous yes a 80%" in words(page, "evidence")
     assert "No group was ever on both sides" in words(page, "estimate")
     assert words(page, "main").endswith("deap-fs select table.csv")
-    assert re.findall('section id="(.*?)"', page)[:3] == ["answer", "estimate", "worth"]
+    assert re.findall('section id="(.*?)"', page)[:3] == ["answer", "worth", "estimate"]
     assert 'class="warning"' not in page
 
 
@@ -90,7 +98,7 @@ def test_the_answer_comes_first_and_the_command_last():
     [
         (selection("a", estimate=None, p_values=None), "unchecked"),
         (selection("a", estimate=CHANCE), "No subset"),
-        (selection("a", warnings=["A class has one row."]), "with care"),
+        (selection("a", warnings=["A class has one row."]), "mind the warning"),
         (selection("a", estimate=replace(GOOD, all_features=0.99)), "all columns do better"),
         (selection("a", estimate=replace(GOOD, covariates=0.89)), "than the covariates alone"),
         (selection("a", estimate=replace(CHANCE, scores={"roc_auc": GOOD})), "ranks the rows"),
@@ -124,27 +132,56 @@ def test_a_real_study_without_an_audit_is_called_unchecked(selector, step):
     page = render(selector._result)
     assert "unchecked" in words(page, "h1")
     assert "p-value" not in page
-    assert all(name in words(page, "columns") for name in X)
+    assert all(name in words(page, "main") for name in X)
 
 
 @pytest.mark.usefixtures("_no_drawing")
 class TestWords:
-    def test_the_answer_says_what_to_keep_swap_and_drop(self):
+    def test_the_answer_says_what_to_keep_and_drop(self):
         page = render(with_roles())
         assert re.search(
-            r"What to keep Needed: .*\. f Replaceable: .*\. e Unproven: .*\. c "
-            r"What may be swapped e for d ?\. With none of them, accuracy falls by 0.050. "
-            r"What can go 3 columns can go.* a gain of 0.020.*"
-            r"Spare: .*\. d Redundant: .*\. b No evidence: .*\. a Related",
+            r"1 is confirmed, 1 is confirmed as one of a set and 1 is not confirmed.* "
+            r"What to keep Confirmed: .*\. f Confirmed as one of a set: .*\. e Not confirmed: .*\. "
+            r"c What to drop Covered: .*\. d by e b by f, e No evidence: .*\. a$",
             words(page, "answer"),
         )
-        assert "b covered by f, e redundant up 60% 0.010" in words(page, "columns")
+        assert "b drop covered by f, e up" in words(page, "columns")
         assert "the chance of 'yes' moves" in words(page, "columns")
+        assert "e d 0.002 −0.010 to 0.014" in words(page, "swaps")
+
+    def test_the_answer_says_what_three_columns_would_cost(self):
+        answer = words(render(with_curve()), "answer")
+        assert "With only 3 columns (f, e, d), accuracy is 0.850: a loss of 0.030" in answer
+
+    def test_the_other_vocabularies_are_in_a_closed_fold(self):
+        fold = re.compile('<details id="details">.*?</details>', re.DOTALL)
+        page, hidden = render(with_curve()), re.compile("useful|ambiguous|unproven|redundant")
+        assert hidden.search(fold.search(page)[0])
+        assert not hidden.search(words(fold.sub("", page), "main"))
+
+    def test_no_kept_column_is_in_the_folded_rows(self):
+        result, n = with_roles(), 200
+        roles = replace(
+            result.roles,
+            roles=("unproven",) * n,
+            losses=np.zeros(n),
+            intervals=np.zeros((n, 2)),
+            directions=(None,) * n,
+            covered_by=((),) * n,
+            sets=(),
+        )
+        page = render(selection(numbered(n), selected=np.arange(n) < 170, roles=roles))
+        assert page.split('id="columns"')[1].split("</tbody>")[0].count(">keep<") == 170
 
     def test_a_subset_that_does_not_beat_guessing_gets_no_advice(self):
         answer = words(render(with_roles(estimate=CHANCE)), "answer")
-        assert "a lead at most: f e c" in answer
-        assert "can go" not in answer
+        assert "do not rely on these" in answer
+        assert "to drop" not in answer
+
+    def test_a_score_that_means_nothing_for_the_model_is_left_out(self):
+        log_loss = Estimate("neg_log_loss", -4, (-6, -2), -5, -0.7, meaningful=False)
+        found = replace(GOOD, scores={"accuracy": GOOD, "neg_log_loss": log_loss})
+        assert "log loss" not in render(weighting("ab", estimate=found))
 
     def test_a_fixed_column_has_no_frequency_and_each_rule_is_explained(self):
         rules = make_constraints(
@@ -156,10 +193,10 @@ class TestWords:
             max_cost=4,
         )
         page = render(selection("abcd", constraints=rules))
-        assert "d yes fixed" in words(page, "columns")
-        assert "100%" not in words(page, "columns")
+        assert "d fixed" in words(page, "evidence")
+        assert "100%" not in words(page, "evidence")
         for sentence in (
-            "Fixed: you asked to keep it, whatever its worth. d",
+            "Fixed, so in every subset whatever their worth: d",
             "kept or dropped together: a b",
             "at most 2 columns, so one that matters may have found no room",
             "costs 3.5 of a budget of 4",
@@ -180,7 +217,6 @@ class TestWords:
         assert "in time order, weighted, of which 12 copied" in words(page, "header")
         for sentence in (
             "judged by boosted trees, the best of 2 kinds",
-            "Covariates alone 0.600",
             "ROC AUC 0.950 0.910 to 0.970 0.940 0.700 0.500",
             "tested only on later rows",
         ):
@@ -221,9 +257,9 @@ class TestWords:
                 selector.report(wrong)
 
 
-def test_a_small_negated_error_keeps_its_digits():
+def test_a_small_error_keeps_its_digits():
     small = Estimate("neg_mean_squared_error", -2e-5, (-3e-5, -1e-5), -4e-5, -9e-5)
-    assert "−3e-05 to −1e-05" in words(render(weighting("a", estimate=small)), "estimate")
+    assert "1e-05 to 3e-05" in words(render(weighting("a", estimate=small)), "estimate")
 
 
 def test_methods_fronts_stand_ins_and_skipped_columns_are_listed(awkward_pages):
@@ -238,7 +274,7 @@ def test_figures_hold_names_as_text(awkward_pages):
     for page in awkward_pages.values():
         texts = {text for figure in figures(page) for text in figure.itertext()}
         assert {"<script>", "$x_$", "温度センサー"} <= texts
-        assert r"two\nlines\x1b[31m\x00" in words(page, "columns")
+        assert r"two\nlines\x1b[31m\x00" in words(page, "main")
         assert not set(page) & set("\x00\x1b\ud800")
 
 
@@ -248,7 +284,7 @@ def test_a_very_wide_table_gives_a_small_page():
     front = [FrontPoint(1 / size, names[:size]) for size in range(100, 50_000, 1000)]
     page = render(selection(names, selected=np.ones(50_000, bool), skipped=skipped, front=front))
     assert len(page) < 400_000
-    assert "of 50,000. The selector's results_ has them all" in words(page, "columns")
+    assert "of 50,000. The selector's results_ has them all" in words(page, "evidence")
 
 
 def test_another_interpreter_gives_the_same_bytes_without_pyplot():
@@ -280,13 +316,17 @@ def test_in_a_browser_the_page_fits_is_legible_and_asks_for_nothing(
     # A load that the page's own policy stops is no request, but is reported here.
     tab.on("console", lambda message: complaints.append(message.text))
     tab.goto(path.as_uri())
+    tab.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
 
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert complaints == []
     assert tab.locator("script, s, i, u").count() == 0
     assert tab.title().endswith("</title><script> in <b>.csv")
-    assert {"<script>", "$x_$"} <= set(tab.locator("#columns bdi").all_inner_texts())
+    assert {"<script>", "$x_$"} <= set(tab.locator("table bdi").all_text_contents())
     assert tab.inner_text("pre") == COMMAND
+    assert tab.evaluate(
+        "[...document.querySelectorAll('pre')].every(e => e.scrollWidth <= e.clientWidth)"
+    )
     assert tab.locator(".warning").bounding_box()["y"] < 400
     assert tab.evaluate("document.documentElement.scrollWidth") <= width
     shown = tab.evaluate("[...document.images].map(image => image.naturalWidth && image.width)")

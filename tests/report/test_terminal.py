@@ -1,4 +1,5 @@
 import io
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,8 @@ from rich.console import Console
 from deap_fs.evidence._estimate import Estimate
 from deap_fs.report import print_selection, print_weighting
 from deap_fs.report._terminal import say, say_estimate
-from tests.plots.invented import GOOD, numbered, selection, weighting, with_roles
+from deap_fs.study import PathPoint
+from tests.plots.invented import GOOD, numbered, selection, weighting, with_curve, with_roles
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +47,7 @@ def test_a_narrow_terminal_keeps_a_verdict_whole(result):
     names = tuple(name * 9 for name in result.names)
     long = replace(result, names=names, verdicts=("ambiguous",) * 5)
     table = shown(print_selection, long, "Heading", width=50)
-    assert table.count("ambiguous") == 5
+    assert table.count("1.000  ambiguous") + table.count("<0.001  ambiguous") == 5
 
 
 def test_a_terminal_without_unicode_gets_ascii(result):
@@ -72,52 +74,112 @@ def test_markup_and_control_characters_are_spelled_out():
     assert shown(say, "[/b] :smile: \x1b[2J\r\u202e") == "[/b] :smile: \\x1b[2J\\r\\u202e\n"
 
 
-def test_a_tiny_score_keeps_its_digits():
+def test_an_error_is_not_negated_and_keeps_its_digits():
     tiny = Estimate("neg_mean_squared_error", -2.5e-6, (-3e-6, -2e-6), -4e-6, -9e-6)
-    assert "-2.5e-06" in shown(say_estimate, tiny, "all columns")
-
-
-def test_the_warnings_and_the_advice_come_before_the_table():
-    text = shown(print_selection, with_roles(warnings=["Odd."]), "Heading", width=200)
-    lines = [line.strip() for line in text.splitlines() if line]
-    assert lines[:3] == [
-        "Heading",
-        "Warning: Odd.",
-        "The search chose 3 of 6 columns; use the choice with care.",
+    assert shown(say_estimate, tiny, "all columns", width=200).splitlines() == [
+        "On held-out rows, mean squared error is 2.5e-06 (95% interval 2e-06 to 3e-06), against "
+        "4e-06 with all columns and 9e-06 by guessing.",
+        "For mean squared error, lower is better.",
     ]
-    assert [(line.split()[0], line[-2]) for line in lines[3:6]] == [
-        ("Needed", "f"),
-        ("Replaceable", "e"),
-        ("Unproven", "c"),
+
+
+def lines_of(result, details=False):
+    text = shown(print_selection, result, "Heading", details, width=250)
+    return [" ".join(line.split()) for line in text.splitlines() if line.strip("─ ")]
+
+
+def test_the_warnings_and_the_advice_come_first():
+    lines = lines_of(with_roles(warnings=["Odd."]))
+    assert lines[:3] == ["Heading", "Warning: Odd.", "Keep 3 of 6 columns, but mind the warning."]
+    assert [re.sub(r" \([^)]*\):", ":", line) for line in lines[3:6] + lines[8:11]] == [
+        "Confirmed: f.",
+        "Confirmed as one of a set: e.",
+        "Not confirmed: c.",
+        "Drop 3 columns.",
+        "Covered: d (by e), b (by f, e).",
+        "No evidence: a.",
     ]
-    assert lines[7] == "e for d. With none of them, accuracy falls by 0.050."
-    assert lines[8].startswith("3 columns can go. Held-out accuracy is then 0.900")
+    assert "The positive class is 'yes'." in lines[7]
+    assert "e d 0.002 -0.010 to 0.014" in lines
 
 
-def test_a_clear_loss_is_called_a_price():
-    result = with_roles(estimate=replace(GOOD, all_features=0.9904))
-    text = shown(print_selection, result, "Heading", width=200)
-    assert "but at a price. Held-out accuracy is then 0.900, against 0.990" in text
-    assert "a loss of 0.090." in text
+def test_the_other_vocabularies_are_behind_the_details():
+    hidden = r"useful|useless|ambiguous|unproven|redundant|replaceable|stability|q-value|%  "
+    assert not re.search(hidden, " ".join(lines_of(with_curve())))
+    assert "f 100% <0.001 <0.001 useful yes" in lines_of(with_curve(), details=True)
 
 
-def test_a_column_or_set_that_is_needed_but_not_selected_is_never_said_to_go():
-    result = with_roles(selected=np.arange(6) == 2)
-    text = shown(print_selection, result, "Heading", width=200)
-    assert "it is needed): f." in text
-    assert "Consider adding one of d, e." in text
-    assert "2 columns can go" in text
+def test_the_paper_leads_with_its_verdicts():
+    result = selection("abcdefghij", estimate=None, p_values=None)
+    lines = lines_of(replace(result, method={**result.method, "preset": "paper"}))
+    assert [line.split()[0] for line in lines[3:7]] == ["Useful", "Ambiguous", "Useless", "Kept"]
+
+
+def test_the_table_of_sizes_names_the_columns_and_says_which_do_equally_well():
+    lines = lines_of(with_curve())
+    start = lines.index("size accuracy loss 95% interval columns")
+    assert lines[start + 1 : start + 6] == [
+        "1 0.680 0.200 0.180 to 0.220 f",
+        "2 0.780 0.100 0.080 to 0.120 f, e",
+        "3 0.850 0.030 0.010 to 0.050 f, e, d",
+        "kept: 4 0.870 0.010 -0.010 to 0.030 also c",
+        "6 0.880 all",
+    ]
+    assert lines[start + 6].startswith("Sizes 4 to 6 predict equally well")
+
+
+@pytest.mark.parametrize(
+    ("losses", "sentence"),
+    [
+        ((0.2, 0.01, 0.03, 0.01, 0), "Sizes 2 and 4 to 6 predict equally well"),
+        ((0.2, 0.1, -0.01, -0.05, -0.04), "Sizes 4 to 5 predict equally well"),
+        ((0.2, 0.1, 0.1, 0.05, 0.04), "Every size but 6 predicts clearly worse."),
+    ],
+)
+def test_no_size_that_is_clearly_worse_is_said_to_do_as_well(losses, sentence):
+    assert sentence in " ".join(lines_of(with_curve(losses)))
+
+
+@pytest.mark.parametrize(
+    ("loss", "headline", "sentence"),
+    [
+        (0.01, "Keep 4", "loses 0.010 (-0.010 to 0.030), which is within the margin of error."),
+        (0.05, "all columns do better", "loses 0.050 (0.030 to 0.070), which is beyond the margin"),
+        (-0.03, "Keep 4", "gains 0.030 (0.010 to 0.050), which is beyond the margin"),
+    ],
+)
+def test_the_margin_of_error_is_that_of_the_paired_loss(loss, headline, sentence):
+    """In each case the estimate's own interval holds the score of all columns."""
+    lines = lines_of(with_curve((0.2, 0.1, 0.1, loss, 0)))
+    assert headline in lines[1]
+    assert sentence in " ".join(lines)
+
+
+def test_without_a_paired_loss_nothing_is_said_of_a_margin():
+    old = with_curve()
+    path = [PathPoint(point.features, point.score) for point in old.path]
+    text = " ".join(lines_of(replace(old, path=path, loss=None)))
+    assert "margin" not in text
+    assert "3 0.990 f, e, d" in text
+    assert "the search's own" in text
+
+
+def test_a_confirmed_column_that_had_no_room_is_the_first_to_add():
+    assert "has an effect of its own: f." in " ".join(
+        lines_of(with_roles(selected=np.arange(6) == 2))
+    )
 
 
 @pytest.mark.parametrize("width", [45, 60, 80, 120])
 def test_with_roles_no_word_or_number_is_cut_at_any_width(width):
-    result = with_roles(estimate=replace(GOOD, scores={"accuracy": GOOD}))
-    text = shown(print_selection, result, "Heading", width=width)
+    text = shown(print_selection, with_curve(), "Heading", True, width=width)
     assert "…" not in text
-    assert any(line.split()[:3] == ["e", "replaceable", "0.050"] for line in text.splitlines())
+    assert re.search(r"^e +confirmed as one of a set", text, re.MULTILINE)
+    assert re.search(r"kept: 4 +0.870 +0.010", text)
+    assert max(map(len, text.splitlines())) <= width
 
 
 @pytest.mark.parametrize(("encoding", "name"), [("utf-8", "R²"), ("ascii", "R^2")])
 def test_r2_is_spelled_as_the_terminal_can(encoding, name):
     result = weighting("ab", estimate=replace(GOOD, metric="r2"))
-    assert f"Held-out {name} 0.900" in shown(print_weighting, result, "Heading", encoding=encoding)
+    assert f"rows, {name} is 0.900" in shown(print_weighting, result, "Heading", encoding=encoding)

@@ -1,0 +1,178 @@
+"""What to keep and what to drop, and how sure that is."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from deap_fs._text import counted, joined, metric_meaning, percent, shown
+from deap_fs.evidence import ALPHA, OFTEN, SELDOM, Estimate
+from deap_fs.report._phrases import Names, Phrase
+from deap_fs.report._scores import loss_words, score_sentence
+from deap_fs.study import DROPPED, KEPT, Selection
+from deap_fs.tables import Indices
+
+PAPER_VERDICTS = {
+    "useful": f"chosen in over {percent(OFTEN)} of the runs",
+    "ambiguous": f"chosen in {percent(SELDOM)} to {percent(OFTEN)}",
+    "useless": f"chosen in under {percent(SELDOM)}",
+}
+
+
+class Group(NamedTuple):
+    """Columns of one status. For each, `covers` names the kept columns that cover it, if any."""
+
+    label: str
+    meaning: str
+    names: list[str]
+    covers: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """If the subset did not hold on new rows, `holds` is False and nothing is said to drop.
+
+    `plain` says that the headline has no reservation. `sure` counts what is confirmed, `scores` are
+    sentences on the held-out score, and `terms` say what that score means.
+    """
+
+    headline: str
+    plain: bool
+    holds: bool
+    keep: list[Group]
+    drop: list[Group]
+    sure: str
+    scores: list[str]
+    terms: list[Phrase]
+    remarks: list[Phrase]
+
+
+def advise(result: Selection) -> Advice:
+    total, n_kept = counted(len(result.names), "column"), int(result.selected.sum())
+    subset = f"all {total}" if n_kept == len(result.names) > 1 else f"{n_kept:,} of {total}"
+    doubt, estimate = _doubt(result, subset), result.estimate
+    holds = bool(estimate and (estimate.beats_guessing or _only_ranks(result)))
+    keep, drop = _groups(result)
+    return Advice(
+        doubt or f"Keep {subset}",
+        not doubt,
+        holds,
+        keep,
+        drop if holds else [],
+        _sure(keep),
+        _scores(result, estimate, holds) if estimate else [],
+        _terms(result, estimate) if estimate else [],
+        _remarks(result) if holds else [],
+    )
+
+
+def by_importance(result: Selection) -> Indices:
+    """Order the columns: the kept, then by status, by loss, and by the evidence for each alone."""
+    ones, places = np.ones(len(result.names)), {s: k for k, s in enumerate([*KEPT, *DROPPED, None])}
+    losses = ones if result.roles is None else np.nan_to_num(result.roles.losses, nan=-np.inf)
+    p_values, q_values = (
+        ones if values is None else values for values in (result.p_values, result.q_values)
+    )
+    status = np.array([places[one] for one in result.statuses])
+    weak = np.array(result.verdicts) != "useful"
+    keys = ~result.selected, status, -losses, weak, -result.frequencies, p_values, q_values
+    return np.lexsort(keys[::-1])
+
+
+def _groups(result: Selection) -> tuple[list[Group], list[Group]]:
+    order, covers = by_importance(result), result.covers
+
+    def groups(labels: np.ndarray, meanings: dict[str, str]) -> list[Group]:
+        return [
+            Group(label, meaning, [result.names[k] for k in own], [covers[k] for k in own])
+            for label, meaning in meanings.items()
+            if (own := order[labels[order] == label].tolist())
+        ]
+
+    if result.roles is not None:
+        statuses = np.array(result.statuses)
+        return groups(statuses, KEPT), groups(statuses, DROPPED)
+    kept, dropped = (
+        groups(np.where(result.selected, "kept", "dropped"), {label: "no column was tested"})
+        for label in ("kept", "dropped")
+    )
+    if result.method["preset"] == "paper":
+        return groups(np.array(result.verdicts), PAPER_VERDICTS) + kept, dropped
+    return kept, dropped
+
+
+def _sure(keep: list[Group]) -> str:
+    counts = [
+        f"{len(group.names):,} {'is' if len(group.names) == 1 else 'are'} {group.label}"
+        for group in keep
+        if "confirmed" in group.label
+    ]
+    return f"Of the kept columns, {joined(counts)}." if counts else ""
+
+
+def _is_confirmed(result: Selection) -> bool:
+    return any(status and status.startswith("confirmed") for status in result.statuses)
+
+
+def _only_ranks(result: Selection) -> bool:
+    """The AUC is a second chance to beat guessing by luck, so a test of a column must back it."""
+    backed = "useful" in result.verdicts or _is_confirmed(result)
+    return bool(result.estimate and result.estimate.hides_skill and backed)
+
+
+def _doubt(result: Selection, subset: str) -> str | None:
+    """Give the headline of an answer that cannot be taken as it stands."""
+    if not (estimate := result.estimate):
+        return f"The search chose {subset}, but the choice is unchecked"
+    if _only_ranks(result):
+        return f"Keeping {subset} ranks the rows, but is not clearly more accurate than guessing"
+    if not estimate.beats_guessing:
+        return "No subset was found that clearly beats guessing"
+    alone = estimate.covariates
+    if alone is not None and alone >= estimate.interval[0] and not _is_confirmed(result):
+        return f"Keeping {subset} is not clearly better than the covariates alone"
+    if result.warnings:
+        return f"Keep {subset}, but mind the warning{'s' if result.warnings[1:] else ''}"
+    if _loses_too_much(result, estimate):
+        return f"Keeping {subset} beats guessing, but all columns do better"
+    return None
+
+
+def _loses_too_much(result: Selection, estimate: Estimate) -> bool:
+    """Is the loss against all columns clearly more than the tolerance allows?"""
+    if result.loss is None:
+        return estimate.all_features > estimate.interval[1]
+    gain = max(estimate.all_features - estimate.baseline, 0)
+    return result.loss[1] > result.method.get("tolerance", 0) * gain
+
+
+def _scores(result: Selection, estimate: Estimate, holds: bool) -> list[str]:
+    """Only the paired interval can say whether a loss is within the margin of error."""
+    sentences = [score_sentence(estimate, "all columns")]
+    if result.loss is None or result.selected.all() or not holds:
+        return sentences
+    loss, low, high = result.loss
+    verb, figures = ("loses", (loss, low, high)) if loss >= 0 else ("gains", (-loss, -high, -low))
+    size, limits = loss_words(estimate, figures[0]), loss_words(estimate, *figures[1:])
+    margin = "beyond" if low > 0 or high < 0 else "within"
+    verdict = f" ({limits}), which is {margin} the margin of error" if limits else ""
+    return [*sentences, f"Dropping the rest {verb} {size}{verdict}."]
+
+
+def _terms(result: Selection, estimate: Estimate) -> list[Phrase]:
+    terms: list[Phrase] = [metric_meaning(estimate.metric)]
+    if result.held_out and (place := result.held_out.target.positive) is not None:
+        label = str(np.asarray(result.held_out.target.classes).tolist()[place])
+        terms.append(["The positive class is ", Names([shown(label)]), "."])
+    return terms
+
+
+def _remarks(result: Selection) -> list[Phrase]:
+    """A limit, or the tolerance, may leave out a column that the conditional test confirms."""
+    if (roles := result.roles) is None:
+        return []
+    real = np.array(roles.roles) == "needed" if roles.p_needed is None else roles.p_needed <= ALPHA
+    left = real & (np.array(result.statuses) == "adds too little")
+    names = [result.names[column] for column in by_importance(result) if left[column]]
+    lead = "If you can keep more, start with what has an effect of its own: "
+    return [[lead, Names(names), "."]] if names else []

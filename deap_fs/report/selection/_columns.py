@@ -1,0 +1,151 @@
+"""Tables with a row for each column, set or swap, and the sentences that explain them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deap_fs._text import counted, metric_name, p_text, percent, shown
+from deap_fs.evidence import ALPHA, SELDOM
+from deap_fs.report._phrases import Grid, Names, Phrase, grid_of
+from deap_fs.report._scores import loss_words
+from deap_fs.report.selection._advice import PAPER_VERDICTS
+from deap_fs.study import Selection
+
+
+def answers_grid(result: Selection, columns: Sequence[int]) -> Grid:
+    """Give these columns' answers, in the one vocabulary."""
+    if not (roles := result.roles) or not (estimate := result.estimate):
+        return grid_of([])
+    statuses, covers = result.statuses, result.covers
+    return grid_of(
+        [
+            {
+                "column": [Names([result.names[k]])],
+                "advice": "keep" if result.selected[k] else "drop",
+                "status": ["covered by ", Names(covers[k], 3)] if covers[k] else statuses[k] or "",
+                ">loss": loss_words(estimate, roles.losses[k]) if result.selected[k] else "",
+                "direction": roles.directions[k] or "",
+            }
+            for k in columns
+        ]
+    )
+
+
+def answers_legend(result: Selection, grid: Grid) -> list[Phrase]:
+    if not (result.estimate and result.held_out):
+        return []
+    classes, metric = result.held_out.target.classes, metric_name(result.estimate.metric)
+    moved = (
+        ["the target"] if classes is None else ["the chance of ", Names([shown(str(classes[-1]))])]
+    )
+    legend: dict[str, Phrase] = {
+        ">loss": f"The loss is how much held-out {metric} worsens without the column, or its set.",
+        "direction": ["The direction is how ", *moved, " moves as the column rises."],
+    }
+    return [sentence for head, sentence in legend.items() if head in grid.heads]
+
+
+def sets_grid(result: Selection) -> Grid:
+    """List the sets in which something matters, with what the score loses without a whole set."""
+    if not (roles := result.roles) or not (estimate := result.estimate):
+        return grid_of([])
+    kept = {name for name, on in zip(result.names, result.selected, strict=True) if on}
+
+    def names(members: Sequence[str], are_kept: bool) -> Phrase:
+        own = [name for name in members if (name in kept) == are_kept]
+        return [Names(own, 6)] if own else ""
+
+    return grid_of(
+        [
+            {
+                "kept": names(one.features, True),
+                "others in the set": names(one.features, False),
+                ">loss without all": loss_words(estimate, one.loss),
+            }
+            for one in roles.sets
+        ]
+    )
+
+
+def swaps_grid(result: Selection) -> Grid:
+    """List the stand-ins, each with the held-out loss of that very swap."""
+    if not (roles := result.roles) or not (estimate := result.estimate):
+        return grid_of([])
+    return grid_of(
+        [
+            {
+                "in place of": [Names([one.column])],
+                "take": [Names([one.stand_in])],
+                ">loss": loss_words(estimate, one.loss),
+                ">95% interval": loss_words(estimate, *one.interval),
+            }
+            for one in roles.swaps
+        ]
+    )
+
+
+def evidence_grid(result: Selection, columns: Sequence[int]) -> Grid:
+    """Give the figures behind these columns' answers."""
+    shares, fixed = result.frequencies, result.fixed
+    tests = {
+        ">p needed": result.roles.p_needed if result.roles else None,
+        ">q-value": result.q_values,
+        ">p-value": result.p_values,
+    }
+    return grid_of(
+        [
+            {
+                "column": [Names([result.names[k]])],
+                ">chosen": "fixed" if fixed[k] else percent(shares[k]),
+                **{
+                    head: "" if result.verdicts[k] == "covariate" else p_text(values[k])
+                    for head, values in tests.items()
+                    if values is not None
+                },
+                "verdict": result.verdicts[k],
+                "kept": "yes" if result.selected[k] else "",
+            }
+            for k in columns
+        ]
+    )
+
+
+def evidence_legend(result: Selection, grid: Grid) -> list[Phrase]:
+    searches = counted(len(result.masks), "search", "searches")
+    legend = {
+        ">chosen": f'"Chosen" is the share of {searches} on resamples.',
+        ">p needed": f'"P needed" tests the column given all others; up to {ALPHA} confirms it.',
+        ">q-value": "Of the columns up to a q-value, expect at most that share to be false.",
+        ">p-value": "The p-value is for any relation to the target, corrected over the columns.",
+        "verdict": _verdict_legend(result),
+    }
+    found: list[Phrase] = [sentence for head, sentence in legend.items() if head in grid.heads]
+    return found + _related(result)
+
+
+def _verdict_legend(result: Selection) -> str:
+    if result.p_values is not None:
+        spared = ", and neither kept nor related" if result.method["preset"] == "guided" else ""
+        return (
+            f"Useful: a p-value up to {ALPHA}. Useless: a higher one, chosen in under "
+            f"{percent(SELDOM)} of the runs{spared}. Ambiguous: the rest."
+        )
+    if result.method["preset"] == "paper":
+        meanings = " ".join(f"{word.capitalize()}: {how}." for word, how in PAPER_VERDICTS.items())
+        return f"{meanings} No test stands behind these verdicts."
+    return "Without held-out rows there is no evidence either way, so every verdict is ambiguous."
+
+
+def _related(result: Selection) -> list[Phrase]:
+    if result.p_values is None:
+        return []
+    tested = np.array(result.verdicts) != "covariate"
+    sentence = (
+        f"Related to the target{'' if tested.all() else ' beyond the covariates'}: "
+        f"{result.verdicts.count('useful'):,} of {counted(int(tested.sum()), 'column')} at a "
+        f"corrected p-value of {ALPHA}"
+    )
+    if result.q_values is None:
+        return [f"{sentence}."]
+    n_found = (result.q_values[tested] <= ALPHA).sum()
+    return [f"{sentence}, and {n_found:,} at a false discovery rate of {ALPHA:.0%}."]
