@@ -154,12 +154,24 @@ if_equal = _chooser("==")
 
 
 @intrinsic
-def any_less(typing: Any, a: Any, b: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("<", *values), ir.IntType(LANES))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
+def lanes_at_most(typing: Any, a: Any, b: Any) -> Any:
+    """A whole number with one bit for each lane, set where a <= b."""
 
-    return types.boolean(a, b), generate
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", *values), ir.IntType(LANES))
+        return builder.zext(bits, cgutils.intp_t)
+
+    return types.intp(a, b), generate
+
+
+@intrinsic
+def first_lane(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set. There must be one."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.intp(types.intp), generate
 
 
 @intrinsic

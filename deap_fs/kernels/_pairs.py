@@ -16,10 +16,11 @@ from deap_fs.kernels._compile import kernel
 from deap_fs.kernels._lanes import (
     LANES,
     add_to_exponent,
-    any_less,
     doubles,
+    first_lane,
     if_equal,
     if_less,
+    lanes_at_most,
     load,
     multiply_add,
     peek,
@@ -113,6 +114,8 @@ def score(
     values = np.empty(height * LANES, np.float32)
     sums = np.zeros((N_WIDTHS, max(rule.n_classes, 2), LANES))
     nearest = np.empty((2, max(rule.n_neighbors, 1), LANES))
+    shortlist = np.empty((height + 2 if rule.n_neighbors > 1 else 0) * 2 * LANES)
+    marks = np.empty(LANES + height + 1, np.intp)
     for job in range(n_splits * len(genes)):
         # A split at a time keeps its distances in the cache, but gives no error until the end.
         if len(bars):
@@ -149,8 +152,13 @@ def score(
                 groups = load(test_rows, GROUP * width + first)
                 _clear(distances, tile, train_rows, groups, rule.leave_out)
             least = _update(distances, tile, train, norms, moved, n_moved, packed)
-            if rule.n_neighbors:
-                _find_nearest(distances, tile, train_rows, n_train, least, nearest)
+            if rule.n_neighbors == 1:
+                _find_first_nearest(distances, tile, train_rows, n_train, least, nearest)
+                _count_votes(nearest, rule.n_classes, sums)
+            elif rule.n_neighbors:
+                _bound_nearest(distances, tile, n_train, nearest)
+                length = _list_near(distances, tile, train_rows, n_train, nearest, marks, shortlist)
+                _find_nearest(shortlist, length, nearest)
                 _count_votes(nearest, rule.n_classes, sums)
             else:
                 _exponentials(distances, tile, least, sharpness, n_train, values)
@@ -293,35 +301,99 @@ def _ladder(k0: Any) -> Any:
 
 
 @kernel
-def _find_nearest(
+def _find_first_nearest(
     distances: Floats, tile: int, train_rows: Floats, n_train: int, least: Any, nearest: Floats
 ) -> None:
+    """Fill `nearest[1]` with the value of the earliest row that is at the least distance."""
+    value = doubles(0.0)
+    for row in range(n_train - 1, -1, -1):
+        distance = load(distances, tile + row * LANES)
+        value = if_equal(distance, least, peek(train_rows, row), value)
+    store(nearest, LANES, value)
+
+
+@kernel
+def _bound_nearest(distances: Floats, tile: int, n_train: int, nearest: Floats) -> None:
+    """Leave in `nearest[0, k - 1]` a distance within which there are k rows, and seldom many more.
+
+    Deal the rows into 3k + 1 sets, and take the kth smallest of the sets' smallest distances.
+    """
+    k = nearest.shape[1]
+    n_sets = min(3 * k + 1, n_train)
+    for place in range(k):
+        store(nearest, place * LANES, doubles(np.inf))
+    for first in range(n_sets):
+        low, row = doubles(np.inf), first
+        while row < n_train:
+            distance = load(distances, tile + row * LANES)
+            low = if_less(distance, low, distance, low)
+            row += n_sets
+        for place in range(k):
+            old = load(nearest, place * LANES)
+            store(nearest, place * LANES, if_less(low, old, low, old))
+            low = if_less(old, low, low, old)
+
+
+@kernel
+def _list_near(
+    distances: Floats,
+    tile: int,
+    train_rows: Floats,
+    n_train: int,
+    nearest: Floats,
+    marks: Indices,
+    shortlist: Floats,
+) -> int:
+    """List each lane's rows within its bound, in order. Give the length of the longest list.
+
+    `shortlist` is `[1 + place, 2, 16]`: a distance and a value. Its first 16 hold the lengths.
+    `marks` is scratch: each lane's next place, then each row that is in a list, with its lanes.
+    Counters move by a comparison's result, since a branch here would be mispredicted.
+    """
+    k = nearest.shape[1]
+    bound, end = load(nearest, (k - 1) * LANES), LANES
+    for row in range(n_train):
+        lanes = lanes_at_most(load(distances, tile + row * LANES), bound)
+        marks[np.uintp(end)] = row << LANES | lanes
+        end += lanes != 0
+    for lane in range(LANES):
+        marks[lane] = 0
+    for mark in range(LANES, end):
+        row, lanes = peek(marks, mark) >> LANES, peek(marks, mark) & (2**LANES - 1)
+        value = peek(train_rows, row)
+        while lanes:
+            lane, lanes = first_lane(lanes), lanes & (lanes - 1)
+            distance, place = peek(distances, tile + row * LANES + lane), peek(marks, lane)
+            at = np.uintp((place + 1) * 2 * LANES + lane)
+            shortlist[at], shortlist[at + np.uintp(LANES)] = distance, value
+            # A row right at the bound loses to any k earlier ones.
+            needed = (place < k) | (distance < peek(nearest, (k - 1) * LANES + lane))
+            marks[np.uintp(lane)] = place + needed
+    longest = 0
+    for lane in range(LANES):
+        shortlist[lane], longest = marks[lane], max(longest, marks[lane])
+    return longest
+
+
+@kernel
+def _find_nearest(shortlist: Floats, length: int, nearest: Floats) -> None:
     """Fill `nearest[0]` with k distances and `nearest[1]` with their rows' values.
 
     Of rows that are equally near, the earliest wins.
     """
     k = nearest.shape[1]
-    if k == 1:
-        value = doubles(0.0)
-        for row in range(n_train - 1, -1, -1):
-            distance = load(distances, tile + row * LANES)
-            value = if_equal(distance, least, peek(train_rows, row), value)
-        store(nearest, LANES, value)
-        return
-    farthest = doubles(np.inf)
     for place in range(k):
-        store(nearest, place * LANES, farthest)
-    for row in range(n_train):
-        new = load(distances, tile + row * LANES)
-        if any_less(new, farthest):
-            distance, value = new, doubles(peek(train_rows, row))
-            for place in range(k):
-                old, old_value = load(nearest, place * LANES), load(nearest, (k + place) * LANES)
-                farthest = if_less(new, old, distance, old)
-                store(nearest, place * LANES, farthest)
-                store(nearest, (k + place) * LANES, if_less(new, old, value, old_value))
-                distance = if_less(new, old, old, distance)
-                value = if_less(new, old, old_value, value)
+        store(nearest, place * LANES, doubles(np.inf))
+    for entry in range(length):
+        at = (entry + 1) * 2 * LANES
+        new = if_less(entry, load(shortlist, 0), load(shortlist, at), np.inf)
+        distance, value = new, load(shortlist, at + LANES)
+        for place in range(min(k, entry + 1)):
+            old, old_value = load(nearest, place * LANES), load(nearest, (k + place) * LANES)
+            store(nearest, place * LANES, if_less(new, old, distance, old))
+            store(nearest, (k + place) * LANES, if_less(new, old, value, old_value))
+            distance = if_less(new, old, old, distance)
+            value = if_less(new, old, old_value, value)
 
 
 @kernel

@@ -101,3 +101,15 @@ def test_a_long_walk_on_a_wide_table_does_not_drift():
         mask[gene] = 1 - mask[gene]
         last = fitness(mask)
     assert last == first
+
+
+@pytest.mark.parametrize("k", [2, 5, 30])
+@pytest.mark.parametrize("levels", [1, 3, 1000])
+def test_the_k_nearest_rows_are_those_of_a_stable_sort_however_many_tie(k, levels):
+    rng = np.random.default_rng(k)
+    X, y = rng.integers(levels, size=(150, 2)).astype(float), rng.normal(size=150)
+    train, test = np.arange(115), np.arange(115, 150)
+    squares = ((X[test, None] - X[train]) ** 2).sum(axis=2)
+    predicted = y[np.argsort(squares, axis=1, kind="stable")[:, :k]].mean(axis=1)
+    fitness = NeighborsFitness(X, y, n_neighbors=k, scale=None, cv=[(train, test)])
+    assert fitness([1, 1]) == pytest.approx(np.mean((predicted - y[test]) ** 2))
