@@ -9,7 +9,15 @@ from scipy.special import stdtrit
 
 from deap_fs._errors import InputError, Option
 from deap_fs.evidence._intervals import score_interval
-from deap_fs.scoring import SCORES, USUAL_SCORES, Score, with_factors
+from deap_fs.scoring import (
+    DECISIONS,
+    SCORES,
+    USUAL_SCORES,
+    Score,
+    probabilities,
+    response,
+    with_factors,
+)
 from deap_fs.tables import Floats, Folds, Indices, Target
 
 
@@ -60,13 +68,24 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Outputs:
-    """A model's outputs for the held-out rows, and their form for each score with a threshold."""
+    """A model's outputs for the held-out rows, and their form for each score with a threshold.
 
-    plain: Floats
+    `given` are the outputs or, for the user's classifier, its three responses.
+    """
+
+    given: Floats
     decided: Mapping[str, Floats] = field(default_factory=dict)
 
+    @property
+    def plain(self) -> Floats:
+        return probabilities(self.given)
+
     def for_score(self, score: Score) -> Floats:
-        return self.decided.get(score.name, self.plain)
+        return score.read(self.decided.get(score.name, self.given))
+
+    def decisions(self, score: Score) -> Floats:
+        """Give outputs that are largest for the class that is predicted under this score."""
+        return response(self.decided.get(score.name, self.given), DECISIONS)
 
 
 def pool_outputs(by_fold: Sequence[Any], factors: Sequence[Mapping[str, Floats]]) -> Outputs:
@@ -120,6 +139,7 @@ def _suits(score: Score, target: Target, outputs: Floats) -> bool:
 def clearly_better(target: Target, unit: Indices, chosen: Floats, plain: Floats) -> bool:
     """Is the paired gain in hits, or in squared error, more than its own noise (one-sided, 5%)?"""
     if target.n_classes:
+        chosen, plain = response(chosen, DECISIONS), response(plain, DECISIONS)
         gain = 1.0 * (chosen.argmax(axis=1) == target.values) - (
             plain.argmax(axis=1) == target.values
         )

@@ -18,10 +18,11 @@ if TYPE_CHECKING:
         EstimatorFitness,
         needs_target,
         outputs_of,
+        responses_of,
         takes_own_target,
         task_of,
         with_scorer,
     )
-    from deap_fs.fitness._passed_on import PassedOn, add_routes, weight_parameter
+    from deap_fs.fitness._passed_on import PassedOn, add_routes, check_weights
 else:
     __getattr__ = on_first_use(__name__, "_estimator", "_passed_on")

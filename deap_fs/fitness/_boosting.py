@@ -9,7 +9,16 @@ from deap_fs._docs import shared_docs
 from deap_fs.fitness._model import ModelFitness
 from deap_fs.models import BinnedCases, Boosting, Validation
 from deap_fs.scoring import Score, find_score, read_target
-from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
+from deap_fs.tables import (
+    Cases,
+    Floats,
+    Indices,
+    Split,
+    as_cases,
+    check_learnable,
+    list_splits,
+    splits_of,
+)
 
 
 @shared_docs
@@ -78,7 +87,9 @@ class BoostingFitness(ModelFitness):
         cases = as_cases(X, read_target(y, task, scoring), groups, None, sample_weight)
         check_learnable(cases.target)
         score = None if scoring is None else find_score(scoring, cases.target)
-        self._bind(cases, list_splits(cases, cv, random_state), settings, score)
+        self._bind(
+            cases, list_splits(cases, splits_of(cv, X, y, groups), random_state), settings, score
+        )
 
     @classmethod
     def from_cases(

@@ -10,7 +10,16 @@ from deap_fs._errors import InputError
 from deap_fs.fitness._model import ModelFitness
 from deap_fs.models import CONFIDENCE, Grower, as_singles, blanks_as_missing, check_settings
 from deap_fs.scoring import SCORES, Score, find_score
-from deap_fs.tables import Cases, Floats, Indices, Split, as_cases, check_learnable, list_splits
+from deap_fs.tables import (
+    Cases,
+    Floats,
+    Indices,
+    Split,
+    as_cases,
+    check_learnable,
+    list_splits,
+    splits_of,
+)
 
 
 @shared_docs
@@ -67,7 +76,11 @@ class C45Fitness(ModelFitness):
         check_classes(cases)
         score = None if scoring is None else find_score(scoring, cases.target)
         self._bind(
-            cases, None if cv is None else list_splits(cases, cv), min_cases, confidence, score
+            cases,
+            None if cv is None else list_splits(cases, splits_of(cv, X, y, groups)),
+            min_cases,
+            confidence,
+            score,
         )
 
     @classmethod

@@ -7,14 +7,15 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
+import pandas as pd
+from scipy.special import softmax
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.metrics import check_scoring
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_settings_dict
 from deap_fs.fitness._base import Fitness
-from deap_fs.fitness._passed_on import PassedOn
+from deap_fs.fitness._passed_on import PassedOn, check_weights
 from deap_fs.tables import (
     Cases,
     Floats,
@@ -36,6 +37,7 @@ from deap_fs.tables import (
 )
 
 _MAX_PROBES = 10
+_NEVER = -1e30  # The margin of a class that the model never saw.
 
 
 @shared_docs
@@ -98,12 +100,14 @@ class EstimatorFitness(Fitness):
         X = untouched(X)
         n_rows, scorer = X.shape[0], with_scorer(estimator, scoring)[1]
         passed = PassedOn.of(estimator, scorer, n_rows, fit_params or {}, groups=groups)
-        task = task_of(estimator)
+        task, cv = task_of(estimator), splits_of(cv, X, y, groups)
         if takes_own_target(estimator, y):
-            passed, cv = passed.with_target(y, n_rows), splits_of(cv, X, y, groups)
+            passed = passed.with_target(y, n_rows)
             y, task = unread_target(n_rows), "regression"
         cases = as_cases(np.zeros((n_rows, 1)), y, groups, task, sample_weight)
         check_learnable(cases.target)
+        if cases.target.weights is not None:
+            check_weights(estimator, scorer)
         splits = list_splits(cases, cv, random_state)
         self._bind(estimator, X, cases.target, scoring, splits, passed)
 
@@ -217,15 +221,54 @@ def takes_own_target(estimator: Any, y: Any) -> bool:
 
 
 def outputs_of(model: Any, X: Any, target: Target) -> Floats:
-    if target.classes is None:
+    """Give `[row, 1]` predictions or `[row, class]` probabilities, from margins if need be."""
+    if not target.n_classes:
         return np.reshape(model.predict(X), (-1, 1)).astype(float)
     if hasattr(model, "predict_proba"):
-        shares = model.predict_proba(X)
-    elif hasattr(model, "decision_function") and len(model.classes_) == 2:
-        # A score such as ROC AUC needs the order of the margins, which labels would lose.
-        shares = expit(np.reshape(model.decision_function(X), (-1, 1)) * [-1, 1])
+        return _by_class(model.predict_proba(X), model, target, absent=0.0)
+    margins = _margins(model, X, target)
+    return _decisions(model, X, target) if margins is None else softmax(margins, axis=1)
+
+
+def responses_of(model: Any, X: Any, target: Target) -> Floats:
+    """Give `[row, 1]` predictions, or a classifier's probabilities, decisions and margins.
+
+    As in scikit-learn's AUC, three or more classes are ranked by probabilities if there are any.
+    """
+    outputs = outputs_of(model, X, target)
+    if not target.n_classes:
+        return outputs
+    by_chance = target.n_classes > 2 and hasattr(model, "predict_proba")
+    margins = None if by_chance else _margins(model, X, target)
+    ranking = outputs if margins is None else margins
+    return np.stack([outputs, _decisions(model, X, target), ranking], axis=1)
+
+
+def _decisions(model: Any, X: Any, target: Target) -> Floats:
+    return (np.reshape(model.predict(X), (-1, 1)) == target.classes).astype(float)
+
+
+def _margins(model: Any, X: Any, target: Target) -> Floats | None:
+    """Give `[row, class]` margins. Of two classes, the difference is the model's own margin."""
+    if not hasattr(model, "decision_function"):
+        return None
+    if len(model.classes_) == 2:
+        margins = np.reshape(model.decision_function(X), (-1, 1)) * [-0.5, 0.5]
+    elif _compares_pairs(model):
+        return None
     else:
-        return (np.reshape(model.predict(X), (-1, 1)) == target.classes).astype(float)
-    outputs = np.zeros((X.shape[0], target.n_classes))
-    outputs[:, np.searchsorted(target.classes, model.classes_)] = shares
-    return outputs
+        margins = model.decision_function(X)
+    return _by_class(margins, model, target, absent=_NEVER)
+
+
+def _compares_pairs(model: Any) -> bool:
+    """Is this an SVM whose margins are for pairs of classes?"""
+    settings = model.get_params().items()
+    return any(key.endswith("decision_function_shape") and it == "ovo" for key, it in settings)
+
+
+def _by_class(values: Floats, model: Any, target: Target, absent: float) -> Floats:
+    """Put the model's columns in the target's order. It may not have seen every class."""
+    placed = np.full((len(values), target.n_classes), absent)
+    placed[:, pd.Index(target.classes).get_indexer(model.classes_)] = values
+    return placed

@@ -20,6 +20,7 @@ from deap_fs.tables import (
     as_cases,
     check_learnable,
     list_or_leave_out,
+    splits_of,
 )
 
 
@@ -131,7 +132,7 @@ class PNNFitness(PairFitness):
         model = PairModel(scale=scale, priors=priors)
         self._bind(
             cases,
-            list_or_leave_out(cases, cv, random_state),
+            list_or_leave_out(cases, splits_of(cv, X, y, groups), random_state),
             model,
             find_score(scoring, cases.target),
             sigma,
@@ -194,7 +195,7 @@ class NeighborsFitness(PairFitness):
         model = PairModel(int(n_neighbors), scale, metric)
         self._bind(
             cases,
-            list_or_leave_out(cases, cv, random_state),
+            list_or_leave_out(cases, splits_of(cv, X, y, groups), random_state),
             model,
             find_score(scoring, cases.target),
             "per-subset",

@@ -8,10 +8,11 @@ from typing import Any, Self
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import has_fit_parameter
 
 from deap_fs._errors import InputError, Option
+from deap_fs.scoring import estimator_takes_weights, takes_weights, warn_of_unweighted
 from deap_fs.tables import Indices, Target, indexable, take
 
 
@@ -73,14 +74,14 @@ class PassedOn:
         """Fit a clone on `X`, which holds these rows of `target` and of what is passed on."""
         given, model = self.to_fit.take(rows), clone(estimator)
         weights = {}
-        if target.weights is not None and not _declines_weights(estimator, "fit"):
-            weights[weight_parameter(estimator)] = target.weights[rows]
+        if target.weights is not None and estimator_takes_weights(estimator):
+            weights[_weight_parameter(estimator)] = target.weights[rows]
         model.fit(X, *self._y(target, rows), **weights, **given.whole, **given.by_row)
         return model
 
     def score(self, scorer: Any, model: Any, X: Any, target: Target, rows: Indices) -> float:
         given, weights = self.to_score.take(rows), {}
-        if target.weights is not None and not _declines_weights(scorer, "score"):
+        if target.weights is not None and takes_weights(scorer):
             weights["sample_weight"] = target.weights[rows]
         return scorer(model, X, *self._y(target, rows), **weights, **given.whole, **given.by_row)
 
@@ -98,13 +99,13 @@ def add_routes(router: MetadataRouter, estimator: Any, scorer: Any) -> MetadataR
     )
 
 
-def weight_parameter(estimator: Any) -> str:
+def _weight_parameter(estimator: Any) -> str:
     """Name the argument of `fit` that takes sample weights. A pipeline's last step gets them."""
     if get_config()["enable_metadata_routing"]:
         return "sample_weight"
     if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
-        return f"{name}__{weight_parameter(last)}"
+        return f"{name}__{_weight_parameter(last)}"
     takes_any = inspect.getfullargspec(inspect.unwrap(estimator.fit)).varkw is not None
     if not takes_any and not has_fit_parameter(estimator, "sample_weight"):
         raise InputError(
@@ -115,12 +116,10 @@ def weight_parameter(estimator: Any) -> str:
     return "sample_weight"
 
 
-def _declines_weights(consumer: Any, method: str) -> bool:
-    """Under metadata routing it may refuse the weights, or ask for others by an alias."""
-    if not get_config()["enable_metadata_routing"]:
-        return False
-    request = getattr(get_routing_for_object(consumer), method, None)
-    return getattr(request, "requests", {}).get("sample_weight") not in (None, True)
+def check_weights(estimator: Any, scorer: Any) -> None:
+    """Refuse weights that the estimator cannot be fitted with, and tell if no score uses them."""
+    _weight_parameter(estimator)
+    warn_of_unweighted(scorer)
 
 
 def _n_rows(value: Any) -> int | None:

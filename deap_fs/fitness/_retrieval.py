@@ -29,6 +29,7 @@ from deap_fs.tables import (
     check_learnable,
     list_splits,
     random_folds,
+    splits_of,
     units,
 )
 
@@ -110,7 +111,11 @@ class RetrievalFitness(Fitness):
         check_learnable(cases.target)
         names = cases.table.schema.names
         fixed = None if index_features is None else index_columns(index_features, names)
-        splits = retrieval_splits(cases, random_state) if cv is None else list_splits(cases, cv)
+        splits = (
+            retrieval_splits(cases, random_state)
+            if cv is None
+            else list_splits(cases, splits_of(cv, X, y, groups))
+        )
         declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
         self._bind(cases, splits, settings, fixed, scoring, declared)
 

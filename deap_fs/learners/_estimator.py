@@ -1,6 +1,6 @@
 """Learners around the user's own scikit-learn estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +8,14 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
 
-from deap_fs.fitness import EstimatorFitness, Fitness, PassedOn, outputs_of, with_scorer
+from deap_fs.fitness import (
+    EstimatorFitness,
+    Fitness,
+    PassedOn,
+    outputs_of,
+    responses_of,
+    with_scorer,
+)
 from deap_fs.learners._describe import describe
 from deap_fs.learners._learner import Learner, Predictor, TablePredictor
 from deap_fs.tables import Cases, Encoder, Floats, Indices, Split, Table, Target, take, with_column
@@ -43,13 +50,13 @@ class EstimatorLearner(Learner):
         dummy = DummyClassifier() if target.n_classes else DummyRegressor()
         X = np.zeros((len(rows), 1))
         try:
-            score = check_scoring(dummy, self.scoring)(
-                dummy.fit(X, target.labels), X, target.labels
-            )
+            scorer = check_scoring(dummy, self.scoring)
+            score = scorer(dummy.fit(X, target.labels), X, target.labels)
         except (AttributeError, TypeError, ValueError):  # A scorer that needs the real estimator.
             return 1.0
         # A negated loss is perfect at 0, and any other score at 1.
-        return float(np.nan_to_num(-score if score < -1e-9 else max(1 - score, 0), nan=1.0))
+        is_loss = getattr(scorer, "_sign", 1) < 0 or score < -1e-9
+        return float(np.nan_to_num(abs(score) if is_loss else max(1 - score, 0), nan=1.0))
 
     def settings(self) -> dict[str, Any]:
         scoring = None if self.scoring is None else describe(self.scoring)
@@ -64,6 +71,9 @@ class _EstimatorPredictor:
 
     def predict(self, rows: Indices) -> Floats:
         return outputs_of(self.model, take(self.X, rows), self.target)
+
+    def respond(self, rows: Indices) -> Floats:
+        return responses_of(self.model, take(self.X, rows), self.target)
 
     def scrambled(self, rows: Indices, donors: Indices) -> Floats:
         X, donated = take(self.X, rows), take(self.X, rows[donors])
@@ -89,10 +99,23 @@ class WeightedEstimatorLearner(EstimatorLearner):
         points = encoder.transform(train.table) * factors
         model = self.passed.fit(self.estimator, points, self.cases.target, rows)
 
-        def outputs(table: Table) -> Floats:
-            return outputs_of(model, encoder.transform(table) * factors, train.target)
+        def points_of(table: Table) -> Floats:
+            return encoder.transform(table) * factors
 
-        return TablePredictor(self.cases.table, columns, outputs)
+        return _WeightedPredictor(
+            self.cases.table,
+            columns,
+            lambda table: outputs_of(model, points_of(table), train.target),
+            lambda table: responses_of(model, points_of(table), train.target),
+        )
+
+
+@dataclass(frozen=True)
+class _WeightedPredictor(TablePredictor):
+    responses: Callable[[Table], Floats]
+
+    def respond(self, rows: Indices) -> Floats:
+        return self.responses(self.table.take(rows, self.columns))
 
 
 class _WeightedEstimatorFitness(Fitness):

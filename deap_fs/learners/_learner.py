@@ -12,7 +12,6 @@ import numpy as np
 from deap_fs.fitness import Fitness
 from deap_fs.tables import Floats, Indices, Table
 
-
 Refit = Callable[[Indices], Floats]
 """From a sorted subset of columns to the outputs of a model on those, for fixed held-out rows."""
 
@@ -23,6 +22,11 @@ class Predictor(Protocol):
 
     def scrambled(self, rows: Indices, donors: Indices) -> Floats:
         """Stack the predictions, then those with each column in turn from `rows[donors]`."""
+
+
+def responses(predictor: Predictor, rows: Indices) -> Floats:
+    """Give the predictions or, of the user's classifier, `[row, response, class]`."""
+    return getattr(predictor, "respond", predictor.predict)(rows)
 
 
 class Learner(Protocol):

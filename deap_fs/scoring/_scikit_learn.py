@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from deap_fs._errors import InputError, Option, suggestion
+from deap_fs.scoring._responses import DECISIONS, MARGINS, probabilities, response
 from deap_fs.scoring._score import Score, UnusableScorer
+from deap_fs.scoring._weights import takes_weights, warn_of_unweighted
 from deap_fs.tables import Floats, Target
 
 
@@ -29,6 +31,10 @@ def from_scorer(scoring: Any, target: Target, built_in: Sequence[str]) -> Score:
     if not isinstance(scoring, str) and not callable(scoring):
         raise InputError(option, f" must be one name or one callable; got {scoring!r}.")
     scorer, name = get_scorer(scoring), _name(scoring)
+    value = _value
+    if target.weights is not None and not takes_weights(scorer):
+        warn_of_unweighted(scorer)
+        value, target = _unweighted_value, replace(target, weights=None)
     model = _model(target, target.as_outputs())
     try:
         perfect = _call(scorer, model, target)
@@ -40,11 +46,12 @@ def from_scorer(scoring: Any, target: Target, built_in: Sequence[str]) -> Score:
     decides = bool(target.n_classes) and not model.gave_probabilities
     return Score(
         name,
-        partial(_value, scorer),
+        partial(value, scorer),
         (target.task,),
         perfect,
         needs_threshold=decides,
         compiled=False,
+        reads=DECISIONS if decides else None,
     )
 
 
@@ -61,10 +68,18 @@ def _name(scoring: Any) -> str:
 
 def _value(scorer: Any, target: Target, outputs: Floats) -> float:
     """NaN stands for outputs that the scorer refuses, as when a class is absent."""
+    if target.weights is not None and not takes_weights(scorer):
+        # The user gave no weights, so these count the copies of each row.
+        rows = np.repeat(np.arange(len(outputs)), np.rint(target.weights).astype(np.intp))
+        return _unweighted_value(scorer, target.take(rows), outputs[rows])
     try:
         return _call(scorer, _model(target, outputs), target)
     except ValueError:
         return np.nan
+
+
+def _unweighted_value(scorer: Any, target: Target, outputs: Floats) -> float:
+    return _value(scorer, replace(target, weights=None), outputs)
 
 
 def _call(scorer: Any, model: Any, target: Target) -> float:
@@ -96,15 +111,17 @@ class _Classified(ClassifierMixin, BaseEstimator):
         self.classes = self.classes_ = classes
 
     def predict(self, X: _Rows) -> Any:
-        return self.classes[self.outputs.argmax(axis=1)]
+        return self.classes[response(self.outputs, DECISIONS).argmax(axis=1)]
 
     def predict_proba(self, X: _Rows) -> Floats:
         self.gave_probabilities = True
-        return self.outputs
+        return probabilities(self.outputs)
 
     def decision_function(self, X: _Rows) -> Floats:
-        logs = np.log(np.maximum(self.predict_proba(X), 1e-300))
-        return logs[:, 1] - logs[:, 0] if len(self.classes) == 2 else logs
+        margins = np.log(np.maximum(self.predict_proba(X), 1e-300))
+        if self.outputs.ndim == 3:
+            margins = response(self.outputs, MARGINS)
+        return margins[:, 1] - margins[:, 0] if len(self.classes) == 2 else margins
 
 
 class _Regressed(RegressorMixin, BaseEstimator):

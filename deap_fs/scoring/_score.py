@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from deap_fs._errors import InputError, Option
+from deap_fs.scoring._responses import PROBABILITIES, response
 from deap_fs.tables import TASKS, Floats
 from deap_fs.targets import Quantity, Target
 
@@ -42,6 +43,8 @@ class Score:
         False if it runs scikit-learn or the user's code, so that threads do not help.
     span : callable, optional
         Gives the `guess_error` of a target, where the distance to `perfect` would mislead.
+    reads : int or None
+        Which response of the user's classifier it takes. None is all of them.
     """
 
     name: str
@@ -54,6 +57,11 @@ class Score:
     needs_threshold: bool = False
     compiled: bool = True
     span: Callable[[Target], float] | None = None
+    reads: int | None = PROBABILITIES
+
+    def read(self, outputs: Floats) -> Floats:
+        """Give what `value` takes, from a model's outputs or a classifier's three responses."""
+        return outputs if self.reads is None else response(outputs, self.reads)
 
     def baseline(self, target: Target) -> float:
         """Give the score of the best constant guess for these rows."""

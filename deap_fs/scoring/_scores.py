@@ -22,6 +22,7 @@ from deap_fs.scoring._formulas import (
     r2,
     roc_auc,
 )
+from deap_fs.scoring._responses import DECISIONS, MARGINS
 from deap_fs.scoring._score import Score, refuse_numbers_as_classes
 from deap_fs.tables import TASKS
 from deap_fs.targets import Classes, Quantity, Survival, Target
@@ -39,9 +40,10 @@ SCORES = {
             0.0,
             MISCLASSIFICATION,
             in_estimate=False,
+            reads=DECISIONS,
         ),
         Score("cross_entropy", neg_log_loss, _CLASSES, 0.0, CROSS_ENTROPY, in_estimate=False),
-        Score("accuracy", accuracy, _CLASSES, 1.0, MISCLASSIFICATION),
+        Score("accuracy", accuracy, _CLASSES, 1.0, MISCLASSIFICATION, reads=DECISIONS),
         Score(
             "balanced_accuracy",
             balanced_accuracy,
@@ -50,10 +52,11 @@ SCORES = {
             MISCLASSIFICATION,
             "classes",
             needs_threshold=True,
+            reads=DECISIONS,
         ),
-        Score("f1", f1, _CLASSES, needs_threshold=True),
-        Score("roc_auc", roc_auc, _CLASSES),
-        Score("average_precision", average_precision, _CLASSES),
+        Score("f1", f1, _CLASSES, needs_threshold=True, reads=DECISIONS),
+        Score("roc_auc", roc_auc, _CLASSES, reads=MARGINS),
+        Score("average_precision", average_precision, _CLASSES, reads=MARGINS),
         Score("neg_log_loss", neg_log_loss, _CLASSES, 0.0, CROSS_ENTROPY),
         Score("r2", r2, _NUMBERS, 1.0, SQUARED_ERROR, "variance"),
         Score("neg_mean_squared_error", neg_squared_error, _NUMBERS, 0.0, SQUARED_ERROR),

@@ -2,6 +2,7 @@
 
 Each class's probability is multiplied by a factor, and the largest product wins. With two classes
 that is a threshold: the second wins where its probability exceeds `factors[0] / factors.sum()`.
+The user's classifier makes its own decisions, so its responses are left as they are.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
 
 
 def with_factors(outputs: Floats, factors: Floats | None) -> Floats:
-    if factors is None:
+    if factors is None or outputs.ndim == 3:
         return outputs
     products = outputs * factors
     return products / np.maximum(products.sum(axis=1, keepdims=True), 1e-300)
@@ -22,13 +23,15 @@ def with_factors(outputs: Floats, factors: Floats | None) -> Floats:
 
 def best_value(score: Score, target: Target, outputs: Floats) -> float:
     """Give the score at the best of a few thresholds. It is quick enough for a search."""
-    if not score.needs_threshold:
-        return score.value(target, outputs)
+    if not score.needs_threshold or outputs.ndim == 3:
+        return score.value(target, score.read(outputs))
     return max(score.value(target, outputs * factors) for factors in _candidates(target, 1.0, 7))
 
 
 def choose_factors(score: Score, target: Target, outputs: Floats) -> Floats:
     """Choose the factors on held-out outputs of the training rows."""
+    if outputs.ndim == 3:
+        return np.ones(target.n_classes)
 
     def best_of(candidates: Floats) -> Floats:
         values = np.nan_to_num(

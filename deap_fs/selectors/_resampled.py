@@ -22,6 +22,7 @@ from deap_fs.study import (
     make_select_recipe,
     run_select,
 )
+from deap_fs.tables import splits_of
 
 _OF_SKIPPED = {"role": "skipped", "covered_by": [], "advice": "drop", "status": "skipped"}
 
@@ -230,7 +231,8 @@ class ResampledSelector(SearchingSelector):
         cases = self._read_cases(X, y, groups, task, sample_weight, time)
         passed = self._passed_on(cases, fit_params, groups=groups, time=time)
         problem = self._problem(cases, self.adjust)
-        problem = check_for_study(problem, cases, preset.audits, self.checkpoint, self.cv)
+        cv = splits_of(self.cv, X, y, groups)
+        problem = check_for_study(problem, cases, preset.audits, self.checkpoint, cv)
         recipe = make_select_recipe(problem, preset, self._settings(X, problem, passed))
         resources = resources_of(self, passed)
         self._result = found = run_select(problem, recipe, resources, self.random_state)

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.utils.metadata_routing import MetadataRouter
 
 from deap_fs._errors import InputError, check_settings_dict, suggestion
-from deap_fs.fitness import PassedOn, add_routes, task_of, weight_parameter, with_scorer
+from deap_fs.fitness import PassedOn, add_routes, check_weights, task_of, with_scorer
 from deap_fs.learners import EstimatorLearner
 from deap_fs.models import TableEstimator
 from deap_fs.selectors._base import TableSelector
@@ -71,7 +71,7 @@ class Searching(TableEstimator):
             return PassedOn()
         estimator, scorer = with_scorer(given["estimator"], given["scoring"])
         if cases.target.weights is not None:
-            weight_parameter(estimator)
+            check_weights(estimator, scorer)
         return PassedOn.of(estimator, scorer, cases.n_rows, fit_params, **own)
 
 

@@ -133,7 +133,7 @@ class WrapperSelector(SearchingSelector):
         -------
         {returns_self}
         """
-        task, cv, labels, table = task_for(self.estimator, self.task), self.cv, y, None
+        task, labels, table = task_for(self.estimator, self.task), y, None
         own_target = self.estimator is not None and takes_own_target(self.estimator, y)
         if self.estimator is not None and is_sparse(X):
             table = unread_table(untouched(X).shape)
@@ -144,8 +144,7 @@ class WrapperSelector(SearchingSelector):
         if own_target:
             passed = passed.with_target(y, cases.n_rows)
             self._doubts = list(filter(None, [index_doubt(X, y, groups, sample_weight, time)]))
-        if own_target or table:
-            cv = splits_of(cv, X, y, groups)
+        cv = splits_of(self.cv, X, y, groups)
         problem = self._problem(cases)
         asked = replace(self._settings(X, problem, passed), n_runs=1)
         # The estimator's learner has the scorer, which need not suit the built-in models.

@@ -13,9 +13,13 @@ def splits_of(cv: Any, X: Any, y: Any, groups: Any) -> Any:
     """List a splitter's splits from the user's own data, since it may look at their values."""
     if isinstance(cv, str) or not hasattr(cv, "split"):
         return cv
+    from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut
+
+    if type(cv) in (LeaveOneOut, LeaveOneGroupOut):  # They have a fast path, and read no values.
+        return cv
     try:
         return list(cv.split(X, y, as_pandas(groups)))
-    except (ValueError, IndexError, TypeError) as error:
+    except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"cv cannot split these rows: {error}") from error
 
 

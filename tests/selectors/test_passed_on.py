@@ -24,7 +24,7 @@ from sklearn.preprocessing import StandardScaler
 from deap_fs import EstimatorFitness, FeatureWeighter, ResampledSelector, WrapperSelector
 from deap_fs._errors import InputError
 from deap_fs.learners import FITNESSES
-from deap_fs.study import _weigh
+from deap_fs.study.weigh import _workflow
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -103,7 +103,7 @@ class Checking(Ridge):
 
 @pytest.fixture(params=[WrapperSelector, ResampledSelector, FeatureWeighter])
 def selector(request, monkeypatch):
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 1)
+    monkeypatch.setattr(_workflow, "N_DESCENTS", 1)
     settings = {
         WrapperSelector: {"cv": 2},
         ResampledSelector: {"n_runs": 2},
@@ -214,7 +214,7 @@ def test_a_splitter_that_ignores_the_times_draws_a_warning():
 )
 @pytest.mark.parametrize("time", [None, ROWS], ids=["no time", "time"])
 def test_the_heavy_rows_decide_the_column_weights(settings, time, monkeypatch):
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 4)
+    monkeypatch.setattr(_workflow, "N_DESCENTS", 4)
     ga = {"population_size": 20, "ngen": 10}
     weighter = FeatureWeighter(n_runs=2, search_params=ga, random_state=0, **settings)
     # Neighbours vote alike whatever their weights, so each kind of row has a region of its own.

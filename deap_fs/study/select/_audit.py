@@ -42,7 +42,7 @@ def audit(study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: l
     rows = folds.held_out_rows if problem.rows is None else problem.rows[folds.held_out_rows]
     fold_of_row = np.repeat(folds.numbers, [len(test) for _, test in folds.parts])
     held_out = HeldOut(
-        rows, fold_of_row, folds.held_out()[0], chosen.plain, chosen.for_score(score), models
+        rows, fold_of_row, folds.held_out()[0], chosen.plain, chosen.decisions(score), models
     )
 
     (related,) = workers.run([Relate(0)])

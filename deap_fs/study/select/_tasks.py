@@ -14,7 +14,7 @@ from deap_fs.evidence import (
     majority,
     scramble,
 )
-from deap_fs.learners import Learner
+from deap_fs.learners import Learner, responses
 from deap_fs.models import Scan
 from deap_fs.screening import Depth, Relatedness, relatedness
 from deap_fs.study._searches import search_once
@@ -122,7 +122,7 @@ class PredictHeldOut(Task[Floats]):
     def run(self, study: Study[SelectRecipe]) -> Floats:
         rows = study.folds.training_rows(self.number)
         predictor = study.recipe.learner.predictor(rows, self.columns)
-        return predictor.predict(study.folds.parts[self.number][1])
+        return responses(predictor, study.folds.parts[self.number][1])
 
 
 class PredictFromCovariates(PredictHeldOut):

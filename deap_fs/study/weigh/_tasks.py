@@ -8,7 +8,7 @@ import numpy as np
 from deap_fs._toolboxes import evaluator_of
 from deap_fs.evaluation import Constraints
 from deap_fs.filters import wvdm_contributions
-from deap_fs.learners import PairLearner
+from deap_fs.learners import PairLearner, responses
 from deap_fs.study._searches import make_searcher, search_once
 from deap_fs.study._study import Study
 from deap_fs.study._weight_search import as_column_weights, evolve, near, plain_toolbox, relieff_of
@@ -124,4 +124,4 @@ class PredictWeighted(Task[Floats]):
             weights = np.ones_like(weights)
         rows = study.folds.training_rows(self.number)
         predictor = judge.predictor(rows, columns, weights[columns])
-        return predictor.predict(study.folds.parts[self.number][1])
+        return responses(predictor, study.folds.parts[self.number][1])
