@@ -76,6 +76,8 @@ TEXTS = {
         The splits on which the error is measured; an int is a number of folds. If None, the rows
         are split once, at random, into halves. `LeaveOneOut` and `LeaveOneGroupOut` are fast,
         because all their splits share one distance matrix.""",
+    "not_shuffled": """As in scikit-learn, an int does not shuffle. If the rows are sorted, pass
+    `StratifiedKFold(5, shuffle=True, random_state=0)`, or `KFold` for a numeric target.""",
     "random_state_split": """random_state : int, default=None
         The seed of the random split that is made when `cv` is None.""",
     # Constraints

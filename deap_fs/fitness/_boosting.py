@@ -55,7 +55,9 @@ class BoostingFitness(ModelFitness):
         The fewest training rows in a leaf. By default it grows with the rows, from 2 to 8.
     {scoring_any}
         If None, it is the log loss or the mean squared error.
-    {cv_halves} {groups} {sample_weight} {task} {random_state_split}
+    {cv_halves}
+        {not_shuffled}
+    {groups} {sample_weight} {task} {random_state_split}
 
     Examples
     --------

@@ -35,6 +35,7 @@ class C45Fitness(ModelFitness):
         If None, the error is C4.5's pessimistic estimate from all rows, as in Jarmulak and Craw's
         paper. Otherwise it is the share of held-out rows that are misclassified, and both the
         error and the tree's size are averaged over the splits.
+        {not_shuffled}
     {groups}
         It requires `cv`.
     {scoring_any}

@@ -61,6 +61,7 @@ class EstimatorFitness(Fitness):
     cv : int, cross-validation splitter, iterable of (train, test) or None, default=5
         The splits on which every subset is scored; an int is a number of folds. If None, the rows
         are split once, at random, into halves.
+        {not_shuffled}
     {groups} {random_state_split} {sample_weight}
     fit_params : dict, default=None
         Passed on to the estimator's `fit`. A value with an entry for each row is cut to the

@@ -68,7 +68,9 @@ class LinearFitness(ModelFitness):
     {scoring_any}
         If None, it is the squared error. Any other score needs a pass over the held-out rows for
         each subset. For classes, the outputs are first turned into probabilities (Platt scaling).
-    {cv_halves} {groups} {sample_weight} {task} {random_state_split}
+    {cv_halves}
+        {not_shuffled}
+    {groups} {sample_weight} {task} {random_state_split}
 
     Examples
     --------

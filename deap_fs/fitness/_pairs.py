@@ -100,7 +100,9 @@ class PNNFitness(PairFitness):
         "misclassification" or "cross_entropy". With any scikit-learn scorer, by name or as an
         object, the error is minus that score. "accuracy", "balanced_accuracy", "neg_log_loss",
         "neg_mean_squared_error" and "r2" are as fast as the three errors; others are slower.
-    {cv_halves} {groups} {task} {random_state_split} {sample_weight_error}
+    {cv_halves}
+        {not_shuffled}
+    {groups} {task} {random_state_split} {sample_weight_error}
 
     Examples
     --------
@@ -161,7 +163,9 @@ class NeighborsFitness(PairFitness):
         The error measure: "squared_error", "misclassification" or "cross_entropy". With any
         scikit-learn scorer, by name or as an object, the error is minus that score. If None, it is
         "misclassification" for classes and "squared_error" for a continuous target.
-    {cv_halves} {groups} {task} {random_state_split} {sample_weight_error}
+    {cv_halves}
+        {not_shuffled}
+    {groups} {task} {random_state_split} {sample_weight_error}
 
     Examples
     --------

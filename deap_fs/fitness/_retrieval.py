@@ -71,6 +71,7 @@ class RetrievalFitness(Fitness):
     cv : int, cross-validation splitter or iterable of (train, test), default=None
         The splits on which the error is measured. If None, each group is left out in turn; without
         `groups`, or with more than 100 of them, 5 random folds are used.
+        {not_shuffled}
     {groups} {min_cases} {min_candidates} {metric} {scale} {random_state_split}
     task : {"classification", "regression"}, default=None
         The kind of target. If None, it is guessed from `y`, as `CaseBase` does.

@@ -71,6 +71,7 @@ class ResampledSelector(SearchingSelector):
     cv : int, cross-validation splitter or iterable of (train, test), default=None
         The splits of the audit. If None, there are 5 random folds, or 3 from 1,000 rows with
         `preset="guided"`. `notes_` says what cannot be tested on your own splits.
+        {not_shuffled}
     adjust : sequence of str or int, default=None
         Covariates, such as age or batch. They are in every model, and are taken out of every test.
 

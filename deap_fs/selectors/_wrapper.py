@@ -31,6 +31,7 @@ class WrapperSelector(SearchingSelector):
         The splits on which subsets are scored; an int is a number of folds. If None, five random
         folds are used, and a built-in fitness uses a sample of at most 2,000 rows. With `time`,
         None and an int give folds that train on the past.
+        {not_shuffled}
     {penalty} {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost}
     {max_evaluations} {max_seconds} {task} {n_jobs} {pool} {checkpoint} {random_state}
 

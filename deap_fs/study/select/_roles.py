@@ -9,6 +9,7 @@ from deap_fs.evidence import (
     pool_outputs,
 )
 from deap_fs.roles import Candidates, ColumnSet, Roles, mean_p_value, paired_loss, rise_p_value
+from deap_fs.scoring import probabilities
 from deap_fs.screening import directions
 from deap_fs.stats import Sample
 from deap_fs.study._study import Study
@@ -80,7 +81,7 @@ class _Trial:
         cases, found = self._study.problem.cases, np.ones(len(candidates.columns))
         for k, columns in enumerate(candidates.columns):
             by_fold, told = self._without(k)
-            without = np.vstack(by_fold)
+            without = probabilities(np.vstack(by_fold))
             if np.isnan(without).any() or not (cases.time is None or related[columns].any()):
                 continue
             rise = rise_p_value(self._target, self._held_out.outputs, without, self._sample)
@@ -94,7 +95,9 @@ class _Trial:
             return np.nan, np.nan, np.nan
         factors = [(cut.factors or {}).get("selected", {}) for cut in self._cuts]
         without = pool_outputs(by_fold, factors).for_score(score)
-        return paired_loss(score, self._target, self._held_out.decided, without, self._sample)
+        assert self._held_out.models is not None
+        chosen = self._held_out.models["selected"].for_score(score)
+        return paired_loss(score, self._target, chosen, without, self._sample)
 
     def _without(self, k: int) -> tuple[list[Floats], list[Floats]]:
         """A fold whose subset lacks the candidate loses nothing."""

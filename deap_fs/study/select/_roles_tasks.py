@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from deap_fs.evaluation import Constraints
-from deap_fs.learners import Learner
+from deap_fs.learners import Learner, responses
 from deap_fs.roles import Candidates, Rival, Stepwise, find_candidates
+from deap_fs.scoring import probabilities
 from deap_fs.study._study import Study
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._recipe import SelectRecipe
@@ -83,8 +84,11 @@ class BanEach(Task[Banned]):
                 study.problem.constraints,
             )
             if (key := columns.tobytes()) not in known:
-                known[key] = _predict(study, judge, rows, held_out, columns)
-            outputs[place], told[place] = known[key], rival.news(test, cut.outputs, known[key])
+                known[key] = _predict(study, judge, rows, held_out, columns, cut.outputs)
+            outputs[place], told[place] = (
+                known[key],
+                rival.news(test, *map(probabilities, (cut.outputs, known[key]))),
+            )
         return Banned(np.array(tried, dtype=np.intp), outputs, told)
 
 
@@ -101,12 +105,20 @@ def _replaced(rest: Indices, offers: list[int], rules: Constraints) -> Indices:
 
 
 def _predict(
-    study: Study[SelectRecipe], judge: Learner, rows: Indices, held_out: Indices, columns: Indices
+    study: Study[SelectRecipe],
+    judge: Learner,
+    rows: Indices,
+    held_out: Indices,
+    columns: Indices,
+    like: Floats,
 ) -> Floats:
     target = study.problem.cases.target.take(rows)
-    guess = np.tile(target.mean(target.as_outputs()), (len(held_out), 1))
+    guess = np.broadcast_to(target.mean(target.as_outputs()), like.shape)
     try:
-        return judge.predictor(rows, columns).predict(held_out) if len(columns) else guess
+        if not len(columns):
+            return guess
+        outputs = responses(judge.predictor(rows, columns), held_out)
+        return outputs if like.ndim == 3 else probabilities(outputs)
     except Exception:
         if judge.built_in:
             raise
