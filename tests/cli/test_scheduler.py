@@ -7,7 +7,7 @@ import pytest
 from sklearn.base import clone
 
 from deap_fs import WrapperSelector
-from deap_fs.study import _weigh
+from deap_fs.study.weigh import _workflow
 from deap_fs.tasks._task import Task
 from tests.study.tables import planted
 
@@ -42,7 +42,7 @@ def client():
     ],
 )
 def test_a_cluster_gives_the_bytes_of_one_machine(shell, table, client, command, monkeypatch):
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 1)
+    monkeypatch.setattr(_workflow, "N_DESCENTS", 1)
     with distributed.get_task_stream(client) as stream:
         there = shell(f"{command} --json --scheduler {client.scheduler.address}").stdout
     assert stream.data

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from deap_fs import FeatureWeighter, ResampledSelector, read_table
-from deap_fs.study import _weigh
+from deap_fs.study.weigh import _workflow
 from deap_fs.tasks import _workers
 from tests.study.tables import SMALL_GA
 
@@ -19,7 +19,7 @@ GA = "--population 6 --generations 2"
 
 @pytest.fixture(autouse=True)
 def _few_descents(monkeypatch):
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 2)
+    monkeypatch.setattr(_workflow, "N_DESCENTS", 2)
 
 
 def test_the_json_describes_the_table_and_the_answer(shell, table):

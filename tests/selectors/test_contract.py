@@ -20,7 +20,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector, process_pool
 from deap_fs._errors import InputError
 from deap_fs.selectors._searching import Searching
-from deap_fs.study import _weigh
+from deap_fs.study.weigh import _workflow
 from tests.study.tables import SMALL_GA, planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -28,7 +28,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 @pytest.fixture(params=[WrapperSelector, ResampledSelector, FeatureWeighter])
 def selector(request, monkeypatch):
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 2)
+    monkeypatch.setattr(_workflow, "N_DESCENTS", 2)
     settings = {
         WrapperSelector: {},
         ResampledSelector: {"n_runs": 2},

@@ -12,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector
 from deap_fs._errors import InputError
-from deap_fs.study import _weigh
+from deap_fs.study.weigh import _workflow
 from tests.study.tables import SMALL_GA, planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -67,7 +67,7 @@ def test_an_estimator_that_always_fails_stops_with_its_cause():
 
 
 def test_weights_are_learned_for_an_estimator_that_takes_no_missing_values(monkeypatch):
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 1)
+    monkeypatch.setattr(_workflow, "N_DESCENTS", 1)
     weighter = FeatureWeighter(Ridge(), n_runs=1, search_params=SMALL_GA, random_state=0)
     weighter.fit(*planted("regression", n_noise=1))
     assert weighter.results_.loc["signal", "weight"] > 0.5

@@ -4,7 +4,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from deap_fs import FeatureWeighter
 from deap_fs._errors import InputError
-from deap_fs.study import _weigh
+from deap_fs.study.weigh import _workflow
 from tests.study.tables import SMALL_GA, planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -34,7 +34,7 @@ def test_a_nominal_column_becomes_one_named_column_a_category():
     ],
 )
 def test_the_signal_outweighs_the_noise_and_the_audit_sees_it(task, settings, monkeypatch):
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 4)
+    monkeypatch.setattr(_workflow, "N_DESCENTS", 4)
     weighter = FeatureWeighter(n_runs=2, search_params=SMALL_GA, random_state=0, **settings)
     weights = weighter.fit(*planted(task, n_noise=8)).results_["weight"]
     assert weights["signal"] > weights.filter(like="noise").mean()

@@ -1,12 +1,12 @@
 import pytest
 
-from deap_fs.study import _weigh
+from deap_fs.study.weigh import _workflow
 
 
 @pytest.fixture
 def watch(monkeypatch):
     """Give a function that records a method's calls, as (self, arguments, result)."""
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 1)
+    monkeypatch.setattr(_workflow, "N_DESCENTS", 1)
 
     def watch(owner, name):
         calls, method = [], getattr(owner, name)

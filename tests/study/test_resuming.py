@@ -11,7 +11,7 @@ from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector
 from deap_fs._errors import InputError
 from deap_fs.fitness._pairs import PairFitness
 from deap_fs.learners._describe import describe
-from deap_fs.study import _weigh
+from deap_fs.study.weigh import _workflow
 from deap_fs.tasks import _workers
 from deap_fs.tasks._checkpoint import CHECKPOINT_FILE, Checkpoint
 from tests.study.tables import SMALL_GA, planted
@@ -32,7 +32,7 @@ SELECTORS = [
 def meter(monkeypatch):
     """Counts the calls that score candidates, and presses Ctrl-C at the call `meter.last`."""
     monkeypatch.setattr(_workers, "_SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(_weigh, "N_DESCENTS", 1)
+    monkeypatch.setattr(_workflow, "N_DESCENTS", 1)
 
     def meter(method):
         def counted(*args):
