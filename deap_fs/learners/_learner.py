@@ -13,7 +13,10 @@ from deap_fs.fitness import Fitness
 from deap_fs.tables import Floats, Indices, Table
 
 Refit = Callable[[Indices], Floats]
-"""From a sorted subset of columns to the outputs of a model on those, for fixed held-out rows."""
+"""From a sorted subset of columns to the outputs of a model on those, for fixed held-out rows.
+
+For the user's classifier they are its `responses`.
+"""
 
 
 class Predictor(Protocol):
@@ -52,7 +55,7 @@ class Learner(Protocol):
 
     def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
         """Prepare to fit many subsets of these sorted columns. All tuning is on `rows` alone."""
-        return lambda subset: self.predictor(rows, subset).predict(held_out)
+        return lambda subset: responses(self.predictor(rows, subset), held_out)
 
     def guess_error(self, rows: Indices) -> float:
         """How far the best constant guess is from perfect, in the units of the fitness."""

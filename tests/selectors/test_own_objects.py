@@ -22,7 +22,7 @@ RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(90, 3)), columns=list("abc"))
 Y = X["a"] + RNG.normal(size=90)
 TWO, THREE = np.where(Y > 1, "yes", "no"), np.digitize(Y, [-0.7, 0.7])
-WEIGHTS = RNG.uniform(1, 5, 90)
+WEIGHTS = RNG.permutation(np.linspace(0.1, 1.9, 90))
 EAGER = FixedThresholdClassifier(LogisticRegression(), threshold=0.05)
 
 
