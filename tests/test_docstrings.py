@@ -68,7 +68,8 @@ def test_a_result_is_described(name):
 
 def test_every_shared_text_is_used():
     everything = "\n".join(map(inspect.getdoc, PUBLIC.values()))
-    assert not [key for key in TEXTS if fill(f"{{{key}}}") not in everything]
+    words = " ".join(everything.split())
+    assert not [key for key in TEXTS if " ".join(fill(f"{{{key}}}").split()) not in words]
 
 
 def test_the_package_loads_without_docstrings():
