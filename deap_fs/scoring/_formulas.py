@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from deap_fs._errors import InputError, Option
+from deap_fs.stats import rank_levels
 from deap_fs.tables import Floats
 from deap_fs.targets import (
     Classes,
@@ -142,7 +143,8 @@ def _ranked(target: Target, outputs: Floats) -> Iterator[tuple[Any, Any]]:
     weights = target.row_weights
     assert isinstance(target, Classes)
     for label in target.scored:
-        own = weights * (target.values == label)
-        if own.any() and (weights - own).any():
-            place = np.unique(-outputs[:, label], return_inverse=True)[1]
-            yield np.bincount(place, own), np.bincount(place, weights - own)
+        positive = target.values == label
+        own = weights * positive
+        if own.any() and (rest := weights - own).any():
+            place = rank_levels(positive, -outputs[:, label])
+            yield np.bincount(place, own), np.bincount(place, rest)

@@ -8,6 +8,7 @@ from scipy import special, stats
 from sklearn import metrics
 
 from deap_fs.evidence._intervals import score_interval
+from deap_fs.scoring import SCORES as BUILT_IN
 from deap_fs.scoring._score import Score
 from deap_fs.stats import Sample, auc_influence, precision_influence
 from deap_fs.tables._cases import Target
@@ -75,12 +76,22 @@ def test_accuracy_gets_wilsons_interval_a_little_wider():
         (precision_influence, metrics.average_precision_score),
     ],
 )
-def test_influence_is_the_derivative_by_a_rows_weight(influence, metric):
+@pytest.mark.parametrize("n_positive", [2, 14])
+def test_influence_is_the_derivative_by_a_rows_weight(influence, metric, n_positive):
     rng = seeded(1)
-    positive, outputs, weights = rng.random(25) < 0.4, rng.random(25).round(1), rng.random(25)
-    nudged = [metric(positive, outputs, sample_weight=weights * (1 + 1e-6 * e)) for e in np.eye(25)]
+    positive, outputs, weights = np.arange(35) < n_positive, rng.random(35).round(1), rng.random(35)
+    nudged = [metric(positive, outputs, sample_weight=weights * (1 + 1e-6 * e)) for e in np.eye(35)]
     expected = (np.array(nudged) - metric(positive, outputs, sample_weight=weights)) / 1e-6
     assert influence(positive, outputs, weights) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["roc_auc", "average_precision"])
+def test_scores_of_many_small_classes_are_scikit_learns(name):
+    rng = seeded(6)
+    y, outputs, weights = np.arange(120) % 30, rng.random((120, 30)).round(1), rng.random(120)
+    expected = getattr(metrics, f"{name}_score")(np.eye(30)[y], outputs, sample_weight=weights)
+    target = Target(y, np.arange(30), weights=weights)
+    assert BUILT_IN[name].value(target, outputs) == pytest.approx(expected)
 
 
 def test_the_variance_of_a_series_follows_the_formula_for_autoregression():
