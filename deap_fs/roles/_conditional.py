@@ -175,7 +175,7 @@ class ConditionalTest:
         left = self._white[both] - self._rows.whitened(fitted[:-1])
 
         # A probability levels off, and a column's square follows the square of its prediction.
-        bent = rescaled(fitted[size:].copy()).clip(-3, 3)
+        bent = rescaled(fitted[size : -1 if self._kinds[tested[0]] == Kind.MAIN else None].copy()).clip(-3, 3)
         offers = [bent * bent, bent * bent * bent]
         if self._kinds[tested[0]] == Kind.PRODUCT:
             partners = self._factors[np.setdiff1d(self._owners[tested[0]], column)]
