@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs.roles._conditional import ConditionalTest, target_terms
+from deap_fs.roles._neighbours import LEAST_EXPLAINED
 from deap_fs.roles._terms import MAX_LEVELS, TERMS_OF_A_NUMBER
 from deap_fs.stats import Span, holm, standardized
 from deap_fs.tables import Cases, Floats, Indices, Schema, Table
@@ -14,9 +15,6 @@ from deap_fs.tables import Cases, Floats, Indices, Schema, Table
 ALPHA = 0.05
 
 MAX_CONDITIONAL_ROWS = 20_000
-
-LEAST_EXPLAINED = 0.25
-"""Columns are neighbours if one has this R² from the other: a correlation of 0.5."""
 
 _BANS = (31, 15, 7, 3, 2, 1)
 """The numbers of neighbours that are banned with a column, in turn."""
@@ -48,24 +46,27 @@ def confirm(
     kept: Indices,
     covariates: Sequence[int] = (),
     block: Indices | None = None,
+    eligible: NDArray[np.bool_] | None = None,
 ) -> Confirmed:
     """Test every column, and then the sets around the `kept` ones.
 
     `strength` is each column's evidence alone, by which a wide table is screened. `block` numbers
-    the linked columns, which are never parted.
+    the linked columns, which are never parted. Only the `eligible` ones can pass, if that is given.
     """
+    eligible = np.ones(cases.n_features, bool) if eligible is None else eligible
     cases = _in_order(cases, MAX_CONDITIONAL_ROWS)
     together = kept[np.argsort(-strength[kept], kind="stable")]
     pool = _Pool(cases, _ranking(cases, strength), together, covariates, block)
     raw = np.ones(cases.n_features)
     for place in pool.promising():
-        raw[pool.columns[place]] = pool.test.test(place, pool.linked([place])).p_value
+        if eligible[column := pool.columns[place]]:
+            raw[column] = pool.test.test(place, pool.linked([place])).p_value
     p_values = pool.corrected(raw)
 
     found = Confirmed(p_values, [], [])
     is_open = p_values[pool.columns] > ALPHA
     for place in np.argsort(raw[pool.columns], kind="stable").tolist():
-        if is_open[place] and pool.columns[place] in kept:
+        if is_open[place] and pool.columns[place] in kept[eligible[kept]]:
             members, p_value = pool.smallest_set(place, is_open)
             if members.any():
                 is_open &= ~members

@@ -101,6 +101,10 @@ class Workers:
             self._progress(self._step, done, len(tasks))
         return results
 
+    def saved(self, key: str) -> Any:
+        """Give the checkpoint's record of a task, or None."""
+        return self._saved.get(key) if self._saved else None
+
     @contextlib.contextmanager
     def saving_cache(self, evaluator: Evaluator) -> Iterator[None]:
         """Save a single search's cache as it grows. Replayed over it, the search resumes."""
