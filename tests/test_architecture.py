@@ -6,8 +6,8 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "deap_fs"
 ORDER = """
     _machine _docs _imports _errors _text kernels targets tables files stats scoring filters
-    screening models casebase fitness parallel evaluation tools _toolboxes algorithms learners
-    doubts evidence roles tasks study comparison plots report _compare selectors cli
+    screening effects models casebase fitness parallel evaluation tools _toolboxes algorithms
+    learners doubts evidence roles tasks study comparison plots report _compare selectors cli
 """.split()  # noqa: SIM905
 
 

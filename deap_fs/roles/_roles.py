@@ -36,8 +36,6 @@ class Roles:
     losses, intervals : array
         What the held-out score loses without the column or its set, with `[column, 2]` limits at
         95%. NaN where it was not measured.
-    directions : tuple
-        "up", "down" or "mixed": how the target moves as the column rises. None without a meaning.
     covered_by : tuple
         For a dropped column, the kept columns that make it unnecessary.
     p_needed : array, optional
@@ -47,7 +45,6 @@ class Roles:
     roles: tuple[str, ...]
     losses: Floats
     intervals: Floats
-    directions: tuple[str | None, ...]
     covered_by: tuple[tuple[str, ...], ...]
     sets: tuple[ColumnSet, ...]
     p_needed: Floats | None = None

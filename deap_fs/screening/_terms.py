@@ -1,6 +1,6 @@
 """The terms that stand for a column in a model. Arrays are `[term, row]`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -8,8 +8,24 @@ import numpy as np
 from deap_fs.stats import Span, by_frequency, indicators, normal_scores, standardized
 from deap_fs.tables import MAX_CATEGORIES, Cases, Floats
 
+MAX_LEVELS = 16
+"""A tested category has a term for each of this many levels; the rarest share the last. A
+covariate keeps them all, since what it fails to explain would pass for another column's effect."""
+
 _MAX_STEPS = 4
 _MAX_STEPPED_OUTPUTS = 10
+
+
+def column_terms(cases: Cases, columns: Iterable[int], limit: int = MAX_CATEGORIES) -> Floats:
+    """Give the terms of a plain regression: numbers, flags for their gaps, and marks of levels."""
+    terms = [np.empty((0, cases.n_rows))]
+    for column in columns:
+        values = cases.table.values[:, column]
+        if cases.table.schema.n_categories[column]:
+            terms.append(indicators(by_frequency(values), limit))
+        else:
+            terms += [standardized(values[None]), indicators(np.isnan(values) * 1, 2)]
+    return np.vstack(terms)
 
 
 def adjusted_scores(values: Floats, covariates: Span) -> Floats:

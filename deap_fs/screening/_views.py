@@ -6,12 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from deap_fs.screening._terms import adjusted_scores
+from deap_fs.screening._terms import MAX_LEVELS, adjusted_scores
 from deap_fs.stats import Span, by_frequency, indicators, normal_scores, standardized
 from deap_fs.tables import Cases, Floats, Indices, Target, units
 
 MAX_MARKED_CLASSES = 40
-MAX_MARKED_LEVELS = 16
 
 _BEND_SHARE, _MISSING_SHARE = 0.08, 0.25
 """Shares of a column's level, beside 1 for its monotone view."""
@@ -66,8 +65,8 @@ def column_views(
         factors, others, learned = [], [], []
         for column in block:
             levels = by_frequency(cases.table.values[:, column])
-            marks = indicators(levels, MAX_MARKED_LEVELS)
-            learns = stage is not None and levels.max() >= MAX_MARKED_LEVELS // 2
+            marks = indicators(levels, MAX_LEVELS)
+            learns = stage is not None and levels.max() >= MAX_LEVELS // 2
             shared = [(mark, column, (0.5 if learns else 1) / len(marks)) for mark in marks]
             n_factors = min(levels.max(), Views.MAX_FACTORS)
             factors += shared[:n_factors]

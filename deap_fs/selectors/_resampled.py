@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
+from deap_fs.effects import EFFECT_FIELDS
 from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for, warn_of
 from deap_fs.study import (
     PathPoint,
@@ -92,7 +93,15 @@ class ResampledSelector(SearchingSelector):
         - `loss`: what the held-out score loses without the column or its set, in the metric of
           `estimate_`. `loss_interval` holds its 95% limits.
         - `direction`: "up", "down" or "mixed", as the target moves when a number rises. Of two
-          classes, "up" is towards the one that sorts last.
+          classes, "up" is towards `pos_label`, or the top of a declared order, or else the one that
+          sorts last. `turns_round` is True if it is the opposite beside the other kept columns.
+        - `p_alone`: the uncorrected p-value of the column alone, given the covariates.
+        - `effect`: the change in the target, the odds ratio of the positive class or the hazard
+          ratio, for the step that `effect_per` names. `effect_low` and `effect_high` are its 95%
+          limits.
+        - `through_gaps`: True if the column tells about the target by being missing. Then
+          `gap_rows` counts its gaps, and `mean_in_gaps` and `mean_elsewhere` give the target's
+          mean, or the share of the positive class, in those rows and in the rest.
         - `q_value`: the false discovery rate at which the column, taken alone, is related.
         - `covered_by`: for a dropped column, the kept columns that predict it best.
         - `p_needed`: the evidence that the column tells something that no other column does,
@@ -302,5 +311,5 @@ def _role_columns(found: Selection, problem: Problem) -> dict[str, Any]:
         filler = _OF_SKIPPED.get(name)
         cells = (by_column.get(column, copy(filler)) for column in range(len(problem.names)))
         columns[name] = np.fromiter(cells, object)
-    numbers = ("loss", "q_value", "p_needed")
+    numbers = ("loss", "q_value", "p_needed", *(k for k, v in EFFECT_FIELDS.items() if v is float))
     return {**columns, **{name: columns[name].astype(float) for name in numbers}}

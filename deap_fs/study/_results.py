@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs.casebase import CaseStore
+from deap_fs.effects import EFFECT_FIELDS, Effects
 from deap_fs.evaluation import Constraints
 from deap_fs.evidence import Estimate, Outputs, Spectrum, StandIn
 from deap_fs.roles import Roles
@@ -97,6 +98,7 @@ class Selection(Result):
     class_factors: dict[str, float] | None = None
     q_values: Floats | None = None
     roles: Roles | None = None
+    effects: Effects | None = None
     held_out: HeldOut | None = None
     loss: tuple[float, float, float] | None = None
 
@@ -138,20 +140,26 @@ class Selection(Result):
     def role_fields(self) -> dict[str, list[Any]]:
         """Give each column's role and what goes with it, as plain values. None is not measured."""
         roles, nothing = self.roles, [None] * len(self.names)
+        effects = self.effects.fields() if self.effects else dict.fromkeys(EFFECT_FIELDS, nothing)
         if roles is None or self.q_values is None:
             names = ("role", "loss", "loss_interval", "direction", "q_value")
             empty = {"covered_by": [[] for _ in nothing], "p_needed": nothing}
-            return {**dict.fromkeys(names, nothing), **empty}
+            return {**dict.fromkeys(names, nothing), **empty, **effects}
         p_needed = np.full(len(nothing), np.nan) if roles.p_needed is None else roles.p_needed
         return {
             "role": list(roles.roles),
             "loss": [None if np.isnan(loss) else loss for loss in roles.losses.tolist()],
             "loss_interval": [None if np.isnan(e).any() else e for e in roles.intervals.tolist()],
-            "direction": list(roles.directions),
+            "direction": effects["direction"],
             "q_value": [None if np.isnan(q) else q for q in self.q_values.tolist()],
             "covered_by": self.covers,
             "p_needed": [None if np.isnan(p) else p for p in p_needed.tolist()],
+            **effects,
         }
+
+    def class_mean_fields(self) -> dict[str, list[Any]]:
+        """Give each number's mean in each class, keyed as `mean_<class>`."""
+        return self.effects.class_mean_fields() if self.effects else {}
 
     def set_fields(self) -> list[dict[str, Any]]:
         """Give the sets of which one member is needed, as plain values."""

@@ -71,7 +71,6 @@ def with_roles(names="abcdef", **changes):
         ("no evidence", "redundant", "unproven", "replaceable", "replaceable", "needed"),
         losses,
         np.c_[losses - 0.02, losses + 0.03],
-        (None, "up", None, "down", "up", "mixed"),
         ((), (names[5], names[4]), (), (), (), ()),
         (ColumnSet((names[3], names[4]), 0.001, 0.05, (0.03, 0.08)),),
         swaps=(Swap(names[4], names[3], 0.002, (-0.01, 0.014)),),

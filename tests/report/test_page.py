@@ -166,7 +166,6 @@ class TestWords:
             roles=("unproven",) * n,
             losses=np.zeros(n),
             intervals=np.zeros((n, 2)),
-            directions=(None,) * n,
             covered_by=((),) * n,
             sets=(),
         )

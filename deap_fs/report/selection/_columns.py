@@ -24,7 +24,7 @@ def answers_grid(result: Selection, columns: Sequence[int]) -> Grid:
                 "advice": "keep" if result.selected[k] else "drop",
                 "status": ["covered by ", Names(covers[k], 3)] if covers[k] else statuses[k] or "",
                 ">loss": loss_words(estimate, roles.losses[k]) if result.selected[k] else "",
-                "direction": roles.directions[k] or "",
+                "direction": (result.effects and result.effects.directions[k]) or "",
             }
             for k in columns
         ]

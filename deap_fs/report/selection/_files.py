@@ -41,6 +41,7 @@ def columns_table(result: Selection, names: Sequence[str]) -> pd.DataFrame:
         # Later fields follow those of release 2, which so keep their places.
         **result.advice_fields(),
         **found,
+        **result.class_mean_fields(),
     }
     table = pd.DataFrame(fields, index=pd.Index(result.names, name="column"))
     table = table.astype(dict.fromkeys(["selected", "fixed"], "boolean")).reindex(names)

@@ -5,19 +5,17 @@ import numpy as np
 from deap_fs.evaluation import Bits
 from deap_fs.evidence import (
     ALPHA,
-    MAX_RELATED_ROWS,
     pool_outputs,
 )
 from deap_fs.roles import Candidates, ColumnSet, Roles, mean_p_value, paired_loss, rise_p_value
 from deap_fs.scoring import probabilities
-from deap_fs.screening import directions
 from deap_fs.stats import Sample
 from deap_fs.study._study import Study
 from deap_fs.study.select._audit import Audit
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select._roles_tasks import BanEach, Banned, FindCandidates
-from deap_fs.tables import Floats, Indices, subsample
+from deap_fs.tables import Floats
 from deap_fs.tasks import Workers
 
 
@@ -53,7 +51,6 @@ def find_roles(
         tuple(roles),
         losses[:, 0],
         losses[:, 1:],
-        _directions(study, roles, kept, candidates),
         tuple(
             tuple(names[covering[covering >= 0]]) if role == "redundant" else ()
             for role, covering in zip(roles, candidates.covering, strict=True)
@@ -108,24 +105,3 @@ class _Trial:
             outputs.append(ban.outputs[places[0]] if len(places) else cut.outputs)
             told.append(ban.news[places].sum(axis=0))
         return outputs, told
-
-
-def _directions(
-    study: Study[SelectRecipe], roles: np.ndarray, kept: Indices, candidates: Candidates
-) -> tuple[str | None, ...]:
-    """A kept column's direction is that beside the kept ones. Any other's is its own."""
-    cases, covariates = study.problem.cases, study.problem.covariates
-    found = np.full(cases.n_features, None)
-    if cases.target.n_classes > 2:
-        return tuple(found)
-    rng = study.folds.rng("relate", 0)
-    cases = cases.take(subsample(cases, np.arange(cases.n_rows), MAX_RELATED_ROWS, rng))
-    is_number = cases.table.schema.n_categories == 0
-    alone = np.flatnonzero(is_number & (roles == "redundant"))
-    found[alone] = directions(cases, alone, covariates)
-    is_open = is_number & np.isin(roles, ("needed", "replaceable", "unproven"))
-    for columns in candidates.columns:
-        if len(own := columns[is_open[columns]]):
-            found[own] = directions(cases, own, np.setdiff1d(kept, columns).tolist())
-            is_open[own] = False
-    return tuple(found)

@@ -19,6 +19,7 @@ from deap_fs.study._study import Study, open_study
 from deap_fs.study._vocabulary import without_contradiction
 from deap_fs.study.select._audit import audit
 from deap_fs.study.select._cut import Cut
+from deap_fs.study.select._effects import describe_columns
 from deap_fs.study.select._guided import CutPath
 from deap_fs.study.select._notes import class_factors, select_notes, select_warnings
 from deap_fs.study.select._ranking import CutRanking
@@ -67,6 +68,7 @@ def run_select(
 
         # 5. Say what each column is for: do without it, and see what the held-out rows lose.
         roles = find_roles(study, workers, cuts, strengths, checked) if checked else None
+        effects = describe_columns(study, selected, checked.related) if checked else None
 
     found, p_values = (checked.estimate, checked.p_values) if checked else (None, None)
     verdicts = ("ambiguous",) * len(every) if study.obstacle else verdicts_of(frequencies, p_values)
@@ -88,6 +90,7 @@ def run_select(
         p_values=p_values,
         q_values=checked.related.q_values if checked else None,
         roles=roles,
+        effects=effects,
         held_out=checked.held_out if checked else None,
         verdicts=verdicts,
         selected=selected,
