@@ -90,9 +90,11 @@ class Effects:
 
 
 EFFECT_FIELDS = {
-    **dict.fromkeys(("direction", "turns_round"), object),
+    "direction": object,
+    "turns_round": bool,
     **dict.fromkeys(("p_alone", "effect", "effect_low", "effect_high"), float),
-    **dict.fromkeys(("effect_per", "through_gaps"), object),
+    "effect_per": object,
+    "through_gaps": bool,
     **dict.fromkeys(("gap_rows", "mean_in_gaps", "mean_elsewhere"), float),
 }
 """The type of each in a frame."""

@@ -311,5 +311,5 @@ def _role_columns(found: Selection, problem: Problem) -> dict[str, Any]:
         filler = _OF_SKIPPED.get(name)
         cells = (by_column.get(column, copy(filler)) for column in range(len(problem.names)))
         columns[name] = np.fromiter(cells, object)
-    numbers = ("loss", "q_value", "p_needed", *(k for k, v in EFFECT_FIELDS.items() if v is float))
-    return {**columns, **{name: columns[name].astype(float) for name in numbers}}
+    types = {**dict.fromkeys(("loss", "q_value", "p_needed"), float), **EFFECT_FIELDS}
+    return {**columns, **{name: columns[name].astype(kind) for name, kind in types.items()}}
