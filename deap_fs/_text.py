@@ -9,6 +9,8 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 # Some spreadsheets also take the full-width forms of the signs.
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20\t\r\n]")
 _NUMBER = re.compile(r"[+-](\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+# A signed amount in any country's spelling, or a lone sign. Neither can call or refer to anything.
+_AMOUNT = re.compile(r"[+-][$€£¥₹]?[\d.,' \xa0\u202f]*(?:[eE][+-]?\d+)?[$€£¥₹%]?")
 _REORDERS_TEXT = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 # Each score's name in a sentence, and what it is in plain words.
@@ -48,9 +50,22 @@ def printable(text: str) -> str:
 
 
 def inert(cell: object) -> object:
-    """Put an apostrophe before text that a spreadsheet would run. A number such as -1 stays."""
-    runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if runs else cell
+    """Put an apostrophe before text that a spreadsheet would run. `unmarked` takes it off again.
+
+    So that it can, text that has such an apostrophe of its own gets one more.
+    """
+    if not isinstance(cell, str):
+        return cell
+    runs = _FORMULA.match(cell) and not _AMOUNT.fullmatch(cell)
+    return f"'{cell}" if runs or unmarked(cell) != cell else cell
+
+
+def unmarked(cell: str) -> str:
+    """Take off an apostrophe before a formula. A cell in single quotes, or a number, stays."""
+    bare = cell.lstrip("'")
+    if bare == cell or not _FORMULA.match(bare) or _NUMBER.fullmatch(bare):
+        return cell
+    return cell if cell.endswith("'") and cell.count("'") == 2 else cell[1:]
 
 
 def _is_control(character: str) -> bool:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deap_fs._text import inert, percent, printable, rounded, score_text
+from deap_fs._text import inert, percent, printable, rounded, score_text, unmarked
 
 
 @given(st.text(st.characters()))
@@ -51,3 +51,8 @@ def test_every_half_rounds_away_from_zero():
 )
 def test_a_score_has_the_digits_that_its_unit_needs(value, metric, text):
     assert score_text(value, metric) == text
+
+
+@given(st.text("'=+-1 a,", max_size=5).filter(lambda text: not text.endswith("'")))
+def test_the_apostrophe_comes_off_again(text):
+    assert unmarked(inert(text)) == text

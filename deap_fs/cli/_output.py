@@ -8,17 +8,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from deap_fs._errors import InputError, check_count
-from deap_fs._text import counted
+from deap_fs._text import counted, printable
 from deap_fs.casebase import CASE_BASE_FILE
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import LAYOUT, Layout
 from deap_fs.files import write_together
 from deap_fs.parallel import n_workers
-from deap_fs.report import as_json, say
+from deap_fs.report import as_json, cells_as_csv, say
 from deap_fs.tasks import CHECKPOINT_FILE, Resources
 
 RESULT = "result.json"
@@ -105,10 +106,24 @@ def _check_kept(written: list[Path], kept: list[Any], choice: str) -> None:
             raise InputError(f"--out would overwrite {path}; choose another {choice}.")
 
 
+def users_csv(table: pd.DataFrame, name: str) -> bytes:
+    """Give the user's own rows as CSV, and tell if any cell had to be changed."""
+    content, n_marked = cells_as_csv(table)
+    if n_marked:
+        print_note(
+            f"An apostrophe was put before {counted(n_marked, 'cell')} of {name} that a "
+            "spreadsheet would run as a formula. deap-fs reads the text without it."
+        )
+    return content
+
+
 def write_csv(out: Path | None, content: bytes, n_rows: int) -> None:
     if out is not None and str(out) != "-":
         write_together(out.parent, {out.name: content})
         print_note(f"Wrote {counted(n_rows, 'row')} to {out}.")
+    elif sys.stdout.isatty():
+        for line in content.decode().removesuffix("\r\n").split("\r\n"):
+            print(printable(line))
     elif hasattr(sys.stdout, "buffer"):
         sys.stdout.buffer.write(content)  # UTF-8, whatever the terminal's encoding.
     else:

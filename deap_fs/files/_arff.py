@@ -11,9 +11,10 @@ from deap_fs.files._cells import LITERAL, NOMINAL, NUMERIC, Kind
 from deap_fs.files._dates import parse_dates
 from deap_fs.files._frame import typed_table
 from deap_fs.files._grid import JOINT, Grid, Record
+from deap_fs.files._job import Job, find_column
 from deap_fs.files._limits import check_shape
 from deap_fs.files._numbers import MISSING, PADDING
-from deap_fs.files._reading import Job, Reading, find_column
+from deap_fs.files._reading import Reading
 from deap_fs.files._roles import target_last
 from deap_fs.files._shape import ragged
 

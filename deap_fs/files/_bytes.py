@@ -11,8 +11,8 @@ from typing import IO, cast
 from charset_normalizer import from_bytes
 
 from deap_fs._errors import InputError
+from deap_fs.files._job import Job
 from deap_fs.files._limits import LONGEST_LINE, check_shape, check_size
-from deap_fs.files._reading import Job
 
 _CHUNK = 1 << 20
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]

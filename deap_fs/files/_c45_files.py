@@ -10,8 +10,9 @@ from deap_fs.files._bytes import Text
 from deap_fs.files._cells import GUESS, NOMINAL, NUMERIC, Kind
 from deap_fs.files._frame import typed_table
 from deap_fs.files._grid import JOINT, Grid, Record
+from deap_fs.files._job import Job
 from deap_fs.files._limits import check_shape
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 from deap_fs.files._roles import target_last
 from deap_fs.files._shape import ragged
 

@@ -22,8 +22,8 @@ from deap_fs.files._dates import (
     settle_century,
 )
 from deap_fs.files._grid import Words
+from deap_fs.files._job import Job
 from deap_fs.files._numbers import MISSING, NO_NUMBER, TWO_WAYS_ADVICE, Written, written_number
-from deap_fs.files._reading import Job
 
 LITERAL = "\ufdd0"
 """A prefix for a label, such as ARFF's quoted '?', that must not be read as a missing value."""

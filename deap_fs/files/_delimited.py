@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile
 
 from deap_fs._errors import InputError
-from deap_fs._text import folded, shown
+from deap_fs._text import folded, shown, unmarked
 from deap_fs.files._bytes import Text
 from deap_fs.files._grid import JOINT, Record
+from deap_fs.files._job import Job
 from deap_fs.files._layout import read_records
 from deap_fs.files._limits import MAX_FILE_COLUMNS, check_shape
-from deap_fs.files._numbers import BARE_NA
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._numbers import BARE_NA, written_number
+from deap_fs.files._reading import Reading
 from deap_fs.files._usual import usual_separator
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -35,6 +36,8 @@ def read_delimited(text: Text, job: Job) -> Reading:
     head = _first_rows(lines)
     table = [line for _, line in head]
     sep = job.options.sep or (hint[1] if hint else _separator(table, job))
+    if sep == "\t" and not (job.options.sep or hint):
+        sep = _tab_or_spaces(table, job)
     job.form += [f"{text.encoding} text", f"{_SEPARATORS.get(sep, repr(sep))} between cells"]
     strays = _stray_separators(table, sep)
     if strays:
@@ -43,7 +46,7 @@ def read_delimited(text: Text, job: Job) -> Reading:
             f"Stray separators ({shown(strays)}) at the ends of lines are left out.",
         )
     records = _records(chain(head, lines), sep, strays, _quotes_all_text(table, sep), job)
-    return read_records(records, job, sep, text.n_lines)
+    return read_records(_without_marks(records, job), job, sep, text.n_lines)
 
 
 def _first_rows(lines: Iterator[Record]) -> list[Record]:
@@ -109,6 +112,29 @@ def _separator(lines: list[str], job: Job) -> str:
     return dialect.delimiter
 
 
+def _tab_or_spaces(lines: list[str], job: Job) -> str:
+    """A tab may be only one of the gaps in a row whose numbers are set apart by spaces."""
+    rows = [row for row in _unquoted_rows(lines) if not row.startswith("#")]
+    crammed = [row for row in rows if any(map(_holds_several_numbers, row.split("\t")))]
+    if 2 * len(crammed) <= len(rows):
+        return "\t"
+    if len({len(row.split()) for row in rows}) == 1:
+        return " "
+    job.warn(
+        "numbers in one cell",
+        "Cells are parted by tabs, so numbers with only spaces between them are read as one "
+        "label. If they are columns, put quotes around text with spaces, and give --sep space.",
+    )
+    return "\t"
+
+
+def _holds_several_numbers(cell: str) -> bool:
+    """In some countries, '1 234' is one number."""
+    words = cell.split()
+    n_numbers = sum(written_number(word) is not None for word in words)
+    return n_numbers > 1 and 2 * n_numbers > len(words) and not written_number(cell.strip())
+
+
 def _unquoted_rows(lines: list[str]) -> list[str]:
     """Return the first rows that are not empty, with an x for each quoted cell."""
     rows = _QUOTED.sub("x", "".join(lines)).split("\n")
@@ -157,6 +183,18 @@ def _records(
             yield number, re.sub(" +", JOINT, tidy)
         else:
             yield number, tidy.rstrip("\n").replace(sep, JOINT)
+
+
+def _without_marks(records: Iterator[Record], job: Job) -> Iterator[Record]:
+    """Take off the apostrophe that keeps a spreadsheet from running a cell, as we write it."""
+    told = "no apostrophe before text that looks like a formula"
+    for number, text in records:
+        if text.startswith("'") or f"{JOINT}'" in text:
+            plain = JOINT.join(map(unmarked, text.split(JOINT)))
+            if plain != text and told not in job.form:
+                job.form.append(told)
+            text = plain
+        yield number, text
 
 
 def _without_strays(row: str, sep: str, strays: str) -> str:

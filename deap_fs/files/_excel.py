@@ -3,13 +3,16 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from functools import partial
 from typing import IO, Any
 
+from deap_fs.files._job import Job
 from deap_fs.files._libraries import import_extra, library_errors
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 from deap_fs.files._sheets import Merge, Sheet, read_sheets
 
+_MILLISECONDS_A_DAY = 86_400_000
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 
 
@@ -74,10 +77,20 @@ def read_xls(stream: IO[bytes], job: Job) -> Reading:
 
 def _xls_rows(sheet: Any) -> Iterator[Sequence[Any]]:
     import xlrd
+    from openpyxl.styles.numbers import is_timedelta_format
+
+    book = sheet.book
+    durations = {
+        style.xf_index
+        for style in book.xf_list
+        if (form := book.format_map.get(style.format_key)) and is_timedelta_format(form.format_str)
+    }
 
     def value(cell: Any) -> Any:
+        if cell.ctype in (xlrd.XL_CELL_DATE, xlrd.XL_CELL_NUMBER) and cell.xf_index in durations:
+            return timedelta(milliseconds=round(cell.value * _MILLISECONDS_A_DAY))
         if cell.ctype == xlrd.XL_CELL_DATE:
-            moment = xlrd.xldate_as_datetime(cell.value, sheet.book.datemode)
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
             return moment.time() if 0 <= cell.value < 1 else moment
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return xlrd.error_text_from_code[cell.value]

@@ -8,9 +8,10 @@ from typing import IO
 from deap_fs._errors import InputError
 from deap_fs.files._bytes import Text
 from deap_fs.files._excel import read_xls
+from deap_fs.files._job import Job
 from deap_fs.files._matlab import read_matlab
 from deap_fs.files._parquet import read_parquet
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 from deap_fs.files._statistics import (
     read_sas,
     read_sas_transport,

@@ -13,9 +13,9 @@ from deap_fs._errors import InputError
 from deap_fs._text import folded, shown
 from deap_fs.files._cells import NOMINAL, Cells, Kind, as_told
 from deap_fs.files._grid import Words
+from deap_fs.files._job import Job, find_column
 from deap_fs.files._numbers import written_number
-from deap_fs.files._reading import Job, Reading, find_column
-from deap_fs.files._untyped import Untyped
+from deap_fs.files._reading import Reading, Untyped
 
 _EXACT = 2.0**53
 

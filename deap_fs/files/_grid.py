@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from deap_fs._errors import InputError
+from deap_fs.files._job import Job
 from deap_fs.files._limits import check_shape, check_size
 from deap_fs.files._numbers import MISSING, NO_NUMBER, PADDING, PLAIN
-from deap_fs.files._reading import Job
 
 JOINT = "\x1f"
 """Joins the cells of a record. `str.strip` takes it for white space."""

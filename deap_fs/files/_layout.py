@@ -13,10 +13,11 @@ from deap_fs.files._cells import GUESS, NOMINAL
 from deap_fs.files._frame import typed_table
 from deap_fs.files._grid import JOINT, Grid, Record
 from deap_fs.files._header import weigh
+from deap_fs.files._job import Job
 from deap_fs.files._limits import check_shape
 from deap_fs.files._numbers import TWO_WAYS, TWO_WAYS_ADVICE, marks_shown
 from deap_fs.files._orange import orange_header, read_orange
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 from deap_fs.files._roles import STORED_INDEX, note_index
 from deap_fs.files._samples import is_transposed, transposed, with_row_names
 from deap_fs.files._shape import Shape, count_cells, filled_cells, find_shape, fitted_rows, quoted

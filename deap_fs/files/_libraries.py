@@ -8,7 +8,7 @@ from types import ModuleType
 
 from deap_fs._errors import InputError
 from deap_fs._text import shown
-from deap_fs.files._reading import Job
+from deap_fs.files._job import Job
 
 
 def import_extra(name: str, what: str, job: Job) -> ModuleType:

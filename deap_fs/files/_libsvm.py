@@ -7,9 +7,10 @@ from itertools import islice
 import pyarrow as pa
 
 from deap_fs.files._bytes import Text
+from deap_fs.files._job import Job
 from deap_fs.files._libraries import library_errors
 from deap_fs.files._limits import check_shape
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 from deap_fs.files._typed import read_typed
 
 _START = re.compile(r"[-+\d.,eE]++(?:\s++(?:qid|\d++):[^\s:,;]++){0,20}+(?:\s++(?:\d++:|\Z)|\Z)")

@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from deap_fs._errors import InputError
 from deap_fs._text import shown
+from deap_fs.files._job import Job
 from deap_fs.files._libraries import library_errors
 from deap_fs.files._limits import check_shape, check_size
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 from deap_fs.files._roles import target_last
 from deap_fs.files._typed import read_typed
 
@@ -21,12 +22,15 @@ _ADVICE = (
 _NUMERIC = ("double", "single", "int", "uint", "logical", "sparse")
 _TARGET_NAMES = ("y", "gnd", "label", "labels", "class", "target")
 
+_Variable = tuple[str, tuple[int, ...], str]
+"""A name, a shape and a type."""
+
 
 def read_matlab(stream: IO[bytes], job: Job) -> Reading:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import loadmat
 
     with library_errors("MATLAB file", job, _ADVICE):
-        variables = whosmat(stream, chars_as_strings=False)
+        variables = _variables(stream, job)
         shapes = {name: shape for name, shape, _ in variables}
         matrix, target = _choose(variables, job)
         rows, width = shapes[matrix]
@@ -58,7 +62,26 @@ def read_matlab(stream: IO[bytes], job: Job) -> Reading:
     return read_typed(columns, names, job)
 
 
-def _choose(variables: list[tuple[str, tuple[int, ...], str]], job: Job) -> tuple[str, str | None]:
+def _variables(stream: IO[bytes], job: Job) -> list[_Variable]:
+    """List the variables one by one, since `whosmat` fails on an object, such as a string."""
+    from scipy.io.matlab import matfile_version, varmats_from_mat, whosmat
+
+    if matfile_version(stream)[0] == 0:  # Version 4 has no objects.
+        return whosmat(stream, chars_as_strings=False)
+    variables: list[_Variable] = []
+    for _, alone in varmats_from_mat(stream):
+        try:
+            variables += whosmat(alone, chars_as_strings=False)
+        except TypeError:
+            job.warn(
+                "objects that are not read",
+                "A string, a table or another object in the file is not read; if it is the "
+                "target, convert it in MATLAB with cellstr or double.",
+            )
+    return variables
+
+
+def _choose(variables: list[_Variable], job: Job) -> tuple[str, str | None]:
     """Return the names of the matrix and of the target, if there is one."""
     shapes = {name: shape for name, shape, _ in variables if len(shape) == 2 and min(shape) > 0}
     numeric = [name for name, _, kind in variables if name in shapes and kind.startswith(_NUMERIC)]
@@ -82,7 +105,7 @@ def _choose(variables: list[tuple[str, tuple[int, ...], str]], job: Job) -> tupl
         for name, shape, kind in variables[:8]
     )
     raise InputError(
-        f"{job.source} holds {listed or 'nothing'}, not one matrix and a target of its length; "
+        f"{job.source} holds {listed or 'no matrix'}, not one matrix and a target of its length; "
         f"{_ADVICE}."
     )
 

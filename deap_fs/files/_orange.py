@@ -9,19 +9,21 @@ from deap_fs.files._cells import GUESS, NOMINAL, NUMERIC, Kind
 from deap_fs.files._frame import typed_table
 from deap_fs.files._grid import JOINT, Grid, Record
 from deap_fs.files._header import is_value
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._job import Job
+from deap_fs.files._reading import Reading
 from deap_fs.files._roles import target_last
 from deap_fs.files._shape import Shape, fitted_rows
 
 _TYPES = {
-    **dict.fromkeys(["c", "continuous"], NUMERIC),
-    **dict.fromkeys(["d", "discrete", "s", "string", "text"], NOMINAL),
+    **dict.fromkeys(["c", "continuous", "n", "numeric"], NUMERIC),
+    **dict.fromkeys(["d", "discrete", "categorical", "s", "string", "text"], NOMINAL),
     **dict.fromkeys(["t", "time", ""], GUESS),
 }
+_MISSING = ("~", "NA", ".")
 _FLAG = re.compile(r"class|meta|ignore|weight|[cmiw]|[^=]+=.*")
 _WORD = re.compile(r"(?:\\ |[^ ])+")
-_PREFIXED = re.compile(r"(?:([cmi]?)([CDTS]?)#)?(.*)", re.S)
-_SURE_PREFIX = re.compile(r"c[CDTS]?#.|[mi][CDTS]#.")
+_PREFIXED = re.compile(r"(?:([cmi]?)([CNDTS]?)#)?(.*)", re.S)
+_SURE_PREFIX = re.compile(r"c[CNDTS]?#.|[mi][CNDTS]#.")
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def orange_header(head: list[Record], job: Job) -> OrangeHeader | None:
 
 def read_orange(header: OrangeHeader, rows: Iterable[Record], is_sheet: bool, job: Job) -> Reading:
     job.form.append("Orange's header")
-    job.options = replace(job.options, na=[*job.options.na, "~"])
+    job.options = replace(job.options, na=[*job.options.na, *_MISSING])
     names, width = header.names, len(header.names)
 
     def having(role: str) -> list[int]:

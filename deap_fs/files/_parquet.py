@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from deap_fs._errors import InputError
 from deap_fs._text import shown
+from deap_fs.files._job import Job
 from deap_fs.files._libraries import library_errors
 from deap_fs.files._limits import check_shape, check_size
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 from deap_fs.files._roles import STORED_INDEX, note_index
 from deap_fs.files._typed import read_typed
 

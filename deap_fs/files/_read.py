@@ -23,8 +23,9 @@ from deap_fs.files._c45_files import Names, read_c45, read_names
 from deap_fs.files._delimited import read_delimited
 from deap_fs.files._excel import read_xls, read_xlsx
 from deap_fs.files._formats import binary_reader, refuse_markup
+from deap_fs.files._job import Job, ReadOptions
 from deap_fs.files._libsvm import is_libsvm, read_libsvm
-from deap_fs.files._reading import Job, Reading, ReadOptions
+from deap_fs.files._reading import Reading
 from deap_fs.files._zip import is_workbook, open_only_table
 
 _SEPARATOR_NAMES = {

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from deap_fs._errors import InputError
 from deap_fs._text import shown
-from deap_fs.files._reading import Job
+from deap_fs.files._job import Job
 
 STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 """The names under which pandas and Dask store an index that has no name."""

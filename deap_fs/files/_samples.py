@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from deap_fs._text import folded, shown
 from deap_fs.files._grid import JOINT, Record
-from deap_fs.files._reading import Job
+from deap_fs.files._job import Job
 
 SAMPLE = "sample"
 """The column of sample names, unless the user calls it otherwise."""

@@ -8,8 +8,8 @@ from deap_fs._errors import InputError
 from deap_fs._text import counted, shown
 from deap_fs.files._grid import JOINT, Record
 from deap_fs.files._header import is_value
+from deap_fs.files._job import Job
 from deap_fs.files._numbers import BARE_NA, PADDING
-from deap_fs.files._reading import Job
 
 _EDGE = 30
 """Guesses look at this many columns on each side of a wide table."""

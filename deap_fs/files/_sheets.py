@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import islice
 from typing import Any, NamedTuple
 
 from deap_fs._errors import InputError
 from deap_fs._text import folded, shown
 from deap_fs.files._grid import JOINT, Record
+from deap_fs.files._job import Job
 from deap_fs.files._layout import read_records
 from deap_fs.files._limits import check_shape
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 
 
 class Merge(NamedTuple):
@@ -126,6 +128,8 @@ def _table_score(sheet: Sheet, job: Job) -> int:
 
 
 def _text(value: Any, mark: str) -> str:
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", mark)
     return "" if value is None else str(value).replace(JOINT, " ")

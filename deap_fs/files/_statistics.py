@@ -1,16 +1,20 @@
 """The files of Stata, SAS and SPSS, read by pandas or pyreadstat."""
 
+import codecs
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import infer_dtype
 
 from deap_fs._text import folded, shown
+from deap_fs.files._job import Job
 from deap_fs.files._libraries import import_extra, library_errors
 from deap_fs.files._limits import check_shape, check_size, max_rows
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 from deap_fs.files._roles import note_index
 from deap_fs.files._typed import cell_text, read_typed
 
@@ -19,6 +23,8 @@ ValueLabels = Mapping[Any, str]
 
 
 def read_stata(stream: IO[bytes], job: Job) -> Reading:
+    if job.options.encoding:  # pandas takes none, but it alone reads weeks and months as dates.
+        return _read_with_readstat("read_dta", "Stata", stream, job)
     job.form.append("Stata")
     # pandas' own conversion fails if two codes share a label, and mixes labels with numbers.
     with (
@@ -30,23 +36,21 @@ def read_stata(stream: IO[bytes], job: Job) -> Reading:
         check_shape(reader._nobs, len(names), job.source)
         frame, sets = reader.read(), reader.value_labels()
         labels = {name: sets.get(key, {}) for name, key in zip(names, reader._lbllist, strict=True)}
-        first = frame.iloc[:, 0]
-        if first.name == "index" and first.dtype.kind == "i" and first.is_unique:
-            note_index("index", job)
-            del frame["index"]
-        return _read_frame(frame, labels, job)
+        return _read_frame(_without_index(frame, job), labels, job)
+
+
+def _without_index(frame: pd.DataFrame, job: Job) -> pd.DataFrame:
+    """pandas writes its index to a Stata file as the first column."""
+    first = frame.iloc[:, 0]
+    if first.name == "index" and first.dtype.kind == "i" and first.is_unique:
+        note_index("index", job)
+        return frame.iloc[:, 1:]
+    return frame
 
 
 def read_sas(stream: IO[bytes], job: Job) -> Reading:
-    job.form.append("SAS")
-    with library_errors("SAS file", job):
-        with pd.read_sas(stream, format="sas7bdat", iterator=True) as header:
-            check_shape(header.row_count, header.column_count, job.source)
-            check_size(header.row_count * header.row_length, job.source)
-            declared = header.inferred_encoding
-        encoding = job.options.encoding or ("latin-1" if "unknown" in declared else declared)
-        stream.seek(0)
-        return _read_frame(pd.read_sas(stream, format="sas7bdat", encoding=encoding), {}, job)
+    # pandas also returns the rows that SAS has deleted.
+    return _read_with_readstat("read_sas7bdat", "SAS", stream, job)
 
 
 def read_sas_transport(stream: IO[bytes], job: Job) -> Reading:
@@ -66,7 +70,9 @@ def _read_with_readstat(function: str, form: str, stream: IO[bytes], job: Job) -
     read = getattr(import_extra("pyreadstat", f"in {form} format", job), function)
     job.form.append(form)
     encoding = job.options.encoding
-    options = {"encoding": encoding} if encoding and function != "read_por" else {}
+    # Python's spellings, such as latin-1, are not all known to iconv. Its canonical names are.
+    takes_encoding = encoding and function != "read_por"
+    options = {"encoding": codecs.lookup(str(encoding)).name} if takes_encoding else {}
     with library_errors(f"{form} file", job, "save it again, or name its encoding with --encoding"):
         _, about = read(stream, metadataonly=True, **options)
         rows, columns = about.number_rows or 0, about.number_columns
@@ -74,8 +80,13 @@ def _read_with_readstat(function: str, form: str, stream: IO[bytes], job: Job) -
         check_size(rows * sum(about.variable_storage_width.values()), job.source)
         stream.seek(0)
         # Some files do not state their number of rows.
-        frame, about = read(stream, row_limit=max_rows(columns) + 1, **options)
+        read = partial(read, stream, row_limit=max_rows(columns) + 1, **options)
+        frame, about = read()
         check_shape(len(frame), columns, job.source)
+        if times := [name for name, cells in frame.items() if infer_dtype(cells) == "time"]:
+            stream.seek(0)  # As times of day, durations would wrap at 24 hours. They are seconds.
+            frame[times] = read(usecols=times, disable_datetime_conversion=True)[0][times]
+        frame = _without_index(frame, job) if form == "Stata" else frame
         return _read_frame(frame, about.variable_value_labels, job)
 
 

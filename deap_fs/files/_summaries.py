@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from deap_fs._text import shown
 from deap_fs.files._grid import Grid
+from deap_fs.files._job import Job
 from deap_fs.files._numbers import written_number
-from deap_fs.files._reading import Job
 
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.I)
 _MEAN = re.compile(r"(?:mean|average|avg):?", re.I)

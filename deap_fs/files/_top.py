@@ -7,8 +7,8 @@ from deap_fs._errors import InputError
 from deap_fs._text import counted
 from deap_fs.files._grid import JOINT, Record
 from deap_fs.files._header import is_header, is_value, names_expected, weigh
+from deap_fs.files._job import Job
 from deap_fs.files._numbers import PADDING
-from deap_fs.files._reading import Job
 from deap_fs.files._shape import Shape, count_cells, filled_cells, quoted
 
 _HEAD_ROWS = 200

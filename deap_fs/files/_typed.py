@@ -11,8 +11,9 @@ from deap_fs._errors import InputError
 from deap_fs.files._cells import GUESS, NOMINAL, NUMERIC, Kind
 from deap_fs.files._frame import typed_table
 from deap_fs.files._grid import Words
+from deap_fs.files._job import Job
 from deap_fs.files._numbers import PADDING
-from deap_fs.files._reading import Job, Reading
+from deap_fs.files._reading import Reading
 
 
 def read_typed(

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from deap_fs._text import folded, shown
 from deap_fs.files._grid import Record
+from deap_fs.files._job import Job
 from deap_fs.files._numbers import TWO_WAYS, marks_shown
-from deap_fs.files._reading import Job
 from deap_fs.files._shape import Shape
 
 _LINES_SEEN = 20

@@ -11,9 +11,9 @@ from deap_fs._errors import InputError
 from deap_fs._text import shown
 from deap_fs.files._bytes import unpacked
 from deap_fs.files._formats import NPZ
+from deap_fs.files._job import Job
 from deap_fs.files._libraries import library_errors
 from deap_fs.files._limits import check_size
-from deap_fs.files._reading import Job
 
 _REFUSED = {
     r"xl/workbook\.bin": "a binary Excel workbook (xlsb); save it as xlsx or CSV",

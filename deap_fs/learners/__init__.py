@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
-from deap_fs.learners._describe import describe
+from deap_fs.learners._describe import code_parts, describe
 from deap_fs.learners._judge import Judge, SecondOpinion
 from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, Refit, responses
 from deap_fs.learners._learners import FITNESSES, make_learner

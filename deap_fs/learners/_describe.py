@@ -36,8 +36,14 @@ def describe(thing: Any) -> str:
     if isinstance(thing, FunctionType):
         return _function(thing)
     if isinstance(thing, CodeType):
-        return describe([thing.co_code.hex(), thing.co_consts, thing.co_names])
+        instructions, *rest = code_parts(thing)
+        return describe([bytes.hex(instructions), *rest])
     return _plain_repr(thing)
+
+
+def code_parts(code: CodeType) -> tuple[Any, ...]:
+    """Give what a function does, without its name, file and line numbers."""
+    return code.co_code, code.co_consts, code.co_names
 
 
 def _function(function: FunctionType) -> str:

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import threading
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Protocol
@@ -96,10 +96,10 @@ def thread_pool(n: int) -> Iterator[ThreadPoolExecutor | None]:
         yield None
         return
     libraries = ThreadpoolController()
-    openmp = libraries.select(user_api="openmp")
+    blas, openmp = (libraries.select(user_api=api) for api in ("blas", "openmp"))
     # OpenMP's limit is per thread; BLAS's is per process.
     executor = ThreadPoolExecutor(n, "deap-fs", initializer=lambda: openmp.limit(limits=1))
-    with _blas_cap.held(libraries.select(user_api="blas")), openmp.limit(limits=1):
+    with _shared_cap.held(blas), _own.cap.held(blas), openmp.limit(limits=1):
         try:
             yield executor
         except BaseException:
@@ -108,26 +108,51 @@ def thread_pool(n: int) -> Iterator[ThreadPoolExecutor | None]:
         executor.shutdown(cancel_futures=True)
 
 
-class _SharedCap:
-    """The limit on BLAS threads. The last pool to end removes it, as pools may end in any order."""
+class _BlasCap:
+    """A limit on BLAS threads. The last pool to end removes it, as pools may end in any order.
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
+    threadpoolctl lets only the thread that set OpenBLAS's limit change it again. So pools of
+    several threads share one cap, which a keeper thread sets and removes.
+    """
+
+    def __init__(self, has_keeper: bool) -> None:
+        self._has_keeper, self._holders, self._lock = has_keeper, 0, threading.Lock()
+        self._keeper: ThreadPoolExecutor | None = None
         self._limits = contextlib.ExitStack()
 
     @contextlib.contextmanager
-    def held(self, libraries: ThreadpoolController) -> Iterator[None]:
+    def held(self, blas: ThreadpoolController) -> Iterator[None]:
         with self._lock:
-            self._limits.enter_context(libraries.limit(limits=1))
+            if self._has_keeper and not self._holders:
+                self._keeper = ThreadPoolExecutor(1, "deap-fs-blas")
             self._holders += 1
         try:
+            with self._lock:
+                self._call(partial(self._limit, blas))
             yield
         finally:
             with self._lock:
                 self._holders -= 1
                 if not self._holders:
-                    self._limits.close()
+                    self._call(self._limits.close)
+                    if self._keeper:
+                        self._keeper.shutdown()
+
+    def _call(self, step: Callable[[], None]) -> None:
+        self._keeper.submit(step).result() if self._keeper else step()
+
+    def _limit(self, blas: ThreadpoolController) -> None:
+        """A library that is capped already is left to whoever capped it."""
+        uncapped = [one["filepath"] for one in blas.info() if one["num_threads"] != 1]
+        if uncapped:
+            self._limits.enter_context(blas.select(filepath=uncapped).limit(limits=1))
 
 
-_blas_cap = _SharedCap()
+class _PerThread(threading.local):
+    """The keeper has no say if the caller has set a limit itself, or if limits are per thread."""
+
+    def __init__(self) -> None:
+        self.cap = _BlasCap(has_keeper=False)
+
+
+_shared_cap, _own = _BlasCap(has_keeper=True), _PerThread()

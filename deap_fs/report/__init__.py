@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from deap_fs._imports import on_first_use
 from deap_fs.report._addition import addition_document, print_addition
 from deap_fs.report._answers import answers_as_csv, answers_as_json, answers_as_text
-from deap_fs.report._cells import cells_as_csv
 from deap_fs.report._comparison import (
     COMPARISON_FILES,
     comparison_csv,
@@ -17,7 +16,7 @@ from deap_fs.report._comparison import (
 from deap_fs.report._comparison_tables import as_latex, as_markdown, text_table
 from deap_fs.report._document import FORMAT, as_json, selection_document, weighting_document
 from deap_fs.report._retrieval import indexing_document, print_indexing
-from deap_fs.report._spreadsheet import as_csv
+from deap_fs.report._spreadsheet import as_csv, cells_as_csv
 from deap_fs.report._terminal import listed, print_weighting, say
 from deap_fs.report.selection._files import (
     COLUMNS_FILE,

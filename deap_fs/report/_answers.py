@@ -10,8 +10,8 @@ import pandas as pd
 
 from deap_fs._text import counted, printable
 from deap_fs.casebase import Answer, Match
-from deap_fs.report._cells import cells_as_csv
 from deap_fs.report._document import FORMAT
+from deap_fs.report._spreadsheet import as_csv
 
 _MAX_SHARES, _ENOUGH_EXPLAINED = 3, 0.8
 
@@ -88,7 +88,7 @@ def answers_as_csv(
     table.insert(0, "query", range(1, len(table) + 1))
     if names:
         table.insert(1, "id" if heading in table else heading, names)
-    return cells_as_csv(table)[0]
+    return as_csv(table)
 
 
 def _prediction(one: Answer) -> str:

@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deap_fs.learners import code_parts
 from deap_fs.tables import as_pandas, is_sparse
 
 CODE = "its code"
@@ -103,7 +104,7 @@ def _parts(thing: Any) -> dict[str, Any]:
     if isinstance(thing, FunctionType):
         return _of_function(thing)
     if isinstance(thing, CodeType):
-        return {"": (thing.co_code, thing.co_consts, thing.co_names)}
+        return {"": code_parts(thing)}
     if isinstance(thing, ModuleType):  # `_of_function` takes what is used of it.
         return {"": thing.__name__}
     if isinstance(thing, type):

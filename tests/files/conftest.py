@@ -1,7 +1,7 @@
 import pytest
 
+from deap_fs.files._job import ReadOptions
 from deap_fs.files._read import read_file
-from deap_fs.files._reading import ReadOptions
 
 
 @pytest.fixture

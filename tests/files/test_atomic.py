@@ -1,6 +1,8 @@
 import errno
 import os
 import stat
+import subprocess
+import sys
 
 import pytest
 
@@ -70,3 +72,14 @@ def test_a_folder_in_the_way_stops_every_file(tmp_path):
 def test_writing_together_creates_the_folder(tmp_path):
     write_together(tmp_path / "x" / "y", {"a": b"1", "b": b"2"})
     assert contents(tmp_path / "x" / "y") == {"a": b"1", "b": b"2"}
+
+
+def test_the_draft_of_a_writer_that_is_gone_is_cleared_and_that_of_a_live_one_stays(tmp_path):
+    with subprocess.Popen([sys.executable, "-S", "-c", ""]) as gone:
+        pass
+    live, reused = f".{os.getpid():08x}00000000.part", f".{os.getpid():08x}11111111.part"
+    for name in (f".{gone.pid:08x}00000000.part", ".ffffffff00000000.part", live, reused, "a.part"):
+        (tmp_path / name).touch()
+    os.utime(tmp_path / reused, (0, 0))
+    write_together(tmp_path, {"new": b""})
+    assert set(contents(tmp_path)) == {"new", live, "a.part"}

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from deap_fs._errors import InputError
+from deap_fs.files._job import ReadOptions
 from deap_fs.files._read import read_file
-from deap_fs.files._reading import ReadOptions
 
 RAGGED = "messy/Algerian_forest_fires_dataset_UPDATE.csv"
 

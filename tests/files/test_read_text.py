@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from deap_fs._errors import InputError
+from deap_fs.files._job import ReadOptions, find_column
 from deap_fs.files._read import read_file, read_table
-from deap_fs.files._reading import ReadOptions, find_column
 from tests.files.reading import cells
 
 CLEAN = "dose,age,form\n2.5,31,dry pill\n10.25,47,gel\n0.5,52,gel\n7.0,18,dry pill\n"

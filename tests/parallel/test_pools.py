@@ -238,6 +238,28 @@ def test_overlapping_thread_pools_restore_blas_in_any_order():
         assert blas() == {2}
 
 
+def test_pools_of_two_threads_keep_blas_capped_until_the_last_ends():
+    def blas():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    def set_from_a_thread_that_ends(limits):
+        with ThreadPoolExecutor(1) as passing:
+            return passing.submit(lambda: threadpool_limits(limits, "blas")).result()
+
+    before = max(blas())
+    set_from_a_thread_that_ends(2)
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        first, second = thread_pool(2), thread_pool(2)
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        during = blas()
+        other.submit(second.__exit__, None, None, None).result()
+        after = blas()
+    set_from_a_thread_that_ends(before)
+    assert (during, after) == ({1}, {2})
+
+
 def test_an_interrupted_thread_pool_does_not_wait():
     release, futures = threading.Event(), []
 
