@@ -12,6 +12,7 @@ nav:
   - A first run: index.md
   - Reading the answer: answer.md
   - Using the answer: apply.md
+  - Kinds of target: targets.md
   - Files: files.md
   - Pools, checkpoints and clusters: running.md
   - scikit-learn: scikit-learn.md

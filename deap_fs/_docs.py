@@ -46,6 +46,14 @@ TEXTS = {
         on the past and tests on what follows. Tests allow for trends and autocorrelation.""",
     "task": """task : {"classification", "regression"}, default=None
         The kind of target. If None, it is inferred from the values of `y`.""",
+    "task_any": """task : {"classification", "regression", "survival"}, default=None
+        The kind of target. If None, it is inferred from the values of `y`.""",
+    "y_any": """y : array-like of shape (n_rows,), or DataFrame
+        The target: class labels, numbers, or scikit-survival's records. With `task="survival"`, a
+        frame of `duration` and `event`.""",
+    "pos_label": """pos_label : object, default=None
+        Of two classes, the one that scores such as "f1" speak of; for survival, the label of an
+        event. If None, the class is 1 or true if there is one, and otherwise the rarer.""",
     # Models and fitnesses
     "scale": """scale : {"standard", "minmax"} or None, default="standard"
         How numeric columns are scaled before Euclidean distances are measured: to unit variance,

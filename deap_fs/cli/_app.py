@@ -32,6 +32,12 @@ def _plain_usage_errors(context: Any) -> Iterator[None]:
     try:
         yield
     except _UsageError as error:
+        if getattr(error, "option_name", None) in ("--duration", "--event") and hasattr(
+            error, "possibilities"
+        ):
+            from deap_fs.tables import NO_SURVIVAL
+
+            _fail(NO_SURVIVAL)
         fault, command = error.format_message().rstrip("."), (error.ctx or context).command_path
         _fail(fault if fault.endswith("?") else f"{fault}; see {command} --help.")
 
@@ -125,6 +131,9 @@ def select(
     jobs: option.Jobs = -1,
     scheduler: option.Scheduler = None,
     details: option.Details = False,
+    positive: option.Positive = None,
+    duration: option.Duration = None,
+    event: option.Event = None,
 ) -> None:
     """Find the columns that matter, and check the answer on rows that the search never saw."""
     _run(context)

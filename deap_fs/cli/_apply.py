@@ -52,7 +52,7 @@ def run(asked: Invocation) -> None:
             raise damaged(asked.folder / LAYOUT) from error
     written = set(map(file.find, names))
     before = [file.identifier] if file.identifier and file.identifier not in written else []
-    after = [layout.target] if layout.target and file.find(layout.target) else []
+    after = [name for name in (layout.target, *layout.more_outcomes) if name and file.find(name)]
     parts = [file.text(before)] if before else []
     parts += [table, file.text(after)] if after else [table]
     content, n_marked = cells_as_csv(pd.concat(parts, axis=1))

@@ -16,9 +16,12 @@ from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._labels import read_labels
 from deap_fs.cli._layout import Layout
 from deap_fs.cli._output import Start, print_note
+from deap_fs.doubts import survival_doubts
 from deap_fs.files import SAMPLE, Reading, ReadOptions, find_column, read_file
 from deap_fs.report import listed
+from deap_fs.scoring import read_target
 from deap_fs.tables import Cases, as_cases
+from deap_fs.targets import Survival, as_survival
 
 _IDENTIFIER = "Identifier"
 _ROLES = {"id": _IDENTIFIER, "group": "Group", "weights": "Weight", "time": "Time"}
@@ -30,7 +33,8 @@ class Input:
     """`frame` holds the rows that have a target, indexed by their number in the table from 1.
 
     `special` names the columns of the identifier, the group, the weight and the time. The cells of
-    the `identifier` are text, as in the file.
+    the `identifier` are text, as in the file. `outcomes` are the columns that were predicted: the
+    `target` and, for survival, the event after it.
     """
 
     source: str
@@ -43,6 +47,7 @@ class Input:
     heading: str
     started: Start
     doubts: list[str]
+    outcomes: list[str]
 
     def feature(self, wanted: str, role: str) -> str:
         name = find_column(self.frame.columns, wanted, role, self.source)
@@ -55,8 +60,13 @@ class Input:
         return name
 
 
-def load(asked: Invocation, task: str | Callable[[pd.Series], str] | None) -> Input:
-    """`task` may be a function that guesses it from the target's cells."""
+def load(
+    asked: Invocation, task: str | Callable[[pd.Series], str] | None, any_target: bool = False
+) -> Input:
+    """`task` may be a function that guesses it from the target's cells.
+
+    Without `any_target`, the target must be classes or a quantity.
+    """
     started = time.perf_counter()
     if (asked.file is None) == (asked.example is None):
         raise InputError("Give either a FILE or --example, such as --example breast-cancer.")
@@ -71,19 +81,21 @@ def load(asked: Invocation, task: str | Callable[[pd.Series], str] | None) -> In
         roles = {_IDENTIFIER: names[0]} | roles
         ignored.add(names[0])
     targets = [find_column(names, word, "Target", source) for word in asked.target or ()]
-    target = targets[-1] if targets else names[-1]
+    survival = _survival_columns(asked, names, source) if any_target else []
+    outcomes = survival or targets[-1:] or names[-1:]
+    target = outcomes[0]
     for role, name in [*roles.items(), *(("Ignored", name) for name in ignored)]:
-        if name == target:
+        if name in outcomes:
             role = "ignored" if role == "Ignored" else f"the {role.lower()}"
-            raise InputError(f"Column {target!r} is both the target and {role}; set --target.")
-    features = [name for name in names if name not in {target, *ignored, *roles.values()}]
+            raise InputError(f"Column {name!r} is both the target and {role}; set --target.")
+    features = [name for name in names if name not in {*outcomes, *ignored, *roles.values()}]
     if not features:
         raise InputError(f"No usable column: {source} has none besides the target {target!r}.")
 
-    known = frame[target].notna().to_numpy()
+    known = frame[outcomes].notna().all(axis=1).to_numpy()
     if not known.any():
         raise InputError(f"The target {target!r} has no value in any row of {source}.")
-    if frame[target].dtype.kind == "M":
+    if frame[target].dtype.kind == "M" and not survival:
         raise InputError(f"The target {target!r} holds dates; set --target to another column.")
     for role, name in roles.items():
         if role != _IDENTIFIER:
@@ -93,9 +105,14 @@ def load(asked: Invocation, task: str | Callable[[pd.Series], str] | None) -> In
         frame[roles[role]] if role in roles else None for role in ("Group", "Weight", "Time")
     )
     task = task(frame[target]) if callable(task) else task
-    cases = as_cases(frame[features], frame[target], groups, task, weights, times)
+    y: Any = frame[target]
+    if survival:
+        y = as_survival(*(frame[name].rename_axis("row") for name in survival), asked.positive)
+    elif any_target:
+        y = read_target(y, task, asked.scoring, asked.positive)
+    cases = as_cases(frame[features], y, groups, task, weights, times)
     dropped = int((~known).sum())
-    heading = _heading(cases, target, not targets, dropped)
+    heading = _heading(cases, outcomes, not (targets or survival), dropped)
     if (identifier := roles.get(_IDENTIFIER)) is not None:
         cells = (
             frame[[identifier]] if asked.file is None else reading.cells.text([identifier])[known]
@@ -116,6 +133,7 @@ def load(asked: Invocation, task: str | Callable[[pd.Series], str] | None) -> In
             for name, labels in zip(features, schema.categories, strict=True)
             if labels
         },
+        more_outcomes=outcomes[1:],
     )
     return Input(
         source,
@@ -127,8 +145,24 @@ def load(asked: Invocation, task: str | Callable[[pd.Series], str] | None) -> In
         dropped,
         heading,
         Start(started, layout),
-        [*doubts, *_target_doubts(targets)],
+        [*doubts, *_target_doubts(targets), *survival_doubts(cases, target, times)],
+        outcomes,
     )
+
+
+def _survival_columns(asked: Invocation, names: list[str], source: str) -> list[str]:
+    """Give the duration and the event, if the study is of survival."""
+    words = {"Duration": asked.duration, "Event": asked.event}
+    if asked.task != Survival.task and set(words.values()) == {None}:
+        return []
+    if None in words.values():
+        raise InputError("Survival needs both --duration COLUMN and --event COLUMN.")
+    if asked.target or asked.task not in (None, Survival.task):
+        raise InputError("--duration and --event are the target, so leave out --target and --task.")
+    columns = [find_column(names, word, role, source) for role, word in words.items()]
+    if columns[0] == columns[1]:
+        raise InputError(f"Column {columns[0]!r} is both the duration and the event.")
+    return columns
 
 
 def _special(asked: Invocation) -> list[tuple[str, str]]:
@@ -249,12 +283,11 @@ def _example(asked: Invocation) -> Reading:
     return Reading(frame.astype(dict.fromkeys(nominal, "category")), [], None)
 
 
-def _heading(cases: Cases, target: str, by_default: bool, dropped: int) -> str:
-    n_classes = cases.target.n_classes
-    kind = f"classification, {n_classes} classes" if n_classes else "regression"
+def _heading(cases: Cases, outcomes: list[str], by_default: bool, dropped: int) -> str:
+    target, kind = " and ".join(map(repr, outcomes)), cases.target.description
     rows = counted(cases.n_rows, "row")
     if cases.groups is not None:
         rows += f" in {counted(cases.groups.max() + 1, 'group')}"
     if dropped:
         rows += f"; {counted(dropped, 'row')} without a target dropped"
-    return f"Target {target!r}{' (the last column)' * by_default}: {kind}. {rows}."
+    return f"Target {target}{' (the last column)' * by_default}: {kind}. {rows}."

@@ -14,6 +14,7 @@ _FLAG_NAMES = {
     "n_runs": "runs",
     "ngen": "generations",
     "population_size": "population",
+    "pos_label": "positive",
     "sample_weight": "weights",
 }
 

@@ -19,6 +19,7 @@ class Layout:
 
     `dates` names the features that held dates, and is None if that was not recorded. `categories`
     has the labels of each nominal feature. `scaling` has the fields of a weighting's `Encoder`.
+    `more_outcomes` were predicted together with the `target`, as an event is with its duration.
     """
 
     target: str | None = None
@@ -30,6 +31,7 @@ class Layout:
     dates: list[str] | None = None
     categories: dict[str, list[Any]] = field(default_factory=dict)
     scaling: dict[str, list[Any]] | None = None
+    more_outcomes: list[str] = field(default_factory=list)
 
     def as_bytes(self, used: Collection[str]) -> bytes:
         """Leave out the labels of the columns that were not `used`, which may be countless."""

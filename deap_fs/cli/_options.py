@@ -51,6 +51,23 @@ Ignore = Annotated[list[str] | None, _option("Leave a column out. Repeatable.", 
 Task = Annotated[
     str | None, _option("classification or regression. By default a guess.", None, "TASK")
 ]
+Duration = Annotated[
+    str | None,
+    _option("For survival: the time to the event, or to the end of follow-up.", None, "COLUMN"),
+]
+Event = Annotated[
+    str | None,
+    _option("For survival: whether the event happened, as 0/1, false/true or 1/2.", None, "COLUMN"),
+]
+Positive = Annotated[
+    str | None,
+    _option(
+        "The class that scores and odds ratios speak of, or the label of an event. By default 1 "
+        "or true, or else the rarer class.",
+        None,
+        "LABEL",
+    ),
+]
 Out = Annotated[
     Path | None,
     _option("Save the results here. The same command resumes a broken run.", None, "DIR"),

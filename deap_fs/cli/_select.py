@@ -20,6 +20,7 @@ from deap_fs.report import (
 )
 from deap_fs.study import (
     SelectSettings,
+    began_with_older_class,
     check_for_study,
     find_preset,
     make_problem,
@@ -42,9 +43,16 @@ _SETTINGS = (
 
 def run(asked: Invocation) -> None:
     preset = find_preset(asked.preset, asked.out)
-    given = load(asked, asked.task)
+    given = load(asked, asked.task, any_target=True)
     adjust = [given.feature(one, "Covariate") for one in asked.adjust or ()]
-    problem = make_problem(given.cases, _rules(asked, given), adjust=adjust, doubts=given.doubts)
+    problem = make_problem(
+        given.cases,
+        _rules(asked, given),
+        adjust=adjust,
+        doubts=given.doubts,
+        scoring=asked.scoring,
+        older_class=preset.older_class or began_with_older_class(asked.out),
+    )
     problem = check_for_study(problem, given.cases, preset.audits, asked.out)
     settings = SelectSettings(
         search_params=asked.given(
@@ -60,7 +68,7 @@ def run(asked: Invocation) -> None:
     document = selection_document(result, given.target, given.dropped)
 
     def files() -> dict[str, bytes]:
-        described = list(dict.fromkeys([*given.special, given.target]))
+        described = list(dict.fromkeys([*given.special, *given.outcomes]))
         tables = {
             _TABLE: given.frame[[*document["selected"], *described]],
             COLUMNS_FILE: columns_table(result, problem.names),

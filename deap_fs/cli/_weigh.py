@@ -26,7 +26,7 @@ _GA_OPTIONS = ("fitness", "runs", "population", "generations", "max_evaluations"
 
 def run(asked: Invocation) -> None:
     given = load(asked, asked.task)
-    problem = make_problem(given.cases, {}, doubts=given.doubts)
+    problem = make_problem(given.cases, {}, doubts=given.doubts, scoring=asked.scoring)
     problem = check_for_study(problem, given.cases, find_preset(asked.preset).audits, asked.out)
     every = [name for name in METHODS if name != "wvdm" or problem.cases.target.n_classes]
     recipe = make_weigh_recipe(

@@ -1,3 +1,4 @@
 """Warnings that the input may not be what a study takes it for."""
 
 from deap_fs.doubts._doubts import find_doubts
+from deap_fs.doubts._survival import survival_doubts

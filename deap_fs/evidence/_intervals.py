@@ -6,6 +6,7 @@ interval on the log scale, stretched towards the large losses that a sample tend
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from deap_fs.evidence._bootstrap import bootstrap, try_score
 from deap_fs.scoring import Score
 from deap_fs.stats import Flags, Sample, Spread, auc_influence, effective_size, precision_influence
 from deap_fs.tables import Floats, Indices, Target
+from deap_fs.targets import Classes, Survival, gamma_deviance, poisson_deviance
 
 Interval = tuple[float, float]
 
@@ -91,7 +93,10 @@ def _of_ranks(
     weights, present = sample.weights, np.unique(target.values)
     if len(present) < 2:
         return 0.0, 1.0
-    classes = present[1:] if target.n_classes == 2 else present
+    assert isinstance(target, Classes)
+    classes = np.intersect1d(present, target.scored)
+    if not len(classes):
+        return 0.0, 1.0
     influence_of = auc_influence if is_auc else precision_influence
     influence, scarcity = np.zeros(len(weights)), 0.0
     for label in classes:
@@ -109,6 +114,26 @@ def _of_ranks(
     if spread.variance > 1e-20 and 0 < value < 1:
         size = min(size, value * (1 - value) / spread.variance)
     return _wilson(value, size, spread.reach)
+
+
+def _concordance(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
+    """The spread is the infinitesimal jackknife's, and the number of events limits the size."""
+    assert isinstance(target, Survival)
+    concordant, comparable = target.pairs(outputs)
+    spread = sample.spread((concordant - value * comparable) / (comparable.sum() / 2))
+    count = sample.n_units if value > 1 - 1e-12 else effective_size
+    size = 3 * count(sample.weights * target.events)  # As for an AUC with few positive rows.
+    if spread.variance > 1e-20 and 0 < value < 1:
+        size = min(size, value * (1 - value) / spread.variance)
+    return _wilson(value, size, spread.reach)
+
+
+def _deviance(
+    deviance: Any, value: float, target: Target, outputs: Floats, sample: Sample
+) -> Interval:
+    guess = sample.weights @ deviance(target.values, target.guess())
+    low, high = _mean_loss(deviance(target.values, outputs[:, 0]).clip(0), guess, sample)
+    return -high, -low
 
 
 def _stretched(spread: Spread, skewness: float, allowance: float = 2) -> float:
@@ -213,6 +238,9 @@ _METHODS: dict[str, Callable[[float, Target, Floats, Sample], Interval]] = {
     "roc_auc": partial(_of_ranks, True),
     "average_precision": partial(_of_ranks, False),
     "neg_log_loss": _log_loss,
+    "concordance": _concordance,
+    "neg_mean_poisson_deviance": partial(_deviance, poisson_deviance),
+    "neg_mean_gamma_deviance": partial(_deviance, gamma_deviance),
     "r2": _r2,
     "neg_mean_absolute_error": partial(_error, 1, 1),
     "neg_mean_squared_error": partial(_error, 2, 1),

@@ -57,7 +57,7 @@ class BoostingFitness(ModelFitness):
         If None, it is the log loss or the mean squared error.
     {cv_halves}
         {not_shuffled}
-    {groups} {sample_weight} {task} {random_state_split}
+    {groups} {sample_weight} {task_any} {random_state_split}
 
     Examples
     --------

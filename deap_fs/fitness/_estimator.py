@@ -16,6 +16,7 @@ from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_settings_dict
 from deap_fs.fitness._base import Fitness
 from deap_fs.fitness._passed_on import PassedOn, check_weights
+from deap_fs.scoring import for_positive
 from deap_fs.tables import (
     Cases,
     Floats,
@@ -125,7 +126,7 @@ class EstimatorFitness(Fitness):
         self.feature_names = tuple(map(str, names))
         if len(set(self.feature_names)) < len(self.feature_names):
             raise InputError("Several columns of X have one name; give each its own.")
-        self._estimator, self._scorer = with_scorer(estimator, scoring)
+        self._estimator, self._scorer = with_scorer(estimator, scoring, target)
         self._X, self._target, self._splits, self._passed = X, target, splits, passed
         self._can_work = False
 
@@ -171,7 +172,7 @@ class EstimatorFitness(Fitness):
         """For each split, `[test row, class]` probabilities or `[test row, 1]` predictions."""
         X, outputs = take(self._X, columns=columns), []
         for train, test in self._splits:
-            model = self._passed.fit(self._estimator, take(X, train), self._target, train)
+            model = self._passed.predictor(self._estimator, take(X, train), self._target, train)
             outputs.append(outputs_of(model, take(X, test), self._target))
         return outputs
 
@@ -196,12 +197,14 @@ class EstimatorFitness(Fitness):
         return True
 
 
-def with_scorer(estimator: Any, scoring: Any) -> tuple[Any, Any]:
-    """Return an unfitted copy of the estimator, and the scorer for it."""
+def with_scorer(estimator: Any, scoring: Any, target: Target | None = None) -> tuple[Any, Any]:
+    """Return an unfitted copy of the estimator, and the scorer for it and the positive class."""
     if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
         raise InputError(f"scoring must be one name or one callable; got {scoring!r}.")
     try:
-        return clone(estimator), check_scoring(estimator, scoring)
+        # That is what the `score` of a survival estimator gives.
+        scorer = check_scoring(estimator, None if scoring == "concordance" else scoring)
+        return clone(estimator), scorer if target is None else for_positive(scorer, target)
     except (TypeError, ValueError) as error:
         raise InputError(str(error)) from error
 

@@ -70,7 +70,7 @@ class LinearFitness(ModelFitness):
         each subset. For classes, the outputs are first turned into probabilities (Platt scaling).
     {cv_halves}
         {not_shuffled}
-    {groups} {sample_weight} {task} {random_state_split}
+    {groups} {sample_weight} {task_any} {random_state_split}
 
     Examples
     --------

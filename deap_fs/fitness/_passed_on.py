@@ -14,6 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 from deap_fs._errors import InputError, Option
 from deap_fs.scoring import estimator_takes_weights, takes_weights, warn_of_unweighted
 from deap_fs.tables import Indices, Target, indexable, take
+from deap_fs.targets import Survival
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,11 @@ class PassedOn:
         model.fit(X, *self._y(target, rows), **weights, **given.whole, **given.by_row)
         return model
 
+    def predictor(self, estimator: Any, X: Any, target: Target, rows: Indices) -> Any:
+        """Fit a clone whose predictions can be pooled with those of other folds."""
+        model = self.fit(estimator, X, target, rows)
+        return _Risks.of(model, X) if isinstance(target, Survival) else model
+
     def score(self, scorer: Any, model: Any, X: Any, target: Target, rows: Indices) -> float:
         given, weights = self.to_score.take(rows), {}
         if target.weights is not None and takes_weights(scorer):
@@ -89,6 +95,25 @@ class PassedOn:
         if self.own_target is None:
             return [target.take(rows).labels]
         return [take(y, rows) for y in self.own_target]
+
+
+@dataclass(frozen=True)
+class _Risks:
+    """A survival model's risks have no origin and no unit, so its training rows give both."""
+
+    model: Any
+    mean: float
+    unit: float
+
+    @classmethod
+    def of(cls, model: Any, X: Any) -> Self:
+        predicted, last = model.predict(X), model[-1] if isinstance(model, Pipeline) else model
+        # Some of scikit-survival's models predict a time, and say so.
+        sign = 1 if getattr(last, "_predict_risk_score", True) else -1
+        return cls(model, predicted.mean(), sign * (predicted.std() or 1))
+
+    def predict(self, X: Any) -> Any:
+        return (self.model.predict(X) - self.mean) / self.unit
 
 
 def add_routes(router: MetadataRouter, estimator: Any, scorer: Any) -> MetadataRouter:

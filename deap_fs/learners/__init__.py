@@ -6,7 +6,7 @@ from deap_fs._imports import on_first_use
 from deap_fs.learners._describe import code_parts, describe
 from deap_fs.learners._judge import Judge, SecondOpinion
 from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, Refit, responses
-from deap_fs.learners._learners import FITNESSES, make_learner
+from deap_fs.learners._learners import FITNESSES, make_learner, usual_fitness
 from deap_fs.learners._pairs import MAX_SEARCH_ROWS, PairLearner
 
 if TYPE_CHECKING:

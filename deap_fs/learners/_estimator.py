@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.metrics import check_scoring
 
 from deap_fs.fitness import (
     EstimatorFitness,
@@ -18,7 +17,9 @@ from deap_fs.fitness import (
 )
 from deap_fs.learners._describe import describe
 from deap_fs.learners._learner import Learner, Predictor, TablePredictor
+from deap_fs.scoring import SCORES
 from deap_fs.tables import Cases, Encoder, Floats, Indices, Split, Table, Target, take, with_column
+from deap_fs.targets import Survival
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,17 @@ class EstimatorLearner(Learner):
         self, rows: Indices, columns: Indices, weights: Floats | None = None
     ) -> Predictor:
         X, target = take(self.X, columns=columns), self.cases.target
-        model = self.passed.fit(self.estimator, take(X, rows), target, rows)
+        model = self.passed.predictor(self.estimator, take(X, rows), target, rows)
         return _EstimatorPredictor(model, X, target)
 
     def guess_error(self, rows: Indices) -> float:
         target = self.cases.target.take(rows)
+        if isinstance(target, Survival):
+            return SCORES[target.usual_scores[0]].guess_error(target)
         dummy = DummyClassifier() if target.n_classes else DummyRegressor()
         X = np.zeros((len(rows), 1))
         try:
-            scorer = check_scoring(dummy, self.scoring)
+            scorer = with_scorer(dummy, self.scoring, target)[1]
             score = scorer(dummy.fit(X, target.labels), X, target.labels)
         except (AttributeError, TypeError, ValueError):  # A scorer that needs the real estimator.
             return 1.0
@@ -126,7 +129,9 @@ class _WeightedEstimatorFitness(Fitness):
     ) -> None:
         cases, self._passed = learner.cases.take(rows, columns), learner.passed.take(rows)
         self.feature_names = cases.table.schema.names
-        self._estimator, self._scorer = with_scorer(learner.estimator, learner.scoring)
+        self._estimator, self._scorer = with_scorer(
+            learner.estimator, learner.scoring, cases.target
+        )
         self._target = cases.target
         encoders = [Encoder.fit(cases.table.take(train), "standard") for train, _ in splits]
         self._folds = [

@@ -63,6 +63,10 @@ class Learner(Protocol):
     def settings(self) -> dict[str, Any]:
         """Describe the learner in plain values."""
 
+    def for_proposals(self) -> "Learner":
+        """Give the learner of runs that only propose subsets, whose fitness may be a rough one."""
+        return self
+
     def prepared(self, rng: np.random.Generator, max_rows: int) -> "Learner":
         """Settle whatever all the runs of a study share."""
         return self

@@ -22,6 +22,10 @@ FITNESSES: dict[str, Callable[[Cases, ModelDefaults, Any, dict[str, Any]], Learn
 }
 
 
+def usual_fitness(cases: Cases) -> str:
+    return next(iter(cases.target.fitnesses or FITNESSES))
+
+
 def make_learner(
     cases: Cases, fitness: str, defaults: ModelDefaults, scoring: Any, options: Mapping[str, Any]
 ) -> Learner:

@@ -1,7 +1,7 @@
 """The learner of ridge regression, linear or additive."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, TablePr
 from deap_fs.models import Alpha, Calibration, CoxModel, Knots, check_alpha, check_knots, fit_ridge
 from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import Cases, Floats, Indices, Split, inner_folds
+from deap_fs.targets import Quantity, Target
 
 _MAX_CALIBRATION_ROWS = 5000
 
@@ -21,6 +22,7 @@ class LinearLearner(Learner):
     knots: Knots
     alpha: Alpha
     score: Score | None = None
+    on_residuals: bool = False  # The fitness is least squares on the target's residuals.
 
     @property
     def compiled(self) -> bool:
@@ -28,6 +30,7 @@ class LinearLearner(Learner):
 
     def fitness(self, rows: Indices, columns: Indices, splits: Sequence[Split]) -> LinearFitness:
         cases = self.cases.take(rows, columns)
+        cases = replace(cases, target=self._searched(cases.target))
         return LinearFitness.from_cases(cases, splits, self.knots, self.alpha, True, self.score)
 
     def predictor(
@@ -50,7 +53,11 @@ class LinearLearner(Learner):
         )
 
     def guess_error(self, rows: Indices) -> float:
-        return self._score.guess_error(self.cases.target.take(rows))
+        return self._score.guess_error(self._searched(self.cases.target.take(rows)))
+
+    def for_proposals(self) -> Learner:
+        """Least squares costs nothing for each row, and is close to one step of Cox's fit."""
+        return replace(self, on_residuals=self.cases.target.risk_sets is not None)
 
     def settings(self) -> dict[str, Any]:
         return {
@@ -63,7 +70,13 @@ class LinearLearner(Learner):
     @property
     def _score(self) -> Score:
         target = self.cases.target
-        return self.score or SCORES["squared_error" if target.n_classes else target.own_score]
+        squares = self.on_residuals or target.risk_sets is None
+        return self.score or SCORES["squared_error" if squares else target.own_score]
+
+    def _searched(self, target: Target) -> Target:
+        if not self.on_residuals:
+            return target
+        return Quantity(target.residuals()[:, 0], weights=target.weights)
 
 
 def linear_learner(

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs._errors import InputError
 from deap_fs.tables import Cases, Table, as_cases, as_frame, column_labels, foreign, index_doubt
+from deap_fs.targets import Target
 
 
 class TableEstimator(BaseEstimator):
@@ -23,8 +24,12 @@ class TableEstimator(BaseEstimator):
         sample_weight: Any = None,
         time: Any = None,
         table: Table | None = None,
+        target: Target | None = None,
     ) -> Cases:
-        """Check the input of `fit`, and remember its columns. A `table` stands in for X's cells."""
+        """Check the input of `fit`, and remember its columns.
+
+        A `table` stands in for the cells of `X`, and a `target` for those of `y`.
+        """
         if is_classifier(self):
             task = "classification"
         elif is_regressor(self):
@@ -33,7 +38,7 @@ class TableEstimator(BaseEstimator):
             raise InputError(
                 f"time takes the times themselves, one for each row: write time=X[{time!r}]."
             )
-        cases = as_cases(table or X, y, groups, task, sample_weight, time)
+        cases = as_cases(table or X, target or y, groups, task, sample_weight, time)
         if is_classifier(self):
             check_classification_targets(cases.target.labels)
         validate_data(self, _header(X), skip_check_array=True)

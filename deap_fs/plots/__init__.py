@@ -13,7 +13,13 @@ from deap_fs.plots._comparisons import (
     search_sizes,
 )
 from deap_fs.plots._labels import BrowserFigure
-from deap_fs.plots._predictions import precision_recall, predicted_against_true, roc
+from deap_fs.plots._predictions import (
+    PLOTS_OF_PREDICTIONS,
+    kaplan_meier,
+    precision_recall,
+    predicted_against_true,
+    roc,
+)
 from deap_fs.plots._searches import convergence, front, gene_frequencies
 from deap_fs.plots._studies import (
     chosen_together,
@@ -33,6 +39,7 @@ __all__ = [
     "frequencies",
     "front",
     "gene_frequencies",
+    "kaplan_meier",
     "losses",
     "precision_recall",
     "predicted_against_true",

@@ -13,9 +13,9 @@ from deap_fs._errors import InputError
 from deap_fs.plots import _axes as look
 from deap_fs.plots._labels import shorten
 from deap_fs.plots._sources import selection_of
-from deap_fs.scoring import positive_class
 from deap_fs.study import HeldOut
 from deap_fs.tables import Floats
+from deap_fs.targets import Survival
 
 _MAX_DOTS = 1000
 _MAX_CLASS_LETTERS = 18
@@ -24,6 +24,8 @@ _LINES = [
     *((look.BLUE, "-"), (look.ORANGE, "-"), ("#009e73", "--")),
     *(("#cc79a7", "--"), ("#d55e00", "-."), ("#56b4e9", "-.")),
 ]
+_THIRDS = [("low risk", look.BLUE, "-"), ("middle", look.GREY, "--"), ("high", "#d55e00", "-")]
+_MIN_AT_RISK = 5
 
 
 @shared_docs
@@ -127,10 +129,59 @@ def predicted_against_true(selector: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@shared_docs
+def kaplan_meier(selector: Any, *, ax: Axes | None = None) -> Axes:
+    """Plot the share of held-out rows that are still without the event, by their predicted risk.
+
+    The rows are cut into thirds. Each curve ends where fewer than 5 of its rows are left.
+
+    Parameters
+    ----------
+    {selector} {ax}
+
+    Returns
+    -------
+    {returns_ax}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from deap_fs import ResampledSelector, plots
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> y = {"duration": np.exp(X[:, 0]).round(), "event": X[:, 1] < 1}
+    >>> ax = plots.kaplan_meier(ResampledSelector(task="survival", random_state=0).fit(X, y))
+    """
+    held_out = _held_out(selector, "survival")
+    risks, ax, handles = held_out.outputs[:, 0], look.axes(ax, 4.8), []
+    thirds = np.searchsorted(np.quantile(risks, [1 / 3, 2 / 3]), risks)
+    for third in np.unique(thirds):
+        part = held_out.target.take(np.flatnonzero(thirds == third))
+        assert isinstance(part, Survival)
+        (times, left), ordered = part.kaplan_meier(), np.sort(part.durations)
+        end = ordered[-_MIN_AT_RISK if len(ordered) > _MIN_AT_RISK else -1]
+        shares, (label, colour, line) = np.r_[1, left[times <= end]], _THIRDS[third]
+        steps = np.r_[0, times[times <= end], end], np.r_[shares, shares[-1]]
+        handles += ax.plot(*steps, line, drawstyle="steps-post", color=colour, label=label)
+    ax.set(xlabel="Duration", ylabel="Share without the event", ylim=(-0.02, 1.02))
+    ax.set(yticks=[0, 0.5, 1], xlim=(0, None))
+    ax.locator_params("x", nbins=4)
+    look.rule(ax.xaxis)
+    look.rule(ax.yaxis)
+    look.head(ax, handles=handles, across=3)
+    return ax
+
+
+PLOTS_OF_PREDICTIONS = {
+    "classification": (roc, precision_recall),
+    "regression": (predicted_against_true,),
+    "survival": (kaplan_meier,),
+}
+
+
 def _held_out(selector: Any, task: str) -> HeldOut:
     found = selection_of(selector)
     if found.task != task:
-        other = "predicted_against_true" if task == "classification" else "roc"
+        other = PLOTS_OF_PREDICTIONS[found.task][0].__name__
         raise InputError(f"This plot is for {task}; for {found.task}, use plots.{other}.")
     if found.held_out is None:
         raise InputError("This selector has no held-out predictions; they come from an audit.")
@@ -142,7 +193,7 @@ def _curves(held_out: HeldOut) -> Iterator[tuple[dict[str, Any], Floats, Floats]
     target = held_out.target
     weights = np.ones(len(target.values)) if target.weights is None else target.weights
     commonest = np.argsort(-np.bincount(target.values, weights), kind="stable")[: len(_LINES)]
-    labels = [positive_class(target)] if target.n_classes == 2 else sorted(commonest)
+    labels = sorted(commonest) if target.positive is None else [target.positive]
     names = [str(name) for name in np.asarray(target.classes)[labels]]
     names = shorten(names, _MAX_CLASS_LETTERS * (2 if len(names) == 1 else 1))
     for label, name, (colour, line) in zip(labels, names, _LINES, strict=False):

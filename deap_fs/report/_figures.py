@@ -59,10 +59,8 @@ def _heights(result: Selection) -> dict[Any, float]:
     if result.spectrum:
         heights[plots.bands] = 2.8
     if held_out := result.held_out:
-        n_classes = held_out.target.n_classes
-        curves = (plots.roc, plots.precision_recall)
-        for plot in curves if n_classes else [plots.predicted_against_true]:
-            heights[plot] = 3.6 if n_classes > 2 else 3.2
+        for plot in plots.PLOTS_OF_PREDICTIONS[result.task]:
+            heights[plot] = 3.6 if held_out.target.n_classes > 2 else 3.2
     heights[plots.frequencies] = _height_for_ranking(result)
     columns, shares = together(result)
     if len(result.masks) > 1 and shares.diagonal()[1:].any() and shares.mean() >= _LEAST_SHADE:

@@ -1,5 +1,7 @@
 """A scikit-learn scorer as a score of outputs that are already there."""
 
+import copy
+import inspect
 import re
 import warnings
 from collections.abc import Sequence
@@ -30,7 +32,7 @@ def from_scorer(scoring: Any, target: Target, built_in: Sequence[str]) -> Score:
         )
     if not isinstance(scoring, str) and not callable(scoring):
         raise InputError(option, f" must be one name or one callable; got {scoring!r}.")
-    scorer, name = get_scorer(scoring), _name(scoring)
+    scorer, name = for_positive(get_scorer(scoring), target), _name(scoring)
     value = _value
     if target.weights is not None and not takes_weights(scorer):
         warn_of_unweighted(scorer)
@@ -53,6 +55,18 @@ def from_scorer(scoring: Any, target: Target, built_in: Sequence[str]) -> Score:
         compiled=False,
         reads=DECISIONS if decides else None,
     )
+
+
+def for_positive(scorer: Any, target: Target) -> Any:
+    """Tell a scorer of one class which that is, unless it has been told. Its own default is 1."""
+    function, given = getattr(scorer, "_score_func", None), getattr(scorer, "_kwargs", {})
+    if target.positive is None or not inspect.isfunction(function) or "pos_label" in given:
+        return scorer
+    takes_one = "pos_label" in inspect.signature(function).parameters
+    if takes_one and given.get("average", "binary") == "binary":
+        scorer = copy.copy(scorer)
+        vars(scorer)["_kwargs"] = {**given, "pos_label": target.positive_label}
+    return scorer
 
 
 def _name(scoring: Any) -> str:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
+from deap_fs.doubts import survival_doubts
 from deap_fs.effects import EFFECT_FIELDS
 from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for, warn_of
 from deap_fs.study import (
@@ -61,7 +62,7 @@ class ResampledSelector(SearchingSelector):
         The amount added to the error for each selected column. If None, it is 0.4% of the error of
         a constant prediction; with `preset="paper"`, 0.
     {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost}
-    {max_evaluations} {max_seconds} {task} {n_jobs} {pool} {checkpoint} {random_state}
+    {max_evaluations} {max_seconds} {task_any} {n_jobs} {pool} {checkpoint} {random_state}
     judge : {"pnn", "linear", "boosting"}, default=None
         The kind of model that you will fit, which then judges the subsets. Any other name of a
         `fitness` works too. If None, the judge is `estimator`, or else `fitness`, or else the best
@@ -75,6 +76,8 @@ class ResampledSelector(SearchingSelector):
         {not_shuffled}
     adjust : sequence of str or int, default=None
         Covariates, such as age or batch. They are in every model, and are taken out of every test.
+    {pos_label}
+        "paper", "audited" and a checkpoint of release 2 take 1, or else the label that sorts last.
 
     Attributes
     ----------
@@ -137,6 +140,8 @@ class ResampledSelector(SearchingSelector):
     stand_ins_ : DataFrame
         Pairs of `features` that carry nearly the same information: their `correlation`, the share
         of runs that chose both (`together`) and the share that chose at least one (`either`).
+    pos_label_ : object or None
+        Of two classes, the positive one.
     {skipped_} {notes_} {features_in_}
 
     Examples
@@ -186,6 +191,7 @@ class ResampledSelector(SearchingSelector):
         tolerance: float | None = None,
         cv: Any = None,
         adjust: Any = None,
+        pos_label: Any = None,
     ) -> None:
         self.estimator = estimator
         self.preset = preset
@@ -214,6 +220,7 @@ class ResampledSelector(SearchingSelector):
         self.tolerance = tolerance
         self.cv = cv
         self.adjust = adjust
+        self.pos_label = pos_label
 
     def fit(
         self,
@@ -228,7 +235,7 @@ class ResampledSelector(SearchingSelector):
 
         Parameters
         ----------
-        {X} {y} {groups} {sample_weight} {time} {fit_params}
+        {X} {y_any} {groups} {sample_weight} {time} {fit_params}
 
         Returns
         -------
@@ -238,9 +245,11 @@ class ResampledSelector(SearchingSelector):
             find_preset(self.preset, self.checkpoint),
             task_for(self.estimator, self.task),
         )
-        cases = self._read_cases(X, y, groups, task, sample_weight, time)
+        target = self._target(y, task)
+        cases = self._read_cases(X, y, groups, task, sample_weight, time, target=target)
+        self._doubts += survival_doubts(cases, getattr(y, "name", None), time)
         passed = self._passed_on(cases, fit_params, groups=groups, time=time)
-        problem = self._problem(cases, self.adjust)
+        problem = self._problem(cases, self.adjust, preset.older_class)
         cv = splits_of(self.cv, X, y, groups)
         problem = check_for_study(problem, cases, preset.audits, self.checkpoint, cv)
         recipe = make_select_recipe(problem, preset, self._settings(X, problem, passed))
@@ -280,6 +289,7 @@ class ResampledSelector(SearchingSelector):
             map(asdict, found.stand_ins), columns=["features", "correlation", "together", "either"]
         )
         self.skipped_ = found.skipped
+        self.pos_label_ = problem.cases.target.positive_label
         self._target_name = getattr(y, "name", None)
         self.notes_ = warn_of(found)
         return self

@@ -13,14 +13,17 @@ from deap_fs._errors import InputError, check_settings_dict, suggestion
 from deap_fs.fitness import PassedOn, add_routes, check_weights, task_of, with_scorer
 from deap_fs.learners import EstimatorLearner
 from deap_fs.models import TableEstimator
+from deap_fs.scoring import read_target
 from deap_fs.selectors._base import TableSelector
 from deap_fs.study import (
     Problem,
     Result,
     SelectSettings,
+    began_with_older_class,
     make_problem,
 )
 from deap_fs.tables import Cases, take, untouched
+from deap_fs.targets import Target
 from deap_fs.tasks import Resources
 
 _RULES = ("min_features", "max_features", "fixed_features", "linked_features", "costs", "max_cost")
@@ -76,12 +79,24 @@ class Searching(TableEstimator):
 
 
 class SearchingSelector(TableSelector, Searching):
-    def _problem(self, cases: Cases, adjust: Any = None) -> Problem:
+    # A selector that an earlier release pickled lacks this.
+    pos_label: Any = None
+
+    def _target(self, y: Any, task: str | None) -> Target:
+        return read_target(y, task, self.get_params(deep=False)["scoring"], self.pos_label)
+
+    def _problem(self, cases: Cases, adjust: Any = None, older_class: bool = False) -> Problem:
         given = self.get_params(deep=False)
         rules = {name: given[name] for name in _RULES}
         # What looks like an identifier to us may be text that the user's pipeline can read.
         return make_problem(
-            cases, rules, given["estimator"] is None, adjust=adjust, doubts=self._doubts
+            cases,
+            rules,
+            given["estimator"] is None,
+            adjust=adjust,
+            doubts=self._doubts,
+            scoring=given["scoring"],
+            older_class=older_class or began_with_older_class(given["checkpoint"]),
         )
 
     def _settings(self, X: Any, problem: Problem, passed: PassedOn) -> SelectSettings:

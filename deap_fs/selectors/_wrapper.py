@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils import Tags, get_tags
 
 from deap_fs._docs import shared_docs
+from deap_fs.doubts import survival_doubts
 from deap_fs.fitness import needs_target, takes_own_target
 from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for
 from deap_fs.study import AUDITED, make_select_recipe, search_all_rows
@@ -33,7 +34,8 @@ class WrapperSelector(SearchingSelector):
         None and an int give folds that train on the past.
         {not_shuffled}
     {penalty} {min_features} {max_features} {fixed_features} {linked_features} {costs} {max_cost}
-    {max_evaluations} {max_seconds} {task} {n_jobs} {pool} {checkpoint} {random_state}
+    {max_evaluations} {max_seconds} {task_any} {n_jobs} {pool} {checkpoint} {random_state}
+    {pos_label}
 
     Attributes
     ----------
@@ -87,6 +89,7 @@ class WrapperSelector(SearchingSelector):
         pool: Any = None,
         checkpoint: Any = None,
         random_state: Any = None,
+        pos_label: Any = None,
     ) -> None:
         self.estimator = estimator
         self.search = search
@@ -110,6 +113,7 @@ class WrapperSelector(SearchingSelector):
         self.pool = pool
         self.checkpoint = checkpoint
         self.random_state = random_state
+        self.pos_label = pos_label
 
     def fit(
         self,
@@ -126,8 +130,9 @@ class WrapperSelector(SearchingSelector):
         ----------
         {X}
         y : array-like of shape (n_rows,) or (n_rows, n_targets), default=None
-            The target: class labels or numbers. With an `estimator`, it is whatever that takes,
-            such as several columns, survival records or None.
+            The target: class labels, numbers or survival records, for which the default fitness is
+            "linear". With an `estimator`, it is whatever that takes, such as several columns or
+            None.
         {groups} {sample_weight} {time} {fit_params}
 
         Returns
@@ -135,12 +140,18 @@ class WrapperSelector(SearchingSelector):
         {returns_self}
         """
         task, labels, table = task_for(self.estimator, self.task), y, None
-        own_target = self.estimator is not None and takes_own_target(self.estimator, y)
+        own_target = (
+            task != "survival"
+            and self.estimator is not None
+            and takes_own_target(self.estimator, y)
+        )
         if self.estimator is not None and is_sparse(X):
             table = unread_table(untouched(X).shape)
         if own_target:
             task, labels = "regression", unread_target(untouched(X).shape[0])
-        cases = self._read_cases(X, labels, groups, task, sample_weight, time, table)
+        target = None if own_target else self._target(y, task)
+        cases = self._read_cases(X, labels, groups, task, sample_weight, time, table, target)
+        self._doubts += survival_doubts(cases, getattr(y, "name", None), time)
         passed = self._passed_on(cases, fit_params, groups=groups, time=time)
         if own_target:
             passed = passed.with_target(y, cases.n_rows)
@@ -148,6 +159,8 @@ class WrapperSelector(SearchingSelector):
         cv = splits_of(self.cv, X, y, groups)
         problem = self._problem(cases)
         asked = replace(self._settings(X, problem, passed), n_runs=1)
+        if cases.target.fitnesses and asked.fitness == "pnn":  # That is only the default.
+            asked = replace(asked, fitness=None)
         # The estimator's learner has the scorer, which need not suit the built-in models.
         asked = replace(asked, scoring=None) if asked.estimator else asked
         for doubt in problem.doubts:

@@ -3,6 +3,7 @@
 from deap_fs.study._make_problem import check_for_study, make_problem
 from deap_fs.study._memory import check_memory
 from deap_fs.study._own_search import call_own_search
+from deap_fs.study._positive import began_with_older_class
 from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._presets import find_preset
 from deap_fs.study._problem import Problem, digest

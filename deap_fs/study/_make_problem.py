@@ -10,6 +10,7 @@ from deap_fs._errors import InputError, Option
 from deap_fs._text import counted
 from deap_fs.doubts import find_doubts
 from deap_fs.evaluation import check_possible, column_positions, make_constraints
+from deap_fs.study._positive import with_older_class
 from deap_fs.study._problem import Problem, looks_ahead
 from deap_fs.tables import (
     Cases,
@@ -39,9 +40,16 @@ def make_problem(
     *,
     adjust: Any = None,
     doubts: Sequence[str] = (),
+    scoring: Any = None,
+    older_class: bool = True,
 ) -> Problem:
-    """Leave out the useless columns that no constraint needs, and check that the rest will do."""
+    """Leave out the useless columns that no constraint needs, and check that the rest will do.
+
+    Recipes and folders that are older than the rule of the rarer class keep their `older_class`.
+    """
     _check_rows(cases)
+    cases, of_class = with_older_class(cases, scoring) if older_class else (cases, [])
+    doubts = [*doubts, *of_class, *cases.target.doubts()]
     reasons = useless_columns(cases.table) if skip else {}
     problem = _without_columns(cases, rules, reasons, adjust)
     if skip:
@@ -204,6 +212,7 @@ def _as_in_release_1(problem: Problem, cases: Cases) -> Problem:
         "This folder was begun before copied rows, tick boxes and dates were checked, and it was "
         "finished in the same way. For the corrected answer, choose another folder."
     )
+    cases = replace(cases, target=problem.cases.target)
     older = _without_columns(cases, problem.rules, useless_in_release_1(cases.table), None)
     return replace(older, doubts=[*problem.doubts, doubt])
 

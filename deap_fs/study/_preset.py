@@ -35,6 +35,7 @@ class Preset:
     column_tests: tuple[str, ...]  # Names in `COLUMN_TESTS`.
     by_majority: bool  # Keep what half of the runs chose, and do not cut the ranking by error.
     weights: WeightPreset
+    older_class: bool = True  # The positive class is 1 or else the later label, not the rarer.
     guided: bool = False  # A judge chooses among proposals, and the ranking is only one of them.
     max_model_rows: int | None = None  # For the judge and the estimate.
     n_tall_folds: int = N_FOLDS  # The number of audit folds on a tall table.

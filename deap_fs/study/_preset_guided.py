@@ -11,6 +11,7 @@ GUIDED = replace(
     name="guided",
     models=ModelDefaults(robust=True),
     column_tests=("scramble", "relatedness"),
+    older_class=False,
     guided=True,
     max_model_rows=100_000,
     n_tall_folds=N_TALL_FOLDS,

@@ -10,6 +10,7 @@ import numpy as np
 from deap_fs.evaluation import Constraints
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, is_plain
 from deap_fs.screening import ColumnScan, scan_columns
+from deap_fs.study._positive import recorded_class
 from deap_fs.tables import (
     Cases,
     Floats,
@@ -112,11 +113,12 @@ class Problem:
         return {
             "data": digest(
                 cases.table.values,
-                cases.target.values.astype(float),
+                cases.target.numbers,
                 units(cases).astype(float),
                 repr((schema.names, schema.categories, cases.target.declared)).encode(),
             ),
             "task": cases.target.task,
+            "positive": recorded_class(cases.target),
             "min_features": rules.min_features,
             "max_features": rules.max_features,
             "max_cost": None if rules.max_cost == np.inf else rules.max_cost,

@@ -42,7 +42,7 @@ def as_target(
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     y = as_pandas(y)
-    if task == Survival.task or (task is None and is_survival_records(y)):
+    if task == Survival.task or is_survival_records(y):
         if not survival:
             raise InputError(NO_SURVIVAL)
         return as_survival(*survival_columns(y), positive)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from deap_fs._errors import InputError, Option, check_choice, check_range
-from deap_fs.learners import FITNESSES, Learner, make_learner
+from deap_fs.learners import FITNESSES, Learner, make_learner, usual_fitness
 from deap_fs.scoring import UnusableScorer, estimate_score, find_score
 from deap_fs.study._preset import Preset
 from deap_fs.study._preset_audited import AUDITED
@@ -70,16 +70,23 @@ def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) 
 
     def built_in(scoring: Any) -> Learner:
         return make_learner(
-            cases, asked.fitness or "pnn", preset.models, scoring, asked.fitness_params
+            cases,
+            asked.fitness or usual_fitness(cases),
+            preset.models,
+            scoring,
+            asked.fitness_params,
         )
 
     if not preset.guided:
         return recipe(asked.estimator or built_in(asked.scoring))
     # Unless a search is named, the runs only propose: they keep to compiled models and losses.
     proposes = asked.search is None and not (asked.estimator and _has_free_text(cases))
-    learner = built_in(None) if proposes else asked.estimator or built_in(asked.scoring)
+    learner = (
+        built_in(None).for_proposals() if proposes else asked.estimator or built_in(asked.scoring)
+    )
     # On a tall table the PNN sees only a sample, so it shares the runs with the additive model.
     shares = proposes and asked.fitness is None and cases.n_rows >= TALL_ROWS
+    shares = shares and usual_fitness(cases) == "pnn"
     return recipe(
         learner,
         judging=_judging(cases, preset, asked, estimator_searches=not proposes),
@@ -97,6 +104,7 @@ def _judging(
         if asked.estimator is not None:
             raise InputError("judge does not go with an estimator, which is the judge itself.")
     names = [name for name in JUDGES if name != "pnn" or cases.n_rows <= MAX_PAIR_JUDGE_ROWS]
+    names = [name for name in names if name in (cases.target.fitnesses or names)]
     if asked.estimator is None and (named := asked.judge or asked.fitness):
         names = [named]
     defaults = replace(preset.models, alpha="auto")
@@ -106,11 +114,11 @@ def _judging(
             name,
             defaults,
             None,
-            asked.fitness_params if name == (asked.fitness or "pnn") else {},
+            asked.fitness_params if name == (asked.fitness or usual_fitness(cases)) else {},
         )
         for name in names
     }
-    score = find_score("squared_error" if asked.scoring is None else asked.scoring, cases.target)
+    score = find_score(cases.target.loss if asked.scoring is None else asked.scoring, cases.target)
     return Judging(models, asked.estimator, score, float(tolerance), estimator_searches)
 
 
