@@ -44,7 +44,7 @@ def selection_toolbox(
     costs: Any = None,
     max_cost: float | None = None,
     penalty: float = 0.0,
-    objectives: Sequence[str] = ("error",),
+    objectives: Sequence[Any] = ("error",),
     pool: Pool | None = None,
     random_state: Any = None,
     max_evaluations: int | None = None,
@@ -95,7 +95,7 @@ def weighting_toolbox(
     costs: Any = None,
     max_cost: float | None = None,
     penalty: float = 0.0,
-    objectives: Sequence[str] = ("error",),
+    objectives: Sequence[Any] = ("error",),
     pool: Pool | None = None,
     random_state: Any = None,
     max_evaluations: int | None = None,
@@ -139,7 +139,7 @@ def retrieval_toolbox(
     min_features: int = 1,
     max_features: int | None = None,
     penalty: float = 0.0,
-    objectives: Sequence[str] = ("error",),
+    objectives: Sequence[Any] = ("error",),
     pool: Pool | None = None,
     random_state: Any = None,
     max_evaluations: int | None = None,
@@ -179,7 +179,7 @@ def _check_and_wire(
     weights: bool,
     paired: bool = False,
     penalty: float,
-    objectives: Sequence[str],
+    objectives: Sequence[Any],
     pool: Pool | None,
     random_state: Any,
     max_evaluations: int | None,
@@ -188,12 +188,8 @@ def _check_and_wire(
 ) -> base.Toolbox:
     _check_fitness(fitness, weights, paired)
     constraints = make_constraints(fitness.feature_names, **limits)
-    names = tuple(objectives) if isinstance(objectives, list | tuple) else (str(objectives),)
-    if "cost" in names and limits.get("costs") is None:
-        raise InputError("The objective 'cost' needs costs, one for each column.")
-    toolbox = make_toolbox(
-        fitness, weights, constraints, Objectives(names, penalty), pool, random_state
-    )
+    minimised = Objectives.of(objectives, penalty, limits.get("costs"))
+    toolbox = make_toolbox(fitness, weights, constraints, minimised, pool, random_state)
     if max_evaluations is not None or max_seconds is not None:
         toolbox._evaluator.open_ledger(max_evaluations, max_seconds)
     return toolbox
@@ -238,6 +234,7 @@ def make_toolbox(
     toolbox.register("repair", Seeded(stream, partial(repair, constraints=constraints)))
     toolbox.register("features", evaluator.features)
     toolbox.register("cache_info", evaluator.cache_info)
+    toolbox.register("data", _data, fitness)
     toolbox.register("result", search_result, evaluator)
     return toolbox
 
@@ -291,6 +288,13 @@ class _Toolbox(base.Toolbox):
         super().__setattr__(name, value)
         if name in ("individual", "evaluate", "_evaluator"):
             setattr(self.__dict__.setdefault("_latest", SimpleNamespace()), name, value)
+
+
+def _data(fitness: Fitness) -> tuple[Any, Any]:
+    """Give the rows on which subsets are scored: a frame with a column for each gene, and y."""
+    if (cases := fitness.scored_cases) is None:
+        raise InputError(f"This {type(fitness).__name__} has no table that toolbox.data can give.")
+    return cases.table.to_frame(), cases.target.labels.copy()
 
 
 def _population(toolbox: Any, n: int) -> list[Any]:

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from deap import algorithms as stock
 from deap import base, creator, tools
@@ -17,6 +18,7 @@ from deap_fs import (
     FunctionFitness,
     PNNFitness,
     RetrievalFitness,
+    WrapperSelector,
     algorithms,
     process_pool,
     retrieval_toolbox,
@@ -303,3 +305,49 @@ def test_a_toolbox_frees_its_fitness_without_the_garbage_collector():
         assert alive() is None
     finally:
         gc.enable()
+
+
+def test_an_objective_may_be_a_function_of_the_mask():
+    def last_used(mask):
+        return np.flatnonzero(mask)[-1]
+
+    toolbox = priced(objectives=("error", last_used, lambda mask: mask[:2].sum()))
+    assert toolbox.evaluate([1, 1, 0, 1, 0, 0]) == (-3, 3, 2)
+    for wrong in (np.nan, "3", [1, 2], None):
+        with pytest.raises(InputError, match="'objective_2' must return one finite number"):
+            priced(objectives=("error", lambda mask, wrong=wrong: wrong)).evaluate(BEST)
+
+
+def test_data_gives_the_rows_of_the_fitness_and_changing_them_does_no_harm():
+    X, y = naive.mixed_table()
+    toolbox = selection_toolbox(PNNFitness(X, y, cv=3))
+    for _ in range(2):
+        rows, target = toolbox.data()
+        pd.testing.assert_frame_equal(rows.astype(object), X.astype(object), check_dtype=False)
+        assert list(target) == list(y)
+        rows.iloc[:, 0], target[:] = 0.0, 0
+    with pytest.raises(InputError, match="no table"):
+        priced().data()
+
+
+@pytest.mark.parametrize("yields", [False, True])
+def test_the_seed_reaches_numpy_in_a_users_search_and_spares_the_callers_state(yields):
+    def draws(population, toolbox):
+        for _ in range(2):
+            drawn.append(np.random.rand())
+            yield population
+
+    def plain(population, toolbox):
+        toolbox.map(toolbox.evaluate, *list(draws(population, toolbox))[:1])
+
+    drawn = []
+    for outer, seed in enumerate([0, 0, 1]):
+        np.random.seed(outer)
+        if yields:
+            toolbox = priced(random_state=seed)
+            algorithms.fromGenerator(draws)(toolbox.population(n=1), toolbox)
+        else:
+            WrapperSelector(search=plain, random_state=seed).fit(*naive.mixed_table())
+        assert np.random.rand() == np.random.RandomState(outer).rand()
+    assert drawn[:2] == drawn[2:4]
+    assert len(set(drawn)) == 4

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 from deap import base
 
 from deap_fs._docs import shared_docs
@@ -12,7 +11,6 @@ from deap_fs.algorithms._driver import Driver, Generation, Outcome, Population, 
 from deap_fs.algorithms._space import Space
 from deap_fs.evaluation import Budget
 from deap_fs.fitness import is_scored
-from deap_fs.tools import weighted_fitness
 
 _N_PROBES = 20
 _STEPS_A_RECORD = 50
@@ -108,19 +106,18 @@ def eaAnnealing(
 
 
 def _neighbour(space: Space, state: Any) -> Any:
-    (bits,) = space.bits([state])
-    where, swap, partner = space.rng.random(3)
-    if space.n_bits:
-        bit = int(where * space.n_bits)
-        if swap < 0.5 and len(others := np.flatnonzero(bits != bits[bit])):
-            bits[others[int(partner * len(others))]] ^= True
-        bits[bit] ^= True
-    return space.individual(bits)
+    where, swap, partner = space.rng.random(3).tolist()
+    flips = [int(where * space.n_bits)] if space.n_bits else []
+    if flips and swap < 0.5:
+        bits = space.bits([state])[0]
+        others = (~bits if bits[flips[0]] else bits).nonzero()[0]
+        flips += [others[int(partner * len(others))]] if len(others) else []
+    return space.flipped(state, flips)
 
 
 def _loss(state: Any, candidate: Any) -> float:
     """How much worse the candidate is in the first objective, whether that is minimised or not."""
-    change = weighted_fitness(state)[0] - weighted_fitness(candidate)[0]
+    change = state.fitness.wvalues[0] - candidate.fitness.wvalues[0]
     return change / abs(state.fitness.weights[0])
 
 

@@ -8,6 +8,7 @@ population.
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from deap import base, tools
@@ -111,7 +112,7 @@ class Driver:
     single: bool = False  # True if the result is one individual, not a population.
     prefer_smaller: bool = True  # After an early stop, the best also gets in if it ties.
 
-    @property
+    @cached_property
     def limited(self) -> bool:
         """Does the search or its toolbox have a budget?"""
         return self.budget.limited or ledger_of(self.toolbox) is not None
@@ -140,9 +141,9 @@ class Driver:
             if isinstance(step, Generation):
                 current = self._record(step.population)
                 continue
-            scored = self._evaluate(step)
-            if stopped := self._why_stopped():
-                self._logbook.stopped = stopped
+            scored = self._within_budget(step) if self.budget.limited else self._score(step)
+            if self._spent or self.budget.stopped:
+                self._logbook.stopped = self._why_stopped()
                 current = self._record(self._best_so_far(current, scored, step))
                 break
         population[:] = current
@@ -169,9 +170,7 @@ class Driver:
                 mask.fitness.wvalues = (-error,)
                 yield mask
 
-    def _evaluate(self, candidates: Population) -> Population:
-        if not self.budget.limited:
-            return self._score(candidates)
+    def _within_budget(self, candidates: Population) -> Population:
         # Until an allowed subset is found, reserve one evaluation for the result.
         reserve = self._best is None and any(hasattr(one, WAYPOINT) for one in candidates)
         scored = []
@@ -228,10 +227,13 @@ class Driver:
         return (with_best if self.prefer_smaller else with_elite)(current or scored, self._best)
 
     def _record(self, population: Population) -> Population:
-        record = self.stats.compile(population) if self.stats else {}
+        record = {"gen": len(self._logbook), "nevals": self._nevals}
         if (hits := self._cache_hits()) is not None:
-            record = {"hits": hits - self._hits, **record}
-        self._logbook.record(gen=len(self._logbook), nevals=self._nevals, **record)
+            record["hits"] = hits - self._hits
+        if self.stats:
+            self._logbook.record(**record | self.stats.compile(population))
+        else:
+            self._logbook.append(record)
         self._nevals, self._hits = 0, hits
         if self.verbose:
             print(self._logbook.stream)

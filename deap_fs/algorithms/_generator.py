@@ -29,7 +29,7 @@ def fromGenerator(generator: Callable[..., Iterator[Any]]) -> Callable[..., Outc
     The generator yields two kinds of value. When it yields a list of individuals, each is given
     its fitness before the generator goes on. When it yields a `Generation`, that population is
     logged. It may go on for ever if the search or the toolbox has a budget. While it runs, the
-    `random` module is seeded by the toolbox's `random_state`.
+    `random` module and `numpy.random` are seeded by the toolbox's `random_state`.
 
     Parameters
     ----------
@@ -103,7 +103,7 @@ def _checked(steps: Iterator[Any], toolbox: base.Toolbox) -> Search:
     best: Population = []
     logged = False
     while True:
-        with stream:
+        with stream.with_numpy():
             step = next(steps, end)
         if step is end:
             break

@@ -9,7 +9,7 @@ from deap import base
 from deap_fs._toolboxes import stream_of
 from deap_fs.algorithms._driver import Population, constraints_of, flipped
 from deap_fs.evaluation import Bits
-from deap_fs.tools import in_use, repair
+from deap_fs.tools import genes_of, in_use, repair
 
 
 class Space:
@@ -40,10 +40,7 @@ class Space:
 
     def bits(self, individuals: Population) -> Bits:
         """Give `[individual, bit]`."""
-        if isinstance(self._template, bytearray):
-            genes = np.frombuffer(b"".join(individuals), np.uint8).reshape(len(individuals), -1)
-        else:
-            genes = np.array(individuals)
+        genes = genes_of(individuals)
         return genes != 0 if self.constraints.unconstrained else genes[:, self._leaders] != 0
 
     def mask(self, bits: Bits) -> Bits:
@@ -56,14 +53,21 @@ class Space:
 
     def individual(self, bits: Bits) -> Any:
         """Make an individual of these bits, and repair it if it breaks a constraint."""
-        made = self._unrepaired(mask := self.mask(bits))
-        if 1 in made if self.constraints.unconstrained else self.constraints.allows(mask):
+        return self._repaired(self._unrepaired(self.mask(bits)))
+
+    def individuals(self, bits: Bits) -> Population:
+        return list(map(self.individual, bits))
+
+    def flipped(self, individual: Any, bits: list[int]) -> Any:
+        """Copy an allowed individual with these bits flipped, and repair the copy if need be."""
+        genes = [gene for bit in bits for gene in self.constraints.moves[bit]]
+        return self._repaired(flipped(self.toolbox, individual, genes))
+
+    def _repaired(self, made: Any) -> Any:
+        if 1 in made if self.constraints.unconstrained else self.constraints.allows(in_use(made)):
             return made
         with stream_of(self.toolbox):
             return repair(made, self.constraints)
-
-    def individuals(self, bits: Bits) -> Population:
-        return [self.individual(row) for row in bits]
 
     def _unrepaired(self, mask: Bits) -> Any:
         if not isinstance(self._template, bytearray):

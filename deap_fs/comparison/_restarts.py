@@ -2,7 +2,6 @@
 
 import contextlib
 
-import numpy as np
 from deap import base, tools
 
 from deap_fs._toolboxes import evaluator_of, stream_of
@@ -24,7 +23,7 @@ _SET_THEIR_OWN_START = (
 )
 
 
-def spend_budget(searcher: Searcher, toolbox: base.Toolbox, seed: int) -> tuple[int, str]:
+def spend_budget(searcher: Searcher, toolbox: base.Toolbox) -> tuple[int, str]:
     """Give the number of starts, and why there were no more. The toolbox's ledger has the rest."""
     ledger, registered = evaluator_of(toolbox).ledger, dict(vars(toolbox))
     assert ledger is not None
@@ -36,7 +35,7 @@ def spend_budget(searcher: Searcher, toolbox: base.Toolbox, seed: int) -> tuple[
     while idle < MAX_IDLE_STARTS:
         before, population = ledger.evaluations, toolbox.population(n=size)
         given = set(map(signature, population))
-        _start(searcher, population, toolbox, [seed, starts])
+        _start(searcher, population, toolbox, starts)
         starts += 1
         if budget.stopped in ("max_evaluations", "max_seconds"):
             return starts, budget.stopped
@@ -55,20 +54,12 @@ def spend_budget(searcher: Searcher, toolbox: base.Toolbox, seed: int) -> tuple[
     return starts, "revisits"
 
 
-def _start(
-    searcher: Searcher, population: Population, toolbox: base.Toolbox, seed: list[int]
-) -> None:
+def _start(searcher: Searcher, population: Population, toolbox: base.Toolbox, start: int) -> None:
     if isinstance(searcher.search, str):
         with contextlib.suppress(BudgetSpent):
             SEARCHES[searcher.search](population, toolbox, **searcher.params)
         return
     many = len(population[0].fitness.weights) > 1
     hall = tools.ParetoFront() if many else tools.HallOfFame(1)
-    # The stream's lock keeps other threads away from NumPy's global state too.
-    with stream_of(toolbox):
-        state = np.random.get_state()
-        np.random.seed(np.random.SeedSequence(seed).generate_state(1))
-        try:
-            call_own_search(searcher.search, population, toolbox, searcher.params, halloffame=hall)
-        finally:
-            np.random.set_state(state)
+    stream_of(toolbox).restart_numpy(start)
+    call_own_search(searcher.search, population, toolbox, searcher.params, halloffame=hall)

@@ -91,15 +91,13 @@ def _search(trial: Trial, searcher: Searcher, design: Design, seed: int) -> RunO
     toolbox = make_toolbox(trial.fitness, False, rules, objectives, None, seed)
     ledger = evaluator_of(toolbox).open_ledger(design.max_evaluations, design.max_seconds)
     started = time.perf_counter()
-    starts, stopped = spend_budget(searcher, toolbox, seed)
+    starts, stopped = spend_budget(searcher, toolbox)
     seconds = time.perf_counter() - started
     if ledger.best is None:
         raise InputError(
             "The search gave toolbox.evaluate no subset that is allowed and could be scored."
         )
-    points = {
-        entry: _point(trial, design, entry) for entry in {ledger.best, *ledger.front.values()}
-    }
+    points = {entry: _point(trial, design, entry) for entry in {ledger.best, *ledger.front}}
     perfect = trial.table.score.perfect
     return RunOutcome(
         evaluations=ledger.evaluations,
@@ -107,7 +105,7 @@ def _search(trial: Trial, searcher: Searcher, design: Design, seed: int) -> RunO
         starts=starts,
         stopped=stopped,
         best=points[ledger.best],
-        front=[points[entry] for entry in sorted(ledger.front.values(), reverse=True)],
+        front=[points[entry] for entry in reversed(ledger.front)],
         limits=limits,
         history=[[number, perfect + error] for number, error in ledger.history],
     )

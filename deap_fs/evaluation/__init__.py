@@ -9,6 +9,7 @@ from deap_fs.evaluation._constraints import (
     columns_used,
     make_constraints,
 )
-from deap_fs.evaluation._evaluator import Evaluator, Objectives
+from deap_fs.evaluation._evaluator import Evaluator
 from deap_fs.evaluation._flips import can_try_flips, try_flips
 from deap_fs.evaluation._ledger import WAYPOINT, BudgetSpent, Entry, Ledger
+from deap_fs.evaluation._objectives import Objectives

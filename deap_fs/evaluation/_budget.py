@@ -3,7 +3,7 @@
 import math
 import time
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from deap_fs._errors import check_count, check_range
@@ -62,14 +62,14 @@ class Budget:
         if self.stopped == "revisits":
             self.stopped = None
 
-    def slices(self, candidates: list[Any], reserve: int = 0) -> Iterator[list[Any]]:
-        """Yield the candidates that fit the budget, in batches, and check the time between them."""
+    def slices(self, candidates: list[Any], reserve: int = 0) -> Iterable[list[Any]]:
+        """Give the candidates that fit the budget, in batches, and check the time between them."""
         if self.max_evaluations is not None:
             candidates = self._affordable(candidates, self.max_evaluations - reserve)
-        if self._deadline is None:
-            yield candidates
-            return
-        while (now := time.monotonic()) < self._deadline or not self._started:
+        return [candidates] if self._deadline is None else self._until(self._deadline, candidates)
+
+    def _until(self, deadline: float, candidates: list[Any]) -> Iterator[list[Any]]:
+        while (now := time.monotonic()) < deadline or not self._started:
             if not candidates:
                 return
             self._started = True
@@ -79,7 +79,7 @@ class Budget:
                 return
             spent = time.monotonic() - now
             # Batches grow while there is time, to keep all workers busy.
-            if spent < max(_SECONDS_A_SLICE, (self._deadline - now) / 20):
+            if spent < max(_SECONDS_A_SLICE, (deadline - now) / 20):
                 self._slice = max(self._slice, 2 * len(part))
             else:
                 self._slice = max(1, self._slice // 2)

@@ -1,18 +1,17 @@
 """From individuals to objective values: constraints, the cache, the pool and the penalty."""
 
-import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from deap_fs._errors import InputError, check_choice, check_range
+from deap_fs._errors import InputError
 from deap_fs.evaluation._cache import Cache, CacheInfo
 from deap_fs.evaluation._constraints import Bits, Constraints, columns_used
-from deap_fs.evaluation._ledger import WAYPOINT, Ledger, Values
+from deap_fs.evaluation._ledger import WAYPOINT, Candidate, Ledger, Values
+from deap_fs.evaluation._objectives import Objectives
 from deap_fs.fitness import WORST, Fitness
 from deap_fs.parallel import Dispatcher
 from deap_fs.tables import Floats
@@ -20,24 +19,6 @@ from deap_fs.tables import Floats
 _MAX_GENES_A_CALL = 2**20
 _MAX_CHROMOSOMES_A_CALL = 64
 _SHARES_A_WORKER = 3
-
-
-@dataclass(frozen=True)
-class Objectives:
-    names: tuple[str, ...] = ("error",)
-    penalty: float = 0.0
-
-    def check(self, fitness: Fitness) -> None:
-        check_range("penalty", self.penalty, 0, 1e20)
-        if len(self.names) not in (1, 2, 3) or self.names[0] != "error":
-            raise InputError(
-                "objectives must be 'error' and at most two more, such as ('error', 'size'); "
-                f"got {self.names!r}."
-            )
-        known = ["size", "cost", *fitness.measure_names[1:]]
-        for place, name in zip(("second", "third"), self.names[1:], strict=False):
-            check_choice(f"The {place} objective", name, known)
-            known.remove(name)
 
 
 @dataclass(frozen=True)
@@ -76,6 +57,7 @@ class Evaluator:
         self.pooled = pool is not None
         self._dispatcher = None if pool is None else Dispatcher(pool, self._measure)
         self._chunk = max(1, min(_MAX_CHROMOSOMES_A_CALL, _MAX_GENES_A_CALL // self.n_genes))
+        self._others = objectives.beside_error(fitness, constraints)
         self._worst = (WORST,) * len(objectives.names)
         self._accepted: set[type] = {type(None)}
 
@@ -90,44 +72,43 @@ class Evaluator:
 
     def open_ledger(self, max_evaluations: int | None, max_seconds: float | None) -> Ledger:
         """From now on, count every evaluation against this budget, and record the best."""
-        # A proxy, because a cycle would keep the fitness in memory until the collector ran.
-        read = partial(Evaluator._read, weakref.proxy(self))
-        self.ledger = Ledger(max_evaluations, max_seconds, read)
+        self.ledger = Ledger(max_evaluations, max_seconds)
         return self.ledger
 
     def evaluate(self, individual: Sequence[float]) -> Values:
         return self.evaluate_all([individual])[0]
 
     def evaluate_all(self, individuals: Iterable[Any]) -> list[Values]:
+        candidates = list(map(self._read, individuals))
         if self.ledger is None:
-            return self._score(individuals)
-        return self.ledger.evaluate(list(individuals), self._score)
+            return self.score(candidates)
+        return self.ledger.evaluate(candidates, self.score)
 
-    def _score(self, individuals: Iterable[Any]) -> list[Values]:
-        cache, known = self.cache, self.cache.entries
-        wanted: list[tuple[bytes, bytes] | None] = []
+    def score(self, candidates: list[Candidate]) -> list[Values]:
+        """Give each one's objective values, without counting it against a budget."""
+        known, loose = self.cache.entries, self.constraints.unconstrained
+        keys = self._keys(candidates)
         found: dict[bytes, list[float]] = {}
         missing: dict[bytes, bytes] = {}
-        for individual in individuals:
-            genes, mask = self._read(individual)
-            if not self._admits(individual, mask):
-                wanted.append(None)
-                continue
-            key = genes if self.weights else np.packbits(np.frombuffer(genes, np.uint8)).tobytes()
-            wanted.append((key, mask))
-            if key in known:
-                found[key] = known[key]
-                cache.hits += 1
-            elif key in missing:
-                cache.hits += 1
+        admitted = 0
+        for place, (genes, mask, waypoint) in enumerate(candidates):
+            if 1 in mask if loose or waypoint else self._allows(mask):
+                admitted += 1
+                if (key := keys[place]) in known:
+                    found[key] = known[key]
+                else:
+                    missing[key] = genes
             else:
-                missing[key] = genes
-        if missing:
-            for keys, measures in self._measure_all(missing):
-                measured = dict(zip(keys, measures.tolist(), strict=True))
-                found.update(measured)
-                self.remember(measured)
-        return [self._values(found[one[0]], one[1]) if one else self._worst for one in wanted]
+                keys[place] = b""
+        self.cache.hits += admitted - len(missing)
+        for part, measures in self._measure_all(missing) if missing else ():
+            measured = dict(zip(part, measures.tolist(), strict=True))
+            found.update(measured)
+            self.remember(measured)
+        return [
+            self._values(found[key], one[1]) if key else self._worst
+            for key, one in zip(keys, candidates, strict=True)
+        ]
 
     def remember(self, measured: dict[bytes, list[float]]) -> None:
         self.cache.misses += len(measured)
@@ -145,18 +126,27 @@ class Evaluator:
     def cache_info(self) -> CacheInfo:
         return self.cache.info()
 
-    def _read(self, individual: Any) -> tuple[bytes, bytes]:
-        """Return the bytes of the genes, and one byte of 0 or 1 for each column."""
+    def _read(self, individual: Any) -> Candidate:
         kind = type(getattr(individual, "fitness", None))
         if kind not in self._accepted:
             self._accept(kind)
-        if not self.weights and isinstance(individual, bytearray):
+        waypoint = hasattr(individual, WAYPOINT)
+        if isinstance(individual, bytearray) and not self.weights:
             genes = bytes(individual)
             if len(genes) == self.n_genes and not genes.translate(None, b"\0\1"):
-                return genes, genes
+                return genes, genes, waypoint
         row = self.fitness.checked_genes(individual, self.weights)
         mask = columns_used(row, self.fitness.n_features).tobytes()
-        return (row.tobytes() if self.weights else mask), mask
+        return (row.tobytes() if self.weights else mask), mask, waypoint
+
+    def _keys(self, candidates: list[Candidate]) -> list[bytes]:
+        """Give the keys of the cache, which a checkpoint stores: masks have eight genes a byte."""
+        genes = [one[0] for one in candidates]
+        if self.weights:
+            return genes
+        masks = np.ndarray((len(genes), self.n_genes), np.uint8, b"".join(genes))
+        packed, width = np.packbits(masks, 1).tobytes(), (self.n_genes + 7) // 8
+        return [packed[start : start + width] for start in range(0, len(packed), width)]
 
     def _accept(self, kind: Any) -> None:
         # Do not check the number of weights: a decorated `evaluate` may add objectives.
@@ -167,16 +157,14 @@ class Evaluator:
             )
         self._accepted.add(kind)
 
-    def _admits(self, individual: Any, mask: bytes) -> bool:
-        if self.constraints.unconstrained or getattr(individual, WAYPOINT, False):
-            return 1 in mask
+    def _allows(self, mask: bytes) -> bool:
         return self.constraints.allows(np.frombuffer(mask, np.bool_))
 
-    def _measure_all(self, missing: dict[bytes, bytes]) -> Iterator[tuple[list[bytes], Floats]]:
+    def _measure_all(self, missing: dict[bytes, bytes]) -> Iterable[tuple[list[bytes], Floats]]:
         """Work in chunks, to limit memory use and to respond to Ctrl-C between them."""
         keys, size = list(missing), self._chunk
         if self._dispatcher is None and len(keys) <= size:
-            return iter([(keys, self._measure(b"".join(missing.values())))])
+            return [(keys, self._measure(b"".join(missing.values())))]
         # For a pool the chunks shrink, down to one chromosome, so that its workers end together.
         shares = 1 if self._dispatcher is None else _SHARES_A_WORKER * self._dispatcher.width
         chunks, start = [], 0
@@ -189,18 +177,11 @@ class Evaluator:
         return ((chunks[index], measures) for index, measures in self._dispatcher.run(genes))
 
     def _values(self, measures: list[float], mask: bytes) -> Values:
-        error, names, penalty = measures[0], self.objectives.names, self.objectives.penalty
-        if not error < WORST:
+        if not (error := measures[0]) < WORST:
             return self._worst
-        if penalty:
+        if penalty := self.objectives.penalty:
             error += penalty * mask.count(1)
-        if len(names) == 1:
-            return (error,)
-        return error, *(self._objective(name, measures, mask) for name in names[1:])
-
-    def _objective(self, name: str, measures: list[float], mask: bytes) -> float:
-        if name == "size":
-            return float(mask.count(1))
-        if name == "cost":
-            return self.constraints.cost(np.frombuffer(mask, np.bool_))
-        return measures[self.fitness.measure_names.index(name)]
+        values: Values = (error,)
+        for objective in self._others:
+            values += (objective(measures, mask),)
+        return values

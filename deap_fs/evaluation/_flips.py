@@ -13,7 +13,7 @@ import numpy as np
 from deap_fs.evaluation._evaluator import Evaluator
 from deap_fs.fitness import WORST, PairFitness
 
-_MIN_AHEAD, _MAX_AHEAD = 4, 64
+_MIN_AHEAD, _MAX_AHEAD = 8, 64
 _MAX_BATCH_GENES = 2**20
 
 
@@ -38,55 +38,55 @@ def try_flips(
     """
     fitness: Any = evaluator.fitness
     cache, per_gene, row = evaluator.cache, evaluator.objectives.penalty, evaluator.mask(mask)
-    bits, packed, size = row.tolist(), bytearray(np.packbits(row).tobytes()), int(row.sum())
+    bits, packed = row.tolist(), np.packbits(row).tobytes()
+    # The mask as one number: with a bit flipped, its bytes are a key of the cache.
+    size, width, code, top = sum(bits), len(packed), int.from_bytes(packed), 8 * len(packed) - 1
     most = max(1, min(_MAX_AHEAD, _MAX_BATCH_GENES // len(row)))
-    masks = np.tile(row.astype(float), (most, 1))
+    masks = np.empty((most, len(row)))
+    masks[:], cells = row, masks.reshape(-1).data
     done, ahead = 0, _MIN_AHEAD
 
-    def improves(gene: int, measured: float, penalty: float) -> bool:
-        ties = prefer_smaller and bits[gene] and measured + penalty == error
-        return (measured + penalty < error or ties) and measured < WORST
+    def improves(gene: int, measured: float) -> bool:
+        total = measured + penalties[bits[gene]]
+        return measured < WORST and (
+            total < error or (prefer_smaller and bits[gene] and total == error)
+        )
 
     while done < len(genes):
-        known, count = cache.entries, 0
-        missing: list[tuple[int, int, bytes, float]] = []  # Count, gene, key and penalty.
+        penalties = per_gene * (size + 1), per_gene * (size - 1)  # After adding, and dropping.
+        known, count, last = cache.entries, 0, WORST
+        missing: dict[bytes, tuple[int, int]] = {}  # The count of flips so far, and the gene.
         for gene in genes[done : done + min(ahead, most)]:
             if size == 1 and bits[gene]:  # The last column is never dropped.
                 break
-            packed[gene >> 3] ^= 128 >> (gene & 7)
-            key, penalty = bytes(packed), per_gene * (size + 1 - 2 * bits[gene])
-            packed[gene >> 3] ^= 128 >> (gene & 7)
-            count += 1
+            key, count = (code ^ 1 << top - gene).to_bytes(width), count + 1
             if key not in known:
-                masks[len(missing), gene] = 1 - bits[gene]
-                missing.append((count, gene, key, penalty))
-            elif improves(gene, last := known[key][0], penalty):
+                cells[len(missing) * len(bits) + gene] = 1.0 - bits[gene]
+                missing[key] = count, gene
+            elif improves(gene, last := known[key][0]):
                 break  # A cached flip is better, so later flips must not be scored.
         if not count:
             done += 1
             continue
 
-        measured = {}
+        found = []
         if missing:
+            flips = list(missing.values())
             # The bar lies just above the error, so that the batch also ends at a tie with 0.
             found = fitness.measure_until(
-                masks, error + sys.float_info.min, [one[3] for one in missing]
+                masks, error + sys.float_info.min, [penalties[bits[gene]] for _, gene in flips]
             )
-            for place, (_, gene, key, _) in enumerate(missing):
-                masks[place, gene] = bits[gene]
-                if place < len(found):
-                    measured[key] = [found[place]]
-            evaluator.remember(measured)
-            number, gene, _, cost = missing[len(found) - 1]
-            if number == count or len(found) < len(missing) or improves(gene, found[-1], cost):
-                count, last, penalty = number, found[-1], cost
-        cache.hits += count - len(measured)
+            evaluator.remember({key: [value] for key, value in zip(missing, found, strict=False)})
+            masks[: len(flips)] = masks[-1] if len(flips) < most else bits
+            number, gene = flips[len(found) - 1]
+            if number == count or len(found) < len(flips) or improves(gene, found[-1]):
+                count, last = number, found[-1]
+        cache.hits += count - len(found)
 
         # Look further ahead while flips fail.
-        done, ahead, kept = done + count, max(_MIN_AHEAD, 2 * count), None
-        if improves(genes[done - 1], last, penalty):
-            kept, error = genes[done - 1], last + penalty
-            size += 1 - 2 * bits[kept]
-            masks[:, kept] = bits[kept] = not bits[kept]
-            packed[kept >> 3] ^= 128 >> (kept & 7)
+        done, ahead, kept = done + count, max(_MIN_AHEAD, 3 * count), None
+        if improves(gene := genes[done - 1], last):
+            kept, error = gene, last + penalties[bits[gene]]
+            size, code = size + 1 - 2 * bits[gene], code ^ 1 << top - gene
+            masks[:, gene] = bits[gene] = not bits[gene]
         yield count, kept, error

@@ -5,13 +5,15 @@ import operator
 import sys
 import threading
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 from deap_fs.evaluation._budget import Budget
 from deap_fs.fitness import is_scored
 
 Values = tuple[float, ...]
+
+Candidate = tuple[bytes, bytes, bool]
+"""The bytes of the genes, one byte of 0 or 1 for each column, and whether it is a waypoint."""
 
 WAYPOINT = "_waypoint"
 """The attribute that marks a *waypoint*: a subset of a forbidden size, which a stepwise search
@@ -66,30 +68,30 @@ class Entry(NamedTuple):
 class Ledger:
     """Counts a toolbox's evaluations against a budget, and records the best allowed chromosomes.
 
-    `read` gives the bytes of an individual's genes, and one byte of 0 or 1 for each column.
     `history` has the evaluation's number and the error, for each fall of the lowest error.
-    `front` maps the objectives (with only one, the error and the size) of each chromosome that no
-    other dominates to its entry.
+    `front` has the entry of each chromosome that no other dominates, in the objectives or, with
+    only one, in the error and the size. `arrivals` has the evaluation's number and the entry of
+    each that was ever on it.
     """
 
-    def __init__(
-        self,
-        max_evaluations: int | None,
-        max_seconds: float | None,
-        read: Callable[[Any], tuple[bytes, bytes]],
-    ) -> None:
+    def __init__(self, max_evaluations: int | None, max_seconds: float | None) -> None:
         most = sys.maxsize if max_evaluations is None else max_evaluations
-        self.budget = Budget(most, max_seconds, partial(_genes, read))
+        self.budget = Budget(most, max_seconds, operator.itemgetter(0))
         if max_evaluations is None and max_seconds is None:
             self.budget.max_revisits = math.inf
         self.evaluations = 0
         self.best: Entry | None = None
-        self.front: dict[Values, Entry] = {}
         self.history: list[tuple[int, float]] = []
-        self._read = read
+        self.arrivals: list[tuple[int, Entry]] = []
+        self._front: list[tuple[float, float, float, Entry]] = []
         # A thread pool's `map` may be registered in place of the toolbox's own.
         self._lock = threading.RLock()
         self._started = self._owes_answer = False
+
+    @property
+    def front(self) -> list[Entry]:
+        """By rising error."""
+        return sorted(entry for *_, entry in self._front)
 
     def start(self) -> None:
         """Start the clock now, if no evaluation has started it yet."""
@@ -98,59 +100,51 @@ class Ledger:
             self.budget.start_clock()
 
     def evaluate(
-        self, asked: list[Any], score: Callable[[list[Any]], list[Values]]
+        self, asked: list[Candidate], score: Callable[[list[Candidate]], list[Values]]
     ) -> list[Values]:
         """Score and record as many as the budget allows. If that is not all, raise."""
+        budget = self.budget
+        values: list[Values] = []
         with self._lock:
-            return self._evaluate(asked, score)
-
-    def _evaluate(
-        self, asked: list[Any], score: Callable[[list[Any]], list[Values]]
-    ) -> list[Values]:
-        self.start()
-        budget, values = self.budget, list[Values]()
-        # Until an allowed subset is found, one evaluation is kept back for a search's answer.
-        reserve = self.best is None and any(hasattr(one, WAYPOINT) for one in asked)
-        if budget.stopped is None:
-            for part in budget.slices(asked, reserve):
-                values += self._recorded(part, score(part))
+            self.start()
+            # Until an allowed subset is found, one evaluation is kept back for a search's answer.
+            reserve = self.best is None and any(waypoint for *_, waypoint in asked)
             if budget.stopped is None:
-                return values
-            self._owes_answer = reserve and self.best is None
-        elif self._owes_answer and len(asked) == 1 and not hasattr(asked[0], WAYPOINT):
-            self._owes_answer = False
-            budget.numbers[self._read(asked[0])[0]] = self.evaluations + 1
-            return self._recorded(asked, score(asked))
+                for part in budget.slices(asked, reserve):
+                    values += self._recorded(part, score(part))
+                if budget.stopped is None:
+                    return values
+                self._owes_answer = reserve and self.best is None
+            elif self._owes_answer and [waypoint for *_, waypoint in asked] == [False]:
+                self._owes_answer = False
+                budget.numbers[asked[0][0]] = self.evaluations + 1
+                return self._recorded(asked, score(asked))
         spent = BudgetSpent(f"{_REASONS[budget.stopped]}; toolbox.result() has the best so far.")
         spent.values_so_far = values
         raise spent
 
-    def _recorded(self, individuals: list[Any], values: list[Values]) -> list[Values]:
-        for individual, value in zip(individuals, values, strict=True):
-            genes, mask = self._read(individual)
-            if (number := self.budget.numbers[genes]) <= self.evaluations:
-                continue
-            self.evaluations = number
-            if is_scored(value[0]) and not hasattr(individual, WAYPOINT):
-                self._keep(Entry(value, mask.count(1), genes))
+    def _recorded(self, candidates: list[Candidate], values: list[Values]) -> list[Values]:
+        numbers = self.budget.numbers
+        for (genes, mask, waypoint), value in zip(candidates, values, strict=True):
+            if (number := numbers[genes]) > self.evaluations:
+                self.evaluations = number
+                if is_scored(value[0]) and not waypoint:
+                    self._keep(value, mask.count(1), genes)
         return values
 
-    def _keep(self, entry: Entry) -> None:
-        error = entry.values[0]
-        if self.best is None or error < self.best.values[0]:
-            self.history.append((self.evaluations, error))
-        if self.best is None or (entry.values, entry.size) < (self.best.values, self.best.size):
-            self.best = entry
-        point = entry.values if len(entry.values) > 1 else (error, entry.size)
-        if not any(_covers(other, point) for other in self.front):
-            self.front = {other: e for other, e in self.front.items() if not _covers(point, other)}
-            self.front[point] = entry
-
-
-def _genes(read: Callable[[Any], tuple[bytes, bytes]], individual: Any) -> bytes:
-    return read(individual)[0]
-
-
-def _covers(first: Values, second: Values) -> bool:
-    """Is the first as good as the second in every objective?"""
-    return all(map(operator.le, first, second))
+    def _keep(self, values: Values, size: int, genes: bytes) -> None:
+        error, best = values[0], self.best
+        if best is None or error <= best.values[0]:
+            if best is None or error < best.values[0]:
+                self.history.append((self.evaluations, error))
+            if best is None or (values, size) < (best.values, best.size):
+                self.best = Entry(values, size, genes)
+        # This runs at every evaluation, so the three objectives are spelled out.
+        second, third = values[1] if len(values) > 1 else size, values[2] if len(values) > 2 else 0
+        for a, b, c, _ in self._front:
+            if a <= error and b <= second and c <= third:
+                return
+        entry = Entry(values, size, genes)
+        kept = [one for one in self._front if one[0] < error or one[1] < second or one[2] < third]
+        self._front = [(error, second, third, entry), *kept]
+        self.arrivals.append((self.evaluations, entry))

@@ -29,8 +29,8 @@ def call_own_search(
     """Run it until it ends or the toolbox stops it. Of `offered`, it gets what it takes."""
     search = _as_algorithm(search)
     settings = {**_taken(search, offered), **params}
-    # It may draw from the global `random` anywhere, so the seeded state stays in throughout.
-    with stream_of(toolbox), contextlib.suppress(BudgetSpent):
+    # It may draw from a global generator anywhere, so the seeded states stay in throughout.
+    with stream_of(toolbox).with_numpy(), contextlib.suppress(BudgetSpent):
         match search(*_arguments(search, population, toolbox), **settings):
             case (last, tools.Logbook() as logbook):
                 population[:] = last

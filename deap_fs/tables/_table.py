@@ -96,6 +96,17 @@ class Table:
         """Does it only stand in for a table, as one value repeated without memory?"""
         return self.values.size > 1 and not any(self.values.strides)
 
+    def to_frame(self) -> pd.DataFrame:
+        """Give a copy with the nominal columns as categories. A tick box's blank is empty text."""
+        frame = pd.DataFrame(self.values, columns=list(self.schema.names), copy=True)
+        for column, known in enumerate(self.schema.categories):
+            if known:
+                codes = np.nan_to_num(self.values[:, column], nan=-1).astype(int)
+                labels = np.array(["" if one is BLANK else one for one in known], object)
+                cells = pd.Categorical(np.append(labels, None)[codes], list(dict.fromkeys(labels)))
+                frame.isetitem(column, cells)
+        return frame
+
     def take(self, rows: Indices | None = None, columns: Indices | None = None) -> "Table":
         if columns is None or np.array_equal(columns, np.arange(self.values.shape[1])):
             return self if rows is None else Table(self.schema, self.values[rows])

@@ -4,7 +4,7 @@ from deap_fs.tools._hall import SmallestBest
 from deap_fs.tools._individuals import Mask, Weights, clone, in_use, n_in_use
 from deap_fs.tools._result import search_result
 from deap_fs.tools._seeding import Seeded, Stream
-from deap_fs.tools._statistics import populationStatistics
+from deap_fs.tools._statistics import genes_of, mean_difference, populationStatistics
 from deap_fs.tools._sugal import (
     replaceUniform,
     reverseScale,

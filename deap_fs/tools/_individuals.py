@@ -36,7 +36,7 @@ class Mask(bytearray):
 
     def __deepcopy__(self, memo: Any) -> Self:
         twin = bytearray.__new__(type(self))
-        twin.extend(self)
+        twin += self
         _copy_attributes(self, twin)
         return twin
 
@@ -92,7 +92,7 @@ def n_in_use(individual: Any) -> int:
 
 
 def _copy_attributes(source: Any, twin: Any) -> None:
-    if len(vars(source)) > 1:
+    if len(source.__dict__) > 1:
         vars(twin).update(copy.deepcopy(vars(source)))
     else:
         twin.fitness = object.__new__(type(source.fitness))

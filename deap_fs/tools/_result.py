@@ -55,7 +55,7 @@ def search_result(evaluator: Evaluator) -> SearchResult:
 
     return SearchResult(
         best=individual(ledger.best) if ledger.best else None,
-        front=[individual(entry) for entry in sorted(ledger.front.values())],
+        front=[individual(entry) for entry in ledger.front],
         evaluations=ledger.evaluations,
         history=list(ledger.history),
         stopped=ledger.budget.stopped,

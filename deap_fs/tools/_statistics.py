@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from deap import tools
+from numpy.typing import NDArray
 
 from deap_fs.fitness import is_scored
 from deap_fs.tools._sugal import weighted_fitness
@@ -61,8 +62,13 @@ def size(population: Sequence[Any]) -> float:
 
 
 def diversity(population: Sequence[Any]) -> float:
-    genes = np.sort(_genes(population), axis=0)
+    return mean_difference(_genes(population))
+
+
+def mean_difference(genes: NDArray[Any]) -> float:
+    """Give the mean difference in a gene between two rows of `[member, gene]`."""
     n = len(genes)
+    genes = np.sort(genes, axis=0, kind="stable").astype(float)
     # In a sorted column, the value of rank i is added i times and subtracted n - 1 - i times.
     gaps = (2 * np.arange(n) - n + 1) @ (genes - genes[0])
     return float(gaps.mean() / max(n * (n - 1) / 2, 1))
@@ -80,9 +86,16 @@ def front(population: Sequence[Any]) -> list[tuple[float, ...]]:
     return sorted({member.fitness.values for member in best})
 
 
+def genes_of(population: Sequence[Any]) -> NDArray[Any]:
+    """Give `[member, gene]`."""
+    if isinstance(population[0], bytearray):
+        return np.frombuffer(b"".join(population), np.uint8).reshape(len(population), -1)
+    return np.array([np.asarray(member) for member in population], float)
+
+
 def _scored(population: Sequence[Any]) -> list[Any]:
     return [one for one in population if one.fitness.valid and is_scored(one.fitness.values[0])]
 
 
 def _genes(population: Sequence[Any]) -> Any:
-    return np.array([np.asarray(member) for member in _scored(population) or population], float)
+    return genes_of(_scored(population) or population)

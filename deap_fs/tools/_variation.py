@@ -20,7 +20,9 @@ def random_mask(constraints: Constraints, n_objectives: int) -> Mask:
         affordable = min(1.0, constraints.max_cost / (float(constraints.costs.sum()) or 1.0))
         density = random.random() * min(constraints.max_features / n, affordable)
     on = [random.random() < density for _ in range(n)]
-    return repair(Mask([on[block] for block in constraints.block], n_objectives), constraints)
+    return repair(
+        Mask([on[block] for block in constraints.block.tolist()], n_objectives), constraints
+    )
 
 
 def random_weights(constraints: Constraints, n_objectives: int) -> Weights:
@@ -40,15 +42,17 @@ def cross_at_one_point(first: Any, second: Any) -> tuple[Any, Any]:
     """One-point crossover. DEAP's `cxOnePoint` fails on one gene and on NumPy individuals."""
     if len(first) > 1:
         cut = random.randint(1, len(first) - 1)
-        first[cut:], second[cut:] = copy.copy(second[cut:]), copy.copy(first[cut:])
+        tails = second[cut:], first[cut:]
+        # The slice of an array is a view.
+        first[cut:], second[cut:] = tails if type(first) is Mask else map(copy.copy, tails)
     return first, second
 
 
 def flip_blocks(individual: Any, constraints: Constraints) -> tuple[Any]:
     """Flip each free block with a probability that makes one flip on average."""
-    chance = 1 / max(len(constraints.moves), 1)
+    chance, draw = 1 / max(len(constraints.moves), 1), random.random
     for block in constraints.moves:
-        if random.random() < chance:
+        if draw() < chance:
             for gene in block:
                 individual[gene] = int(individual[gene] < 0.5)
     return (individual,)
