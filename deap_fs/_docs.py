@@ -152,9 +152,11 @@ TEXTS = {
     "random_state": """random_state : int, default=None
         The seed of the splits and the searches. Pass an int to get the same result every time.""",
     # Toolboxes
-    "objectives": """objectives : sequence of str, default=("error",)
+    "objectives": """objectives : sequence of str or callable, default=("error",)
         What to minimise: "error" alone, or "error" followed by one or two of "size" (the number of
-        columns), "cost" (the total of `costs`) and, for `C45Fitness`, "nodes" (tree size).""",
+        columns), "cost" (the total of `costs`), "nodes" (tree size, for `C45Fitness`) and functions
+        of your own. A function takes a boolean array with an entry for each column, and returns a
+        number.""",
     "random_state_toolbox": """random_state : int, default=None
         The seed of the toolbox's operators and of `deap_fs.algorithms`. It does not change the
         global `random` module. If None, they use that module, as DEAP's own algorithms do.""",
@@ -167,7 +169,8 @@ TEXTS = {
         None, there is no limit.""",
     "returns_toolbox": """toolbox : deap.base.Toolbox
         It has `individual`, `population`, `evaluate`, `map`, `clone`, `mate`, `mutate`, `select`,
-        `replace`, `repair`, `features` and `cache_info`. All searches on it share one cache. With
+        `replace`, `repair`, `features` and `cache_info`. `data()` gives the fitness's rows, as a
+        frame `X` and an array `y`. All searches on it share one cache. With
         a budget, `result()` gives the `best` individual so far, the `front`, the number of
         `evaluations`, the `history` of the lowest error, and why the search was `stopped`.""",
     # Algorithms
