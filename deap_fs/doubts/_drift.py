@@ -11,8 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from deap_fs.doubts._scores import evenly, standard_ranks, target_scores
+from deap_fs.doubts._scores import MAX_MARKED_CLASSES, evenly, target_scores
+from deap_fs.models import BinnedCases, fit_ridge
+from deap_fs.stats import by_frequency, standard_ranks
 from deap_fs.tables import Cases, Floats, Indices, time_columns
+from deap_fs.targets import Classes, Quantity, Target
 
 MAX_LAG = 24
 """Seasons up to this length show at their own lag, and longer ones at lag 1."""
@@ -27,7 +30,11 @@ COLUMN_ALPHA = 0.01
 WALK_AUTOCORRELATION = 0.75
 """A target in order may be sorted, or a walk that crossed once. Then the columns must walk too."""
 
-_N_STRETCHES, _STRETCH_ROWS = 10, 200
+MAX_MISSED_STEPS, MAX_DRIFT_LEFT = 0.5, 0.25
+"""What a model may leave unexplained in a file that is only sorted. On unrelated series it misses
+all of the steps; on Ames, Ionosphere and Tecator under 0.3 of them, and under 0.2 of the drift."""
+
+_N_STRETCHES, _STRETCH_ROWS, _N_HELD_OUT = 10, 200, 5
 _MAX_COLUMNS, _MAX_DATES, _MAX_KEYS = 100, 3, 10
 _BLOCK_ROWS, _LONG_BLOCK = 10, 80
 _NAMES_A_PERIOD = re.compile(r"(?i)(^|[\W_])(year|quarter|month|week|day|hour|period|t)$")
@@ -50,7 +57,8 @@ def drift_doubts(cases: Cases) -> list[str]:
                 f"The target and columns such as {name!r} drift with {schema.names[column]!r}. "
                 f"{_ADVICE}name that column as the time with --time (time= in Python)."
             ]
-    if name := _drifting(cases, np.arange(cases.n_rows), timed):
+    rows = np.arange(cases.n_rows)
+    if (name := _drifting(cases, rows, timed)) and not _is_only_sorted(cases, timed):
         return [
             f"The target and columns such as {name!r} drift with the order of the rows. "
             f"{_ADVICE}name the time column with --time (time= in Python). If neighbouring rows "
@@ -59,13 +67,58 @@ def drift_doubts(cases: Cases) -> list[str]:
     return []
 
 
-def _drifting(cases: Cases, rows: Indices, timed: NDArray[np.bool_]) -> str | None:
-    """Name the column that drifts most in this order of the rows, if the target drifts too."""
+def _is_only_sorted(cases: Cases, timed: NDArray[np.bool_]) -> bool:
+    """Do the columns account for the drift, so that the order cannot change the answer?
+
+    A model that never saw a stretch of rows must predict how its neighbours differ, which a shared
+    trend cannot do. And it must leave little of the target's drift in its residuals.
+    """
+    if not len(columns := evenly(np.flatnonzero(~timed), _MAX_COLUMNS)):
+        return False
+    rows = _stretches(cases, np.arange(cases.n_rows))
+    cases = Cases(cases.table.take(rows, columns), _small_target(cases.target.take(rows)))
+    truth, every = cases.target.residuals(), np.arange(cases.n_rows)
+    splits = [(np.delete(every, test), test) for test in np.array_split(every, _N_HELD_OUT)]
+    binned, columns = BinnedCases(cases), np.arange(cases.n_features)
+
+    def linear(train: Indices, test: Indices) -> Floats:
+        return fit_ridge(cases.take(train)).predict(cases.table.take(test))
+
+    def boosted(train: Indices, test: Indices) -> Floats:
+        return binned.validate(columns, train, test).outputs
+
+    def drift(series: Floats) -> float:
+        return max(np.vdot(series[lag:], series[:-lag]) for lag in range(1, MAX_LAG + 1))
+
+    for model in (linear, boosted):
+        left = cases.target.residuals(np.vstack([model(*split) for split in splits]))
+        missed, steps = ((np.diff(one, axis=0) ** 2).sum() for one in (left, truth))
+        if missed < MAX_MISSED_STEPS * steps and drift(left) < MAX_DRIFT_LEFT * drift(truth):
+            return True
+    return False
+
+
+def _small_target(target: Target) -> Target:
+    """Give the target as a number, or as its commonest classes and the rest."""
+    if not target.n_classes:
+        return Quantity(target.values)
+    codes = np.minimum(by_frequency(target.values.astype(float)), MAX_MARKED_CLASSES)
+    return Classes(codes, np.arange(max(codes.max() + 1, 2)))
+
+
+def _stretches(cases: Cases, rows: Indices) -> Indices:
+    """Put each group's rows together and, of a long table, keep a few evenly spaced stretches."""
     if cases.groups is not None:
         rows = rows[np.argsort(cases.groups[rows], kind="stable")]
-    if len(rows) > _N_STRETCHES * _STRETCH_ROWS:
-        starts = np.linspace(0, len(rows) - _STRETCH_ROWS, _N_STRETCHES).astype(np.intp)
-        rows = rows[(starts[:, None] + np.arange(_STRETCH_ROWS)).ravel()]
+    if len(rows) <= _N_STRETCHES * _STRETCH_ROWS:
+        return rows
+    starts = np.linspace(0, len(rows) - _STRETCH_ROWS, _N_STRETCHES).astype(np.intp)
+    return rows[(starts[:, None] + np.arange(_STRETCH_ROWS)).ravel()]
+
+
+def _drifting(cases: Cases, rows: Indices, timed: NDArray[np.bool_]) -> str | None:
+    """Name the column that drifts most in this order of the rows, if the target drifts too."""
+    rows = _stretches(cases, rows)
     block = np.zeros(len(rows), np.intp) if cases.groups is None else _runs(cases.groups[rows])
     target = target_scores(cases.target, rows)
     # A target that is constant within groups cannot drift within them.
@@ -82,7 +135,7 @@ def _drifting(cases: Cases, rows: Indices, timed: NDArray[np.bool_]) -> str | No
     columns = evenly(np.flatnonzero(~(timed | keys | names_rows)), _MAX_COLUMNS)
     if not len(columns):
         return None
-    ranks = standard_ranks(values[:, columns])
+    ranks = standard_ranks(values[:, columns].T).T
     if cases.target.n_classes and not in_order:
         # Where the classes take turns or come in batches, whatever predicts them does so too.
         ranks -= pd.DataFrame(ranks).groupby(labels).transform("mean").to_numpy()

@@ -9,7 +9,8 @@ import re
 import numpy as np
 from scipy.special import ndtri
 
-from deap_fs.doubts._scores import evenly, standard_ranks, target_scores
+from deap_fs.doubts._scores import evenly, target_scores
+from deap_fs.stats import standard_ranks
 from deap_fs.tables import Cases, Floats, Indices, time_columns
 
 MIN_GROUPS, MIN_NAMED_GROUPS = 10, 6
@@ -47,7 +48,8 @@ def group_doubts(cases: Cases) -> list[str]:
         return []
     varying = np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0)
     compared = evenly(np.flatnonzero(varying), _MAX_COMPARED)
-    scores = np.hstack([standard_ranks(values[:, compared]), target_scores(cases.target, rows)])
+    ranks = standard_ranks(values[:, compared].T).T
+    scores = np.hstack([ranks, target_scores(cases.target, rows)])
     found = []
     for column, named in candidates.items():
         if not (named or cases.table.schema.n_categories[column]) and _is_measured(

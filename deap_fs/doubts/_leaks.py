@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from deap_fs.doubts._scores import standard_ranks
 from deap_fs.models import BinnedCases
+from deap_fs.stats import standard_ranks
 from deap_fs.tables import Cases, Floats, Indices, Target, random_folds, units, useless_columns
 
 MAX_CLASS_ERROR, MAX_QUANTITY_ERROR = 0.15, 0.03
@@ -31,10 +31,11 @@ _N_FOLDS = 3
 def leak_doubts(cases: Cases) -> list[str]:
     sample = cases.take(_sample(cases))
     if not cases.target.n_classes:
-        sample = replace(sample, target=Target(standard_ranks(sample.target.values[:, None])[:, 0]))
+        sample = replace(sample, target=Target(standard_ranks(sample.target.values[None])[0]))
     if units(sample).max() + 1 < 2 * _N_FOLDS or np.ptp(sample.target.values) == 0:
         return []
-    errors = _errors_alone(sample)
+    blocks = np.array_split(np.arange(cases.n_features), 1 + sample.table.values.size // 2**17)
+    errors = np.concatenate([_errors_alone(sample, block) for block in blocks])
     limit = MAX_CLASS_ERROR if cases.target.n_classes else MAX_QUANTITY_ERROR
     order = np.argsort(errors, kind="stable")[: _MAX_OTHERS + MAX_LEAKS]
     if errors[order[0]] > limit:
@@ -72,12 +73,13 @@ def _sample(cases: Cases) -> Indices:
     return rows[place < max(_MAX_ROWS // cases.target.n_classes, _MIN_CLASS_ROWS)]
 
 
-def _errors_alone(cases: Cases) -> Floats:
+def _errors_alone(cases: Cases, columns: Indices) -> Floats:
     """Predict each row from the one before it in a column's order; missing values come last."""
-    order = np.argsort(np.ascontiguousarray(cases.table.values.T), axis=1, kind="stable")
+    # The rows are in random order, so it does not matter how the sort orders ties.
+    order = np.ascontiguousarray(cases.table.values[:, columns].T).argsort(axis=1)
     steps = np.diff(cases.target.values[order], axis=1)
     if cases.target.n_classes:
-        losses, guess = (steps != 0).astype(float), _variance(cases.target)
+        losses, guess = steps != 0, _variance(cases.target)
         # Even a perfect column passes from each class to the next.
         unavoidable = len(np.unique(cases.target.values)) - 1
     else:

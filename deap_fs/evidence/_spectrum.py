@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from deap_fs.stats import standard_ranks
 from deap_fs.tables import Floats, Indices, Table
 
 _MIN_CHANNELS = 20
-_MAX_COMPARED_ROWS = 200
+_MAX_COMPARED_ROWS, _MAX_COMPARED_PAIRS = 200, 200
 _LEAST_CORRELATION = 0.5
 _NUMBERED = re.compile(r"(\D*)(\d{1,15}(?:\.\d+)?)(.*)", re.ASCII | re.DOTALL)
 
@@ -40,13 +41,17 @@ def find_spectrum(table: Table) -> Spectrum | None:
     if len(columns) < _MIN_CHANNELS or abs(np.sign(np.diff(positions)).mean()) < 1:
         return None
     step = -(-len(table.values) // _MAX_COMPARED_ROWS)
-    ranks = pd.DataFrame(table.values[::step, columns]).rank()
-    scores = np.nan_to_num(((ranks - ranks.mean()) / ranks.std(ddof=0)).to_numpy())
-    near, far = (
-        np.median((scores[:, lag:] * scores[:, :-lag]).mean(axis=0))
-        for lag in (1, len(columns) // 2)
-    )
+    rows = table.values[::step]
+    near, far = (_correlation(rows, columns, lag) for lag in (1, len(columns) // 2))
     if near < _LEAST_CORRELATION or 1 - near >= (1 - far) / 2:
         return None
     channels = pd.DataFrame(table.values[:, columns[0] : columns[-1] + 1], copy=False)
     return Spectrum(columns, positions, channels.mean().to_numpy())
+
+
+def _correlation(values: Floats, columns: Indices, lag: int) -> float:
+    """Give the median rank correlation of the columns that stand `lag` apart."""
+    first = columns[:-lag]
+    first = first[:: -(-len(first) // _MAX_COMPARED_PAIRS)]
+    one, other = (standard_ranks(values[:, side].T) for side in (first, first + lag))
+    return float(np.median((one * other).mean(axis=1)))

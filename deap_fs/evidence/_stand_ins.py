@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from scipy.linalg import orth
 
 from deap_fs.evaluation import Bits
+from deap_fs.stats import standard_ranks
 from deap_fs.tables import Encoder, Floats, Table
 
 LEAST_CORRELATION = 0.8
@@ -41,32 +40,38 @@ def find_stand_ins(table: Table, masks: Bits, strength: Floats) -> list[StandIn]
         return []
     rows = np.arange(0, len(table.values), -(-len(table.values) // _MAX_CORRELATED_ROWS))
     correlations = _correlations(table.take(rows, columns))
-    pairs = []
-    for i, j in np.argwhere(np.triu(np.abs(correlations) >= LEAST_CORRELATION, k=1)):
-        a, b = columns[i], columns[j]
-        if max(frequencies[a], frequencies[b]) >= _LEAST_FREQUENCY:
-            pairs.append(
-                StandIn(
-                    (table.schema.names[a], table.schema.names[b]),
-                    float(correlations[i, j]),
-                    together=float((masks[:, a] & masks[:, b]).mean()),
-                    either=float((masks[:, a] | masks[:, b]).mean()),
-                )
-            )
-    return sorted(pairs, key=lambda pair: (-pair.either, -abs(pair.correlation)))[:_MAX_PAIRS]
+    chosen, often = masks[:, columns].astype(float), frequencies[columns] >= _LEAST_FREQUENCY
+    n_both = chosen.T @ chosen
+    n_either = n_both.diagonal() + n_both.diagonal()[:, None] - n_both
+    close = (np.abs(correlations) >= LEAST_CORRELATION) & (often | often[:, None])
+    first, second = np.nonzero(np.triu(close, k=1))
+    best = np.lexsort((-np.abs(correlations[first, second]), -n_either[first, second]))[:_MAX_PAIRS]
+    return [
+        StandIn(
+            (table.schema.names[columns[i]], table.schema.names[columns[j]]),
+            float(correlations[i, j]),
+            together=float(n_both[i, j] / len(masks)),
+            either=float(n_either[i, j] / len(masks)),
+        )
+        for i, j in zip(first[best], second[best], strict=True)
+    ]
 
 
 def _correlations(table: Table) -> Floats:
-    ranks = pd.DataFrame(table.values).rank().to_numpy()
-    ranked = Table(table.schema, np.where(table.schema.n_categories > 0, table.values, ranks))
-    encoder = Encoder.fit(ranked, "standard")
-    blocks = np.split(encoder.transform(ranked), encoder.starts[1:-1], axis=1)
-    bases = [orth(block, 1e-8) if block.any() else block[:, :1] for block in blocks]
-    widths = np.array([basis.shape[1] for basis in bases])
-    starts, basis = np.cumsum(widths) - widths, np.hstack(bases)
-    squares = np.add.reduceat(np.add.reduceat((basis.T @ basis) ** 2, starts), starts, axis=1)
-    numbers = (
-        np.array([block[:, 0] for block in blocks]) * (table.schema.n_categories == 0)[:, None]
-    )
+    nominal = table.schema.n_categories > 0
+    numbers = np.zeros(table.values.T.shape)
+    numbers[~nominal] = standard_ranks(table.values[:, ~nominal].T) / np.sqrt(len(table.values))
+    bases = list(numbers[:, None])
+    if nominal.any():
+        categories = table.take(columns=np.flatnonzero(nominal))
+        encoder = Encoder.fit(categories, "standard")
+        blocks = np.split(encoder.transform(categories), encoder.starts[1:-1], axis=1)
+        for column, block in zip(np.flatnonzero(nominal), blocks, strict=True):
+            squares, axes = np.linalg.eigh(block.T @ block)
+            if (real := squares > 1e-12 * squares[-1]).any():
+                bases[column] = (axes[:, real] / np.sqrt(squares[real])).T @ block.T
+    widths = np.array(list(map(len, bases)))
+    starts, basis = np.cumsum(widths) - widths, np.vstack(bases)
+    squares = np.add.reduceat(np.add.reduceat((basis @ basis.T) ** 2, starts), starts, axis=1)
     signs = np.where(numbers @ numbers.T < 0, -1, 1)
     return signs * np.sqrt(squares / np.maximum.outer(widths, widths)).round(4)

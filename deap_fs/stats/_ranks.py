@@ -22,6 +22,15 @@ def ranks(values: Floats) -> Floats:
     return ordered
 
 
+def standard_ranks(values: Floats) -> Floats:
+    """Give the ranks mean 0 and deviation 1. Missing values and constants become 0."""
+    known = ~np.isnan(values)
+    places = ranks(np.ascontiguousarray(np.where(known, values, np.inf)))
+    centred = (places - (known.sum(axis=1, keepdims=True) + 1) / 2) * known
+    spread = np.sqrt(np.vecdot(centred, centred) / values.shape[1])[:, None]
+    return centred / np.where(spread > 0, spread, 1)
+
+
 def normal_scores(values: Floats) -> Floats:
     """Replace each value by the normal quantile of its rank, and a missing one by the mean."""
     missing = np.isnan(values)

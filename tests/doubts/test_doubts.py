@@ -44,6 +44,15 @@ def test_a_sorted_file_is_no_series(by):
     assert not doubts(table.drop(columns="y"), table.y)
 
 
+def test_batches_are_a_doubt_only_if_the_columns_do_not_account_for_them():
+    X, rng = noise(300)
+    batch = np.arange(300) // 10
+    X += rng.normal(size=(30, 6))[batch]
+    y = X.x0 + X.x1 + 0.3 * rng.normal(size=300)
+    assert not doubts(X, y)
+    assert "drift with the order" in doubts(X, y + 1.5 * rng.normal(size=30)[batch])[0]
+
+
 def test_classes_that_take_turns_are_no_series():
     y = np.arange(200) % 2
     assert not doubts(noise()[0].add(y, axis=0), y)

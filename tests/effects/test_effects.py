@@ -63,12 +63,12 @@ def test_hazard_ratios_are_those_of_cox_with_ties(sm, cohort):
     X, signal, designs = cohort
     y = np.empty(150, [("event", bool), ("time", float)])
     y["event"], y["time"] = np.arange(150) % 4 > 0, np.ceil(9 * np.exp(-signal / 3))
-    found = effects_of(X, as_target(y, survival=True), [2, 3], [0])
+    found = effects_of(X, as_target(y, survival=True), [2, 3])
     for column, design in enumerate(designs):
         fit = sm.PHReg(y["time"][design.index], design, y["event"][design.index]).fit()
         expected = np.exp([fit.params[-1], *fit.conf_int()[-1]])
         assert limits(found, column) == pytest.approx(expected, rel=1e-4)
-    assert found.directions[0] == "up"
+    assert effects_of(X, as_target(y, survival=True)).directions[2] == "up"
 
 
 def test_groups_get_a_sandwich(sm):
