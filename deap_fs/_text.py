@@ -145,9 +145,14 @@ def loss_text(value: float, metric: str, beside: float | None = None) -> str:
     A loss is positive where the score is worse, so it keeps its sign for an error too.
     """
     size = abs(beside or value)
-    if not size or not math.isfinite(size) or (not is_error(metric) and size < 1000):
+    return figure_text(value, size, 4) if is_error(metric) or size >= 1000 else rounded(value, 3)
+
+
+def figure_text(value: float, size: float, digits: int) -> str:
+    """Round at the place where a figure of this `size` would show that many digits."""
+    if not size or not math.isfinite(size):
         return rounded(value, 3)
     if not 1e-3 <= size < 1e12:
         return f"{value:.4g}"
-    places = 3 - math.floor(math.log10(size))
+    places = digits - 1 - math.floor(math.log10(size))
     return rounded(value, max(places, 0) if size < 1e6 else places)

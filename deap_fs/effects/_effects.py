@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ class Effects:
     gaps: dict[int, Gaps]
     class_means: dict[Any, Floats]
 
-    @property
+    @cached_property
     def turns_round(self) -> list[bool]:
         """Does the column point the other way beside the other kept columns?"""
         both = zip(self.rising, self.beside_kept, strict=True)

@@ -23,7 +23,7 @@ _N_BINS = 8
 class Gaps:
     """The target in the `rows` that lack a column, and in the rest.
 
-    `inside` and `outside` are the shares of the class `label` or of events, or else the means.
+    `inside` and `outside` are the shares of the class or event `label`, or else the means.
     """
 
     rows: int
@@ -88,7 +88,8 @@ def _compare(target: Target, gaps: np.ndarray) -> Gaps:
     sides = [target.take(np.flatnonzero(rows)) for rows in (gaps, ~gaps)]
     if target.classes is None:
         inside, outside = (side.mean(getattr(side, "events", side.values)) for side in sides)
-        return Gaps(int(gaps.sum()), float(inside), float(outside))
+        label = getattr(target, "event_label", None)
+        return Gaps(int(gaps.sum()), float(inside), float(outside), label)
     inside, outside = (side.guess() for side in sides)
     which = np.argmax(inside - outside) if target.positive is None else target.positive
     label = target.classes.tolist()[which]

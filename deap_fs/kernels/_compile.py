@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,8 +25,12 @@ class _Cache(FunctionCache):
         vars(self._cache_file)["_source_stamp"] = _STAMP
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import all that it needs to compile, which takes a third as long as
+        # importing pandas and Numba. Machine code needs only the runtime.
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(sig, target_context)
         except (EOFError, pickle.UnpicklingError):  # A file was cut off: compile again.
             return self.flush()
 

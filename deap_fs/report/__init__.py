@@ -3,19 +3,7 @@
 from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
-from deap_fs.report._addition import addition_document, print_addition
-from deap_fs.report._answers import answers_as_csv, answers_as_json, answers_as_text
-from deap_fs.report._comparison import (
-    COMPARISON_FILES,
-    comparison_csv,
-    comparison_document,
-    comparison_files,
-    frame_of,
-    print_comparison,
-)
-from deap_fs.report._comparison_tables import as_latex, as_markdown, text_table
 from deap_fs.report._document import FORMAT, as_json, selection_document, weighting_document
-from deap_fs.report._retrieval import indexing_document, print_indexing
 from deap_fs.report._spreadsheet import as_csv, cells_as_csv
 from deap_fs.report._terminal import listed, print_weighting, say
 from deap_fs.report.selection._files import (
@@ -26,8 +14,30 @@ from deap_fs.report.selection._files import (
 )
 from deap_fs.report.selection._terminal import print_selection
 
+# Every command prints, but `select` needs none of these unless it writes its page.
 if TYPE_CHECKING:
+    from deap_fs.report._addition import addition_document, print_addition
+    from deap_fs.report._answers import answers_as_csv, answers_as_json, answers_as_text
+    from deap_fs.report._comparison import (
+        COMPARISON_FILES,
+        comparison_csv,
+        comparison_document,
+        comparison_files,
+        frame_of,
+        print_comparison,
+    )
     from deap_fs.report._comparison_page import render_comparison
+    from deap_fs.report._comparison_tables import as_latex, as_markdown, text_table
     from deap_fs.report._page import render_page
+    from deap_fs.report._retrieval import indexing_document, print_indexing
 else:
-    __getattr__ = on_first_use(__name__, "_page", "_comparison_page")
+    __getattr__ = on_first_use(
+        __name__,
+        "_retrieval",
+        "_answers",
+        "_addition",
+        "_comparison_tables",
+        "_comparison",
+        "_page",
+        "_comparison_page",
+    )

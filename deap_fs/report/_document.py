@@ -22,7 +22,7 @@ def selection_document(result: Selection, target: str, dropped: int) -> dict[str
     ]
     for name, values in (result.advice_fields() | result.role_fields()).items():
         for feature, value in zip(features, values, strict=True):
-            feature[name] = _rounded(value) if name in ("q_value", "p_needed") else value
+            feature[name] = _rounded(value) if name in ("q_value", "p_needed", "p_alone") else value
     return {
         **common_document(result, target, dropped, features),
         "selected": [name for name, on in zip(result.names, result.selected, strict=True) if on],

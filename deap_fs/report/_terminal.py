@@ -40,10 +40,10 @@ def say(console: Console, sentence: str = "", style: str = "", indent: int = 0) 
         console.print(Text(" " * indent) + text, soft_wrap=not console.is_terminal)
 
 
-def say_phrases(console: Console, sentences: Sequence[Phrase]) -> None:
+def say_phrases(console: Console, sentences: Sequence[Phrase], style: str = "") -> None:
     """Print sentences as one paragraph."""
     if sentences:
-        say(console, " ".join(map(spelled, sentences)))
+        say(console, " ".join(map(spelled, sentences)), style)
 
 
 def spelled(phrase: Phrase) -> str:

@@ -22,7 +22,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-import filelock
 import numpy as np
 
 from deap_fs._errors import InputError
@@ -53,6 +52,8 @@ class Checkpoint:
         self._writing = threading.Lock()
 
     def __enter__(self) -> Self:
+        import filelock
+
         make_folder(self._folder)
         with contextlib.ExitStack() as stack:
             try:

@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,18 @@ from sklearn import metrics
 
 from deap_fs.cli._invocation import _quoted
 from deap_fs.report import _figures
+
+SCORERS = {
+    "accuracy": metrics.accuracy_score,
+    "balanced_accuracy": metrics.balanced_accuracy_score,
+    "f1": partial(metrics.f1_score, pos_label="yes"),
+    "roc_auc": metrics.roc_auc_score,
+    "average_precision": metrics.average_precision_score,
+    "neg_log_loss": metrics.log_loss,
+    "r2": metrics.r2_score,
+    "neg_root_mean_squared_error": metrics.root_mean_squared_error,
+    "neg_mean_absolute_error": metrics.mean_absolute_error,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +47,8 @@ def test_columns_csv_has_every_column_in_order_and_agrees_with_the_json(shell, t
     assert list(written.index) == list(table.columns[:-2])
     assert written.loc["same"].dropna().to_dict() == {
         "selected": False,
+        "advice": "drop",
+        "status": "skipped",
         "role": "skipped",
         "verdict": "skipped",
         "fixed": False,
@@ -65,12 +80,36 @@ def test_predictions_keep_their_row_past_dropped_and_copied_rows(shell, table, s
     for name in ("row", "outcome"):
         assert list(written[name]) == list(original[name][written["row_"] - 1])
     assert (written.groupby("row")["fold"].nunique() == 1).all()
-    np.testing.assert_allclose(written.filter(like="probability_").sum(axis=1), 1)
+    np.testing.assert_allclose(written.filter(regex="^probability_").sum(axis=1), 1)
     assert list(written["row_"][written["weight"] == 2]) == list(range(11, 21))
     metric = getattr(metrics, f"{scoring}_score")
     score = metric(written["outcome"], written["predicted"], sample_weight=written["weight"])
     assert score == pytest.approx(found["estimate"]["selected"])
     assert "for 78 of the 88 rows" in page()
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["", "--scoring f1 --positive yes", "--preset audited", "--target signal --ignore outcome"],
+)
+def test_every_score_can_be_had_again_from_the_predictions(shell, table, options):
+    table.assign(outcome=np.where(table["signal"] + table["noise 1"] > 0.7, "yes", "no")).to_csv(
+        "t.csv", index=False
+    )
+    command = f"select t.csv --adjust 'noise 2' --runs 2 --fitness linear {options} --json --out o"
+    found = json.loads(shell(command).stdout)
+    written = pd.read_csv("o/predictions.csv")
+    true = written[found["target"]]
+    for metric, scores in found["estimate"]["scores"].items():
+        for model in ("selected", "all_features", "covariates"):
+            own = "" if model == "selected" else f"{model}_"
+            said = written.get(f"{own}predicted_for_{metric}", written[f"{own}predicted"])
+            if metric in ("roc_auc", "average_precision", "neg_log_loss"):
+                positive = found["positive"]
+                again = SCORERS[metric](true == positive, written[f"{own}probability_{positive}"])
+            else:
+                again = SCORERS[metric](true, said)
+            assert again == pytest.approx(abs(scores[model]) if "neg" in metric else scores[model])
 
 
 def test_in_time_order_the_earliest_rows_have_no_prediction(shell, table):

@@ -4,10 +4,28 @@ import shutil
 import subprocess
 import sys
 
+from deap_fs import PNNFitness
 from deap_fs.kernels import _compile
 
 CALLEE = "from loops._compile import kernel\n@kernel\ndef inner():\n    return {}\n"
 CALLER = "from loops.callee import *\n@kernel\ndef outer():\n    return inner()\n"
+
+
+LOAD_ALL = """
+import numba, pkgutil, sys, deap_fs.kernels as package
+for module in pkgutil.iter_modules(package.__path__, "deap_fs.kernels."):
+    for one in vars(__import__(module.name, fromlist="*")).copy().values():
+        if isinstance(one, numba.core.dispatcher.Dispatcher) and one.__module__ == module.name:
+            for signature, *_ in one._cache._cache_file._load_index():
+                print(one._cache.load_overload(signature, one.targetctx) is not None)
+assert "numba.cpython.hashing" not in sys.modules
+"""
+
+
+def test_every_cached_kernel_loads_without_the_compiler():
+    """A kernel that needed a symbol of the compiler's would abort the process."""
+    PNNFitness([[0], [1], [2], [3]] * 2, [0, 0, 1, 1] * 2)([1])
+    assert "True" in subprocess.check_output([sys.executable, "-c", LOAD_ALL], text=True)
 
 
 def test_an_edited_callee_and_a_cache_file_that_was_cut_off_are_compiled_again(tmp_path):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from deap_fs.effects import Effects
 from deap_fs.evidence._estimate import Estimate
 from deap_fs.roles._roles import ColumnSet, Roles, Swap
 from deap_fs.study._results import HeldOut, PathPoint, Selection, Weighting
@@ -79,6 +80,19 @@ def with_roles(names="abcdef", **changes):
         "roles": roles,
         "selected": np.array([0, 0, 1, 0, 1, 1], bool),
         "q_values": np.array([0.9, 0.01, 0.2, 0.001, 0.001, 0.0001]),
+        "effects": Effects(
+            p_alone=np.array([0.8, 0.004, 0.1, 1e-4, 1e-4, 1e-6]),
+            effect=np.array([1, 1.5, np.nan, 0.5, 2, 3]),
+            low=np.array([0.8, 1.2, np.nan, 0.4, 1.6, 2.1]),
+            high=np.array([1.25, 1.9, np.nan, 0.6, 2.5, 4.3]),
+            per=(*["standard deviation"] * 5, "male against female"),
+            rising=(None, "up", None, "down", "up", None),
+            beside_kept=(None, None, "up", None, "down", None),
+            directions=(None, "up", None, "down", "up", None),
+            towards="yes",
+            gaps={},
+            class_means={},
+        ),
         "held_out": held_out(["no", "yes", "yes", "no"], [[1, 0], [0, 1], [0.6, 0.4], [0.5, 0.5]]),
     }
     return selection(names, **{**fields, **changes})

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from rich.console import Console
 
+from deap_fs.effects._gaps import Gaps
 from deap_fs.evidence._estimate import Estimate
 from deap_fs.report import print_selection, print_weighting
 from deap_fs.report._terminal import say, say_estimate
@@ -103,10 +104,29 @@ def test_the_warnings_and_the_advice_come_first():
     assert "e d 0.002 -0.010 to 0.014" in lines
 
 
+def test_a_kept_column_has_its_direction_and_its_effect():
+    lines = lines_of(with_roles())
+    start = lines.index("column loss direction odds ratio for")
+    assert lines[start + 1 : start + 4] == [
+        "f 0.200 3.0 (2.1 to 4.3) male against female",
+        "e 0.050 up, but down given the others 2.00 (1.60 to 2.50)",
+        "c 0.001 up given the others",
+    ]
+    assert "how the chance of 'yes' moves" in lines[start + 4]
+
+
+def test_a_column_that_works_through_its_gaps_is_named_with_the_answer():
+    result = with_roles()
+    effects = replace(result.effects, gaps={5: Gaps(103, 0.96, 0.05, "yes")})
+    assert lines_of(replace(result, effects=effects))[5].startswith(
+        "f works through its gaps: 96% of the 103 rows without it are marked 'yes', against 5% "
+    )
+
+
 def test_the_other_vocabularies_are_behind_the_details():
     hidden = r"useful|useless|ambiguous|unproven|redundant|replaceable|stability|q-value|%  "
     assert not re.search(hidden, " ".join(lines_of(with_curve())))
-    assert "f 100% <0.001 <0.001 useful yes" in lines_of(with_curve(), details=True)
+    assert "f 100% <0.001 <0.001 <0.001 useful yes" in lines_of(with_curve(), details=True)
 
 
 def test_the_paper_leads_with_its_verdicts():
@@ -174,7 +194,7 @@ def test_a_confirmed_column_that_had_no_room_is_the_first_to_add():
 def test_with_roles_no_word_or_number_is_cut_at_any_width(width):
     text = shown(print_selection, with_curve(), "Heading", True, width=width)
     assert "…" not in text
-    assert re.search(r"^e +confirmed as one of a set", text, re.MULTILINE)
+    assert re.search(r"^e +0.050", text, re.MULTILINE)
     assert re.search(r"kept: 4 +0.870 +0.010", text)
     assert max(map(len, text.splitlines())) <= width
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_fs._text import counted, joined, metric_meaning, percent, shown
+from deap_fs._text import counted, figure_text, joined, metric_meaning, percent, shown
 from deap_fs.evidence import ALPHA, OFTEN, SELDOM, Estimate
 from deap_fs.report._phrases import Names, Phrase
 from deap_fs.report._scores import loss_words, score_sentence
@@ -17,6 +17,7 @@ PAPER_VERDICTS = {
     "ambiguous": f"chosen in {percent(SELDOM)} to {percent(OFTEN)}",
     "useless": f"chosen in under {percent(SELDOM)}",
 }
+_MAX_GAPS = 2
 
 
 class Group(NamedTuple):
@@ -33,7 +34,8 @@ class Advice:
     """If the subset did not hold on new rows, `holds` is False and nothing is said to drop.
 
     `plain` says that the headline has no reservation. `sure` counts what is confirmed, `scores` are
-    sentences on the held-out score, and `terms` say what that score means.
+    sentences on the held-out score, and `terms` say what that score means. `gaps` tell of
+    columns that work by being missing.
     """
 
     headline: str
@@ -44,6 +46,7 @@ class Advice:
     sure: str
     scores: list[str]
     terms: list[Phrase]
+    gaps: list[Phrase]
     remarks: list[Phrase]
 
 
@@ -62,6 +65,7 @@ def advise(result: Selection) -> Advice:
         _sure(keep),
         _scores(result, estimate, holds) if estimate else [],
         _terms(result, estimate) if estimate else [],
+        _gaps(result),
         _remarks(result) if holds else [],
     )
 
@@ -161,10 +165,31 @@ def _scores(result: Selection, estimate: Estimate, holds: bool) -> list[str]:
 
 def _terms(result: Selection, estimate: Estimate) -> list[Phrase]:
     terms: list[Phrase] = [metric_meaning(estimate.metric)]
-    if result.held_out and (place := result.held_out.target.positive) is not None:
-        label = str(np.asarray(result.held_out.target.classes).tolist()[place])
-        terms.append(["The positive class is ", Names([shown(label)]), "."])
+    if result.held_out and (label := result.held_out.target.positive_label) is not None:
+        terms.append(["The positive class is ", Names([shown(str(label))]), "."])
     return terms
+
+
+def _gaps(result: Selection) -> list[Phrase]:
+    gaps = result.effects.gaps if result.effects else {}
+    columns = [column for column in by_importance(result).tolist() if column in gaps]
+    found: list[Phrase] = []
+    for column in columns[:_MAX_GAPS]:
+        one, rows = gaps[column], f"the {counted(gaps[column].rows, 'row')} without it"
+        if one.label is None:
+            size = max(abs(one.inside), abs(one.outside))
+            inside, outside = (figure_text(mean, size, 3) for mean in (one.inside, one.outside))
+            facts: list[str | Names] = [
+                f"the target's mean is {inside} in {rows}, against {outside} in the rest."
+            ]
+        else:
+            label, rest = Names([shown(str(one.label))]), f", against {percent(one.outside)}"
+            facts = [f"{percent(one.inside)} of {rows} are marked ", label, f"{rest} of the rest."]
+        found.append([Names([result.names[column]]), " works through its gaps: ", *facts])
+    if more := [result.names[column] for column in columns[_MAX_GAPS:]]:
+        found.append(["The same holds for ", Names(more), "."])
+    leak = "That is a leak, unless the same gaps will be there when you predict."
+    return [*found, leak] if found else []
 
 
 def _remarks(result: Selection) -> list[Phrase]:

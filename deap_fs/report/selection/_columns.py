@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deap_fs._text import counted, metric_name, p_text, percent, shown
+from deap_fs._text import counted, figure_text, metric_name, p_text, percent
+from deap_fs.effects import Effects
 from deap_fs.evidence import ALPHA, SELDOM
 from deap_fs.report._phrases import Grid, Names, Phrase, grid_of
 from deap_fs.report._scores import loss_words
 from deap_fs.report.selection._advice import PAPER_VERDICTS
 from deap_fs.study import Selection
+from deap_fs.targets import Target
 
 
 def answers_grid(result: Selection, columns: Sequence[int]) -> Grid:
@@ -24,25 +26,54 @@ def answers_grid(result: Selection, columns: Sequence[int]) -> Grid:
                 "advice": "keep" if result.selected[k] else "drop",
                 "status": ["covered by ", Names(covers[k], 3)] if covers[k] else statuses[k] or "",
                 ">loss": loss_words(estimate, roles.losses[k]) if result.selected[k] else "",
-                "direction": (result.effects and result.effects.directions[k]) or "",
+                **(_effect_cells(result, result.effects, k) if result.effects else {}),
             }
             for k in columns
         ]
     )
 
 
+def _effect_cells(result: Selection, effects: Effects, k: int) -> dict[str, Phrase]:
+    alone, beside = effects.rising[k], effects.beside_kept[k]
+    direction: Phrase = alone or ""
+    if effects.turns_round[k]:
+        direction = [f"{alone}, but {beside} given the others"]
+    elif beside and not alone:
+        direction = [f"{beside} given the others"]
+    size, low, high = figures = effects.effect[k], effects.low[k], effects.high[k]
+    text, per = "", effects.per[k]
+    if np.isfinite(figures).all():
+        # Enough digits to tell the ends of the interval apart.
+        size, low, high = (figure_text(one, high - low, digits=2) for one in figures)
+        text = f"{size} ({low} to {high})"
+    return {
+        "direction": direction,
+        f">{_target(result).effect}": text,
+        "for": [Names([per])] if text and per and per != "standard deviation" else "",
+    }
+
+
+def _target(result: Selection) -> Target:
+    assert result.held_out is not None
+    return result.held_out.target
+
+
 def answers_legend(result: Selection, grid: Grid) -> list[Phrase]:
     if not (result.estimate and result.held_out):
         return []
-    classes, metric = result.held_out.target.classes, metric_name(result.estimate.metric)
-    moved = (
-        ["the target"] if classes is None else ["the chance of ", Names([shown(str(classes[-1]))])]
-    )
+    target, metric = _target(result), metric_name(result.estimate.metric)
+    given = " and the covariates" * ("covariate" in result.verdicts)
     legend: dict[str, Phrase] = {
         ">loss": f"The loss is how much held-out {metric} worsens without the column, or its set.",
-        "direction": ["The direction is how ", *moved, " moves as the column rises."],
+        f">{target.effect}": (
+            f"The {target.effect} is from that column{given} alone, for a rise of one standard "
+            "deviation, with its 95% interval."
+        ),
     }
-    return [sentence for head, sentence in legend.items() if head in grid.heads]
+    if "direction" in grid.heads:
+        moved = Names([target.rises])
+        legend["direction"] = ["The direction is how ", moved, " moves as the column rises."]
+    return [legend[head] for head in grid.heads if head in legend]
 
 
 def sets_grid(result: Selection) -> Grid:
@@ -89,6 +120,7 @@ def evidence_grid(result: Selection, columns: Sequence[int]) -> Grid:
     shares, fixed = result.frequencies, result.fixed
     tests = {
         ">p needed": result.roles.p_needed if result.roles else None,
+        ">p alone": result.effects.p_alone if result.effects else None,
         ">q-value": result.q_values,
         ">p-value": result.p_values,
     }
@@ -115,6 +147,7 @@ def evidence_legend(result: Selection, grid: Grid) -> list[Phrase]:
     legend = {
         ">chosen": f'"Chosen" is the share of {searches} on resamples.',
         ">p needed": f'"P needed" tests the column given all others; up to {ALPHA} confirms it.',
+        ">p alone": '"P alone" is for the column on its own, uncorrected.',
         ">q-value": "Of the columns up to a q-value, expect at most that share to be false.",
         ">p-value": "The p-value is for any relation to the target, corrected over the columns.",
         "verdict": _verdict_legend(result),

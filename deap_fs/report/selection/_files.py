@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deap_fs.evidence import Outputs
+from deap_fs.scoring import DECISIONS, MARGINS, response
 from deap_fs.study import HeldOut, Selection
 
 COLUMNS_FILE, PREDICTIONS_FILE = "columns.csv", "predictions.csv"
@@ -77,12 +78,19 @@ def _predictions(held_out: HeldOut, outputs: Outputs, metric: str) -> dict[str, 
     """`predicted` is the class decided for `metric`. A score with other decisions has its own."""
     if (classes := held_out.target.classes) is None:
         return {"predicted": outputs.plain[:, 0]}
-    decided = {"accuracy": outputs.plain, **dict(sorted(outputs.decided.items()))}
+    decided = {"accuracy": outputs.given, **dict(sorted(outputs.decided.items()))}
     main = metric if metric in decided else "accuracy"
-    said = {name: classes[chances.argmax(axis=1)] for name, chances in decided.items()}
+    said = {name: classes[response(one, DECISIONS).argmax(axis=1)] for name, one in decided.items()}
+    figures = {"probability": outputs.plain}
+    if not np.array_equal(margins := response(outputs.given, MARGINS), outputs.plain):
+        figures["margin"] = margins  # The user's classifier ranks the rows by these.
     return {
         "predicted": said.pop(main),
-        **{f"probability_{label}": outputs.plain[:, k] for k, label in enumerate(classes.tolist())},
+        **{
+            f"{name}_{label}": values[:, k]
+            for name, values in figures.items()
+            for k, label in enumerate(classes.tolist())
+        },
         **{f"predicted_for_{name}": labels for name, labels in said.items()},
     }
 

@@ -66,6 +66,7 @@ def _say_answer(console: Console, result: Selection, advice: Advice, details: bo
         say(console, "A search returns columns even from noise, so do not rely on these.")
     for group in advice.keep:
         _say_group(console, group, _MAX_KEPT)
+    say_phrases(console, advice.gaps, "yellow")
     if advice.scores:
         say(console)
         say_phrases(console, advice.scores)
@@ -97,7 +98,7 @@ def _say_group(console: Console, group: Group, most: int) -> None:
 def _print_kept(console: Console, result: Selection) -> None:
     n_kept = int(result.selected.sum())
     grid = answers_grid(result, by_importance(result)[: min(n_kept, _MAX_KEPT)].tolist())
-    print_grid(console, grid, without=["advice"])
+    print_grid(console, grid, without=["advice", "status"])
     if n_kept > _MAX_KEPT:
         say(console, f"{n_kept - _MAX_KEPT:,} more are kept: {_WHERE}.")
     say_phrases(console, answers_legend(result, grid))
