@@ -1,4 +1,5 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -82,3 +83,13 @@ def test_only_the_shell_compare_and_the_stored_formats_use_files():
         "selectors/_resampled.py",
         "tasks/_checkpoint.py",
     }
+
+
+def test_the_modules_of_the_report_import_each_other_in_no_circle():
+    needs = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): {
+            name.rpartition(".")[0] for name in imports(path.read_text(encoding="utf-8"))
+        }
+        for path in files("report")
+    }
+    assert list(TopologicalSorter(needs).static_order())

@@ -19,7 +19,6 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 import pandas as pd
 
@@ -71,6 +70,8 @@ def changing_case_base(folder: str | os.PathLike[str]) -> Iterator[None]:
     if not Path(folder, CASE_BASE_FILE).exists():  # A lock would leave files in a mistyped folder.
         yield
         return
+    import filelock
+
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(filelock.FileLock(Path(folder, CASE_BASE_LOCK)))

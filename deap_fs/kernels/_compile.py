@@ -25,8 +25,8 @@ class _Cache(FunctionCache):
         vars(self._cache_file)["_source_stamp"] = _STAMP
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba would first import all that it needs to compile, which takes a third as long as
-        # importing pandas and Numba. Machine code needs only the runtime.
+        # Numba would first import all that it needs to compile, which takes a few tenths of a
+        # second. Machine code needs only the runtime, and the modules that its pickle names.
         rtsys.initialize(target_context)
         try:
             with self._guard_against_spurious_io_errors():

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from deap_fs._errors import check_choice
-from deap_fs._text import counted, printable
+from deap_fs._text import printable
 from deap_fs.comparison import (
     Compared,
     count_wins,
@@ -26,6 +26,8 @@ from deap_fs.report._comparison_tables import (
     as_latex,
     as_markdown,
     details,
+    facts_of,
+    plan_of,
     text_table,
 )
 from deap_fs.report._spreadsheet import as_csv
@@ -99,25 +101,6 @@ def print_comparison(console: Console, result: Compared) -> None:
         say(console, note)
     for warning in result.warnings:
         say(console, f"Warning: {warning}", "bold red")
-
-
-def plan_of(result: Compared) -> str:
-    method, n = result.method, len(result.searches)
-    limits = [counted(method["max_evaluations"], "evaluation")] if method["max_evaluations"] else []
-    if method["max_seconds"] is not None:
-        limits.append(f"{method['max_seconds']:g} s")
-    return (
-        f"{n} search{'es' if n > 1 else ''} on {counted(len(result.tables), 'table')}, with "
-        f"{counted(method['seeds'], 'seed')} and at most {' or '.join(limits)} a run."
-    )
-
-
-def facts_of(table: Mapping[str, Any]) -> str:
-    groups = f" in {counted(table['groups'], 'group')}" if table["groups"] else ""
-    return (
-        f"{counted(table['rows'], 'row')}{groups}, {counted(table['columns'], 'column')}. "
-        f"The error is {table['error']}, with {table['model']['fitness'].partition('(')[0]}."
-    )
 
 
 def _print(console: Console, table: TextTable, caption: bool = True) -> None:

@@ -19,8 +19,14 @@ from deap_fs import plots
 from deap_fs._text import printable
 from deap_fs.comparison import LEVEL, Compared, count_wins, friedman_test, mean_ranks
 from deap_fs.plots import BrowserFigure, diagram_height
-from deap_fs.report._comparison import facts_of, plan_of
-from deap_fs.report._comparison_tables import PAPER_TABLES, details, in_words, text_table
+from deap_fs.report._comparison_tables import (
+    PAPER_TABLES,
+    details,
+    facts_of,
+    in_words,
+    plan_of,
+    text_table,
+)
 from deap_fs.report._figures import _INCHES, _SETTINGS, Image
 
 MAX_DRAWN_TABLES = 30

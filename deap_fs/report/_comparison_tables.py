@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -190,3 +190,22 @@ def _cells(summary: pd.DataFrame, measure: str) -> list[Cell]:
 
 def _p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def plan_of(result: Compared) -> str:
+    method, n = result.method, len(result.searches)
+    limits = [counted(method["max_evaluations"], "evaluation")] if method["max_evaluations"] else []
+    if method["max_seconds"] is not None:
+        limits.append(f"{method['max_seconds']:g} s")
+    return (
+        f"{n} search{'es' if n > 1 else ''} on {counted(len(result.tables), 'table')}, with "
+        f"{counted(method['seeds'], 'seed')} and at most {' or '.join(limits)} a run."
+    )
+
+
+def facts_of(table: Mapping[str, Any]) -> str:
+    groups = f" in {counted(table['groups'], 'group')}" if table["groups"] else ""
+    return (
+        f"{counted(table['rows'], 'row')}{groups}, {counted(table['columns'], 'column')}. "
+        f"The error is {table['error']}, with {table['model']['fitness'].partition('(')[0]}."
+    )

@@ -18,7 +18,7 @@ for module in pkgutil.iter_modules(package.__path__, "deap_fs.kernels."):
         if isinstance(one, numba.core.dispatcher.Dispatcher) and one.__module__ == module.name:
             for signature, *_ in one._cache._cache_file._load_index():
                 print(one._cache.load_overload(signature, one.targetctx) is not None)
-assert "numba.cpython.hashing" not in sys.modules
+assert "numba.misc.cffiimpl" not in sys.modules
 """
 
 
