@@ -40,7 +40,7 @@ def pairs(settings: Settings) -> Iterator[Row]:
 def noise(settings: Settings) -> Iterator[Row]:
     """Tables, of 100, in which an unrelated column has a corrected p-value of 0.05 or less."""
     kinds = list(_UNRELATED.items())
-    for kind, (make, n_real, covariates) in kinds[: settings.size(len(kinds), 8)]:
+    for kind, (make, n_real, covariates) in kinds[: settings.size(len(kinds), 9)]:
         wrong = dict.fromkeys(("shapes", "full"), 0)
         for rng in _generators(settings, 100):
             cases = make(rng)
@@ -121,6 +121,12 @@ def _step(rng: Generator) -> Cases:
     return as_cases(X, 2 * (X[:, 0] > 0.7) + 0.5 * rng.normal(size=800))
 
 
+def _confounded_cohort(rng: Generator) -> Cases:
+    X = rng.normal(size=(1000, 10))
+    X[:, 1:] += X[:, :1]
+    return as_cases(X, _censored(np.exp(X[:, 0]), np.exp(X[:, 1]), rng))
+
+
 def _grouped(rng: Generator) -> Cases:
     groups = np.arange(200) // 5
     X = rng.normal(size=(40, 31))[groups] + 0.5 * rng.normal(size=(200, 31))
@@ -146,10 +152,11 @@ _UNRELATED: dict[str, tuple[Callable[[Generator], Cases], int, list[int]]] = {
     "beside a real pair": (_normal(lambda X, rng: X[:, 0] * X[:, 1] > 0), 2, []),
     "groups, beside a real column": (_grouped, 1, []),
     "censoring that depends on a column": (
-        _normal(lambda X, rng: _censored(np.ones(200), np.exp(1.5 * X[:, 0]), rng)),
-        0,
+        _normal(lambda X, rng: _censored(np.exp(X[:, 0]), np.exp(1.5 * X[:, 1]), rng)),
+        1,
         [],
     ),
+    "the same, given a covariate that they share": (_confounded_cohort, 1, [0]),
     "a step in a covariate": (_step, 1, [0]),
     **{kind: (_dependent(kind), 0, []) for kind in NOISE},
 }

@@ -5,7 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from deap_fs.screening import MAX_LEVELS, adjusted_scores, column_terms, covariate_terms
+from deap_fs.screening import (
+    MAX_LEVELS,
+    adjusted_scores,
+    column_terms,
+    covariate_terms,
+    target_views,
+)
 from deap_fs.stats import Span, normal_scores, standardized
 from deap_fs.tables import Cases, Floats, Indices
 
@@ -70,7 +76,7 @@ def directions_beside(
 def _scores(cases: Cases, levels: Floats, covariates: Span) -> Floats:
     if cases.target.exchangeable:
         return adjusted_scores(levels[None], covariates)
-    return standardized(levels[None])
+    return target_views(cases.target, covariates)
 
 
 class _Series:

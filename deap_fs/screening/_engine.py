@@ -88,7 +88,8 @@ def relatedness(
     """
     test = _make_test(cases, covariates, depth)
     alone, strongest = _alone(test, rng)
-    paired, _ = _in_pairs(test, alone)
+    # A column that decides the censoring scales every real column's residuals, as a partner would.
+    paired = _in_pairs(test, alone)[0] if cases.target.exchangeable else None
     strength, raw = _either(alone, paired), np.exp(-alone)
     tested = np.setdiff1d(np.arange(len(raw)), covariates)
     p_values, q_values = np.ones(len(raw)), np.full(len(raw), np.nan)

@@ -45,7 +45,10 @@ def target_views(target: Target, covariates: Span) -> Floats:
         return indicators(by_frequency(target.values.astype(float)), MAX_MARKED_CLASSES)
     if not target.exchangeable:
         # Only their mean is the same for all rows, and ranks would not keep it.
-        return standardized(target.residuals().T)
+        left = target.residuals()
+        if len(covariates.basis) > 1:
+            left = target.residuals(covariates.fitted(left.T).T)
+        return standardized(left.T)
     return adjusted_scores(np.ascontiguousarray(target.as_outputs().T, dtype=float), covariates)
 
 
