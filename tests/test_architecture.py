@@ -85,11 +85,17 @@ def test_only_the_shell_compare_and_the_stored_formats_use_files():
     }
 
 
-def test_the_modules_of_the_report_import_each_other_in_no_circle():
-    needs = {
-        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): {
-            name.rpartition(".")[0] for name in imports(path.read_text(encoding="utf-8"))
-        }
-        for path in files("report")
+def test_no_module_imports_itself_by_way_of_others():
+    """The top package is left out: it loads each public name only when that is used."""
+    sources = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path.read_text(encoding="utf-8")
+        for path in PACKAGE.rglob("*.py")
     }
-    assert list(TopologicalSorter(needs).static_order())
+    del sources["deap_fs"]
+    needs = {
+        module: {name if name in sources else name.rpartition(".")[0] for name in imports(source)}
+        for module, source in sources.items()
+    }
+    assert set(TopologicalSorter(needs).static_order()) >= set(sources)  # Or a CycleError.

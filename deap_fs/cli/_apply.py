@@ -12,12 +12,13 @@ from deap_fs._text import counted, shown
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import LAYOUT, Layout, damaged, load_document, load_layout
 from deap_fs.cli._new_file import NewFile
-from deap_fs.cli._output import RESULT, check_out_file, print_note, write_csv
+from deap_fs.cli._output import RESULT, check_out_file, print_note, users_csv, write_csv
 from deap_fs.cli._weighted import weighted_table
-from deap_fs.report import FORMAT, cells_as_csv, listed
+from deap_fs.report import FORMAT, listed
 from deap_fs.tables import Schema, holds_text
 
 _MAX_SIZES_NAMED = 100
+_MAX_SPELLINGS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,7 @@ def run(asked: Invocation) -> None:
     after = [name for name in (layout.target, *layout.more_outcomes) if name and file.find(name)]
     parts = [file.text(before)] if before else []
     parts += [table, file.text(after)] if after else [table]
-    content, n_marked = cells_as_csv(pd.concat(parts, axis=1))
-    if n_marked:
-        print_note(
-            f"An apostrophe was put before {counted(n_marked, 'cell')} that a spreadsheet would "
-            "run as a formula."
-        )
-    write_csv(asked.out, content, len(table))
+    write_csv(asked.out, users_csv(pd.concat(parts, axis=1), "the table"), len(table))
 
 
 def _load_study(folder: Path, size: int | None) -> _Study:
@@ -111,3 +106,21 @@ def _tell_of_changes(
         else:
             if labels is None and cells.isna().all():
                 print_note(f"Warning: column {shown(name)} has no value in {file.source}.")
+            elif holds_text(labels):
+                _tell_of_spellings(name, file.text([name])[name], cells)
+
+
+def _tell_of_spellings(name: str, written: pd.Series, matched: pd.Series) -> None:
+    """Cells pass through as they are, and the next program may take 'OAK' for a new category."""
+    others = {
+        word: label
+        for word, label in dict(zip(written, matched, strict=True)).items()
+        if isinstance(label, str) and word != label
+    }
+    if others:
+        pairs = [f"{shown(word)} for {shown(label)}" for word, label in others.items()]
+        print_note(
+            f"Warning: column {shown(name)} spells a category in another way than the study's "
+            f"file, in {counted(int(written.isin(others).sum()), 'row')}: "
+            f"{listed(pairs, _MAX_SPELLINGS_NAMED)}. The cells are written as they are."
+        )

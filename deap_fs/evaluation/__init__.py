@@ -12,4 +12,4 @@ from deap_fs.evaluation._constraints import (
 from deap_fs.evaluation._evaluator import Evaluator
 from deap_fs.evaluation._flips import can_try_flips, try_flips
 from deap_fs.evaluation._ledger import WAYPOINT, BudgetSpent, Entry, Ledger
-from deap_fs.evaluation._objectives import Objectives
+from deap_fs.evaluation._objectives import MAX_PENALTY, Objectives

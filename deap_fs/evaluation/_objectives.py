@@ -10,7 +10,10 @@ import numpy as np
 
 from deap_fs._errors import InputError, check_choice, check_range
 from deap_fs.evaluation._constraints import Bits, Constraints
-from deap_fs.fitness import Fitness
+from deap_fs.fitness import WORST, Fitness
+
+MAX_PENALTY = WORST / 1000
+"""A penalty is in the unit of the error, and a subset must stay better than one that failed."""
 
 # These name an objective of ours, or another column of the fronts of a comparison.
 _TAKEN = (
@@ -48,7 +51,7 @@ class Objectives:
         return cls(tuple(names), penalty, tuple(functions))
 
     def check(self, fitness: Fitness) -> None:
-        check_range("penalty", self.penalty, 0, 1e20)
+        check_range("penalty", self.penalty, 0, MAX_PENALTY)
         if len(self.names) not in (1, 2, 3) or self.names[0] != "error":
             raise InputError(
                 "objectives must be 'error' and at most two more, such as ('error', 'size'); "

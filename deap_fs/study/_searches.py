@@ -36,7 +36,7 @@ from deap_fs.algorithms import (
     eaSparse,
     eaSugal,
 )
-from deap_fs.evaluation import Budget, Constraints, Objectives
+from deap_fs.evaluation import MAX_PENALTY, Budget, Constraints, Objectives
 from deap_fs.fitness import Fitness, is_scored
 from deap_fs.learners import describe
 from deap_fs.study._own_search import check_own_search, run_own_search
@@ -144,7 +144,8 @@ class Searcher:
         if not len(hall) or not is_scored(hall[0].fitness.values[0]):
             raise InputError(
                 "The search met no subset that is allowed and could be scored; if the estimator "
-                "fails on some columns, as its warnings would say, leave them out."
+                "fails on some columns, as its warnings would say, leave them out. If the errors "
+                "are 1e30 or more, rescale the target."
             )
         return Found(list(hall), population, logbook)
 
@@ -205,7 +206,7 @@ def search_once(
     """Give a search's answer. A search that runs alone gets the `workers` to itself."""
     # A front shows the trade between error and size, so there the penalty only picks from it.
     front = len(searcher.objectives) > 1
-    objectives = Objectives(searcher.objectives, 0.0 if front else penalty)
+    objectives = Objectives(searcher.objectives, 0.0 if front else min(penalty, MAX_PENALTY))
     toolbox = make_toolbox(
         fitness, False, constraints, objectives, workers.pool if workers else None, seed
     )

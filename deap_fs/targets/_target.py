@@ -59,19 +59,15 @@ class Target:
     exchangeable: ClassVar[bool] = True
 
     def __new__(cls, values: Any = None, classes: Any = None, *_: Any, **__: Any) -> "Target":
-        from deap_fs.targets import Classes, Quantity
-
         if cls is Target and values is not None:
-            cls = Quantity if classes is None else Classes
+            cls = _plain_kind(classes)
         return object.__new__(cls)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Releases 1 and 2 pickled classes and quantities alike, as this class."""
-        from deap_fs.targets import Classes, Quantity
-
         vars(self).update(state)
         if type(self) is Target:
-            object.__setattr__(self, "__class__", Quantity if self.classes is None else Classes)
+            object.__setattr__(self, "__class__", _plain_kind(self.classes))
 
     @property
     def n_classes(self) -> int:
@@ -192,3 +188,9 @@ class Target:
     def _information(self) -> float:
         """Give what a row tells, as a share of what a row of a quantity does."""
         return 1.0
+
+
+def _plain_kind(classes: Any) -> Any:
+    """Give `Quantity` or `Classes`, whose modules import this one."""
+    name = "Quantity" if classes is None else "Classes"
+    return next(kind for kind in Target.__subclasses__() if kind.__name__ == name)

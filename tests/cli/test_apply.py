@@ -2,13 +2,16 @@ import io
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from deap_fs import FeatureWeighter, read_table
+from deap_fs.cli._output import write_csv
 
 ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests" / "stored" / "studies_1"
@@ -71,6 +74,22 @@ def test_changes_are_told_and_formulas_are_disarmed(shell, study):
         assert told in done.stderr
     assert done.stdout.splitlines()[1] == "high,'=cmd(),01"
     assert "has dates" in shell("apply s -", input="dose,form,zone\n2020-01-31,gel,01\n").stderr
+
+
+def test_another_spelling_of_a_category_is_told(shell, study):
+    done = shell("apply s -", input="dose,form,zone\n1,GEL,1\n2,gel,01\n3,,02\n")
+    assert "in 1 row: 'GEL' for 'gel'." in done.stderr
+    assert "in 1 row: '1' for '01'." in done.stderr
+    assert done.stdout.splitlines()[1] == "1,GEL,1"
+
+
+def test_a_terminal_gets_control_characters_spelled_out_and_a_pipe_gets_them_as_they_are(capsys):
+    content = b"a,b\r\n\x1b[2J,1\r\n"
+    write_csv(None, content, 1)
+    assert capsys.readouterr().out == content.decode()
+    with patch.object(sys.stdout, "isatty", return_value=True):
+        write_csv(None, content, 1)
+    assert capsys.readouterr().out == "a,b\n\\x1b[2J,1\n"
 
 
 def test_a_refusal_names_the_cause_and_writes_nothing(shell, study):
