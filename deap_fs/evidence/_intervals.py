@@ -26,19 +26,24 @@ _DOUBT, _MAX_FEARED_RATIO = 8, 12
 
 
 def score_interval(
-    score: Score, target: Target, outputs: Floats, unit: Indices, time: Indices | None = None
+    score: Score,
+    target: Target,
+    outputs: Floats,
+    unit: Indices,
+    time: Indices | None = None,
+    value: float | None = None,
 ) -> Interval:
-    """Give a 95% interval for `score.value(target, outputs)`.
+    """Give a 95% interval for `score.value(target, outputs)`, which is `value` if that is known.
 
     `unit` numbers the independent units. With `time`, rows close in time may be alike too.
     Both ends are NaN if the score has no value on these rows, or on hardly any resample of them.
     """
     weights = np.ones(len(unit)) if target.weights is None else target.weights
-    rows = np.flatnonzero(weights)
-    target, outputs = target.take(rows), outputs[rows]
+    if len(rows := np.flatnonzero(weights)) < len(weights):
+        target, outputs = target.take(rows), outputs[rows]
     time = None if time is None else _renumbered(time[rows])
     sample = Sample(weights[rows] / weights.sum(), _renumbered(unit[rows]), time)
-    value = score.value(target, outputs)
+    value = score.value(target, outputs) if value is None else value
     if not np.isfinite(value):
         return np.nan, np.nan
     method = _METHODS.get(score.name, partial(_black_box, score))
@@ -178,13 +183,30 @@ def _log_loss(value: float, target: Target, outputs: Floats, sample: Sample) -> 
     return -max(high, _unseen(sample) * guess - value), -low
 
 
-def _error(
-    power: int, root: int, value: float, target: Target, outputs: Floats, sample: Sample
-) -> Interval:
-    guess = sample.weights @ np.abs(target.values - sample.weights @ target.values) ** power
-    losses = np.abs(outputs[:, 0] - target.values) ** power
-    low, high = _mean_loss(losses, guess, sample, _DOUBT * power)
-    return -(high ** (1 / root)), -(low ** (1 / root))
+def _squared_error(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
+    """The squared error is (1 - R²) times the variance, so it can be no worse than they allow.
+
+    Their margins add in squares, on the log scale.
+    """
+    squares = (target.values - sample.weights @ target.values) ** 2
+    variance, error = float(sample.weights @ squares), -value
+    low, high = _mean_loss((outputs[:, 0] - target.values) ** 2, variance, sample, 2 * _DOUBT)
+    if 1e-12 * variance < error and np.ptp(target.values):
+        share = (1 - _r2(1 - error / variance, target, outputs, sample)[0]) * variance / error
+        spread = _mean_loss(squares, variance, sample, 2 * _DOUBT)[1] / variance
+        high = min(high, error * np.exp(np.hypot(np.log(share), np.log(spread))))
+    return -high, -low
+
+
+def _root_squared_error(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
+    high, low = np.sqrt(np.abs(_squared_error(-(value**2), target, outputs, sample)))
+    return -high, -low
+
+
+def _absolute_error(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
+    guess = sample.weights @ np.abs(target.values - sample.weights @ target.values)
+    low, high = _mean_loss(np.abs(outputs[:, 0] - target.values), guess, sample, _DOUBT)
+    return -high, -low
 
 
 def _r2(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
@@ -242,7 +264,7 @@ _METHODS: dict[str, Callable[[float, Target, Floats, Sample], Interval]] = {
     "neg_mean_poisson_deviance": partial(_deviance, poisson_deviance),
     "neg_mean_gamma_deviance": partial(_deviance, gamma_deviance),
     "r2": _r2,
-    "neg_mean_absolute_error": partial(_error, 1, 1),
-    "neg_mean_squared_error": partial(_error, 2, 1),
-    "neg_root_mean_squared_error": partial(_error, 2, 2),
+    "neg_mean_absolute_error": _absolute_error,
+    "neg_mean_squared_error": _squared_error,
+    "neg_root_mean_squared_error": _root_squared_error,
 }

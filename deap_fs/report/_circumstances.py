@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from deap_fs._text import counted
+from deap_fs._text import counted, shown
+from deap_fs.report._phrases import Names, Phrase
 from deap_fs.study import Result, Selection, Weighting
 
 _MODELS = {
@@ -31,6 +32,12 @@ def judge_sentence(result: Selection) -> str:
     n_tried = len(method.get("judges", ()))
     how = f", the best of {n_tried} kinds of model on the training rows" if n_tried > 1 else ""
     return f"The subsets were judged by {judge}{how}."
+
+
+def positive_class(result: Result) -> list[Phrase]:
+    if result.positive is None:
+        return []
+    return [["The positive class is ", Names([shown(str(result.positive))]), "."]]
 
 
 def what_was_scored(result: Weighting) -> str:

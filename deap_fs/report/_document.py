@@ -63,6 +63,7 @@ def common_document(
         "in_time_order": result.in_time_order,
         "target": target,
         "task": result.task,
+        "positive": result.positive,
         "method": result.method,
         "features": [
             {"name": name, "kind": kind, **fields}

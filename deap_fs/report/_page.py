@@ -25,12 +25,13 @@ from deap_fs.plots import MAX_PLOTTED_COLUMNS, ranking, together
 from deap_fs.report._circumstances import (
     judge_sentence,
     model_name,
+    positive_class,
     row_sentences,
     rule_sentences,
     what_was_scored,
 )
 from deap_fs.report._figures import draw_figures
-from deap_fs.report._scores import score_sentence, scores_grid
+from deap_fs.report._scores import score_sentence, scores_grid, scores_remarks
 from deap_fs.report.selection._advice import advise, by_importance
 from deap_fs.report.selection._columns import (
     answers_grid,
@@ -74,6 +75,7 @@ def render_page(
         "files": files,
         "piped": piped,
         "timed": math.isfinite(float(result.method.get("max_seconds", math.inf))),
+        "about_scores": scores_remarks(result.estimate) if result.estimate else [],
         "about_rows": row_sentences(result),
         "figures": draw_figures(result),
     }
@@ -88,6 +90,7 @@ def _of_weighting(result: Weighting) -> dict[str, Any]:
     estimate, scored = result.estimate, what_was_scored(result)
     return {
         "sentence": estimate and score_sentence(estimate, "equal weights", f" with {scored}"),
+        "positive": positive_class(result),
         "scores": estimate and scores_grid(estimate, scored.removeprefix("the "), "equal weights"),
         "order": order,
         "heaviest": [result.names[column] for column in heavy],

@@ -6,6 +6,8 @@ from deap_fs._text import interval_text, joined, loss_text, metric_name, score_t
 from deap_fs.evidence import Estimate
 from deap_fs.report._phrases import Grid, grid_of
 
+_AGREEMENT = 1.2
+
 
 def score_sentence(estimate: Estimate, plain: str, ours: str = "") -> str:
     """Give the score, with `ours`, beside that of the `plain` model and of guessing."""
@@ -40,6 +42,20 @@ def scores_grid(estimate: Estimate, ours: str, plain: str) -> Grid:
             if one.meaningful or one.metric == estimate.metric
         ]
     )
+
+
+def scores_remarks(estimate: Estimate) -> list[str]:
+    """Explain an interval of RMSE that allows much more than that of R² seems to."""
+    scores = estimate.scores or {}
+    r2, rmse = scores.get("r2"), scores.get("neg_root_mean_squared_error")
+    if not (r2 and rmse) or not rmse.score or r2.score >= 1:
+        return []
+    allowed = math.sqrt((1 - r2.interval[0]) / (1 - r2.score))
+    sentence = (
+        "RMSE is less certain than R², which is relative to the target's spread: new rows may "
+        "hold more extreme values than these, and then both the spread and the error grow."
+    )
+    return [sentence] if rmse.interval[0] / rmse.score > _AGREEMENT * allowed else []
 
 
 def loss_words(estimate: Estimate, *losses: float | None) -> str:

@@ -19,7 +19,7 @@ from deap_fs._text import (
     score_text,
 )
 from deap_fs.evidence import Estimate
-from deap_fs.report._circumstances import row_sentences, what_was_scored
+from deap_fs.report._circumstances import positive_class, row_sentences, what_was_scored
 from deap_fs.report._phrases import Grid, Phrase
 from deap_fs.report._scores import score_sentence
 from deap_fs.study import Result, Weighting
@@ -121,6 +121,7 @@ def print_weighting(console: Console, result: Weighting, heading: str) -> None:
     say(console, f"Weights from {method['methods'][0]}{recipe}; {audit}; seed {method['seed']}.")
     print_weights(console, result, result.weights)
     say_estimate(console, estimate, "equal weights", f" with {what_was_scored(result)}")
+    say_phrases(console, positive_class(result))
     if len(result.comparison) > 1 and estimate:
         rows = [
             [name, score_text(one.score, one.metric), interval_text(one.interval, one.metric)]

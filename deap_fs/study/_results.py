@@ -58,7 +58,10 @@ class HeldOut:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """`warnings` put the answer in doubt; `notes` say what was done differently, and why."""
+    """`warnings` put the answer in doubt; `notes` say what was done differently, and why.
+
+    `description` is that of the target. Of two classes, `positive` is the one that scores speak of.
+    """
 
     names: tuple[str, ...]
     kinds: tuple[str, ...]
@@ -73,6 +76,8 @@ class Result:
     copies: int = 0
     in_time_order: bool = False
     rows_weighted: bool = False
+    description: str = ""
+    positive: Any = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -66,6 +66,8 @@ class Study(Generic[R]):
             "rows": cases.n_rows,
             "groups": None if cases.groups is None else int(units(cases).max()) + 1,
             "task": cases.target.task,
+            "description": cases.target.description,
+            "positive": cases.target.positive_label,
             "method": {
                 **self.recipe.settings(),
                 "folds": self.folds.n_folds,

@@ -60,6 +60,18 @@ def test_intervals_hold_the_true_score(name):
     assert sum(low <= truth <= high for low, high in found) >= 54
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_where_only_the_errors_have_long_tails_rmse_and_r2_allow_the_same(seed):
+    rng = seeded(seed)
+    outputs = 7 * rng.normal(size=(200, 1))
+    target = Target(outputs[:, 0] + rng.standard_t(3, 200))
+    r2, rmse = (
+        score_interval(SCORES[name], target, outputs, np.arange(200))[0]
+        for name in ("r2", "neg_root_mean_squared_error")
+    )
+    assert -rmse == pytest.approx(np.sqrt(1 - r2) * target.values.std(), rel=0.1)
+
+
 def test_accuracy_gets_wilsons_interval_a_little_wider():
     target, outputs = held_out("accuracy", seeded(0), 1000)
     hits = int((outputs.argmax(axis=1) == target.values).sum())

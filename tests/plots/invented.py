@@ -37,6 +37,7 @@ def common(names):
         "rows": 200,
         "groups": None,
         "task": "classification",
+        "positive": "yes",
         "estimate": GOOD,
         "warnings": [],
         "notes": [],

@@ -108,7 +108,7 @@ def test_a_kept_column_has_its_direction_and_its_effect():
     lines = lines_of(with_roles())
     start = lines.index("column loss direction odds ratio for")
     assert lines[start + 1 : start + 4] == [
-        "f 0.200 3.0 (2.1 to 4.3) male against female",
+        "f 0.200 3.00 (2.10 to 4.30) male against female",
         "e 0.050 up, but down given the others 2.00 (1.60 to 2.50)",
         "c 0.001 up given the others",
     ]
@@ -142,10 +142,17 @@ def test_the_table_of_sizes_names_the_columns_and_says_which_do_equally_well():
         "1 0.680 0.200 0.180 to 0.220 f",
         "2 0.780 0.100 0.080 to 0.120 f, e",
         "3 0.850 0.030 0.010 to 0.050 f, e, d",
-        "kept: 4 0.870 0.010 -0.010 to 0.030 also c",
+        "kept: 4 0.870 0.010 -0.010 to 0.030 f, e, d, c",
         "6 0.880 all",
     ]
     assert lines[start + 6].startswith("Sizes 4 to 6 predict equally well")
+
+
+def test_a_larger_size_is_named_by_how_it_differs_from_the_row_above():
+    path = [PathPoint(tuple(names), 0.9) for names in ("abcdef", "abcdeghijklm")]
+    assert "12 0.900 also g, h, i, j, k, l, m; without f" in lines_of(
+        selection("abcdefghijklmn", path=path)
+    )
 
 
 @pytest.mark.parametrize(

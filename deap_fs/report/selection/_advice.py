@@ -7,6 +7,7 @@ import numpy as np
 
 from deap_fs._text import counted, figure_text, joined, metric_meaning, percent, shown
 from deap_fs.evidence import ALPHA, OFTEN, SELDOM, Estimate
+from deap_fs.report._circumstances import positive_class
 from deap_fs.report._phrases import Names, Phrase
 from deap_fs.report._scores import loss_words, score_sentence
 from deap_fs.study import DROPPED, KEPT, Selection
@@ -64,7 +65,7 @@ def advise(result: Selection) -> Advice:
         drop if holds else [],
         _sure(keep),
         _scores(result, estimate, holds) if estimate else [],
-        _terms(result, estimate) if estimate else [],
+        _terms(result),
         _gaps(result),
         _remarks(result) if holds else [],
     )
@@ -163,11 +164,9 @@ def _scores(result: Selection, estimate: Estimate, holds: bool) -> list[str]:
     return [*sentences, f"Dropping the rest {verb} {size}{verdict}."]
 
 
-def _terms(result: Selection, estimate: Estimate) -> list[Phrase]:
-    terms: list[Phrase] = [metric_meaning(estimate.metric)]
-    if result.held_out and (label := result.held_out.target.positive_label) is not None:
-        terms.append(["The positive class is ", Names([shown(str(label))]), "."])
-    return terms
+def _terms(result: Selection) -> list[Phrase]:
+    terms: list[Phrase] = [metric_meaning(result.estimate.metric)] if result.estimate else []
+    return terms + positive_class(result)
 
 
 def _gaps(result: Selection) -> list[Phrase]:

@@ -44,7 +44,7 @@ def _effect_cells(result: Selection, effects: Effects, k: int) -> dict[str, Phra
     text, per = "", effects.per[k]
     if np.isfinite(figures).all():
         # Enough digits to tell the ends of the interval apart.
-        size, low, high = (figure_text(one, high - low, digits=2) for one in figures)
+        size, low, high = (figure_text(one, (high - low) / 3, digits=2) for one in figures)
         text = f"{size} ({low} to {high})"
     return {
         "direction": direction,

@@ -11,7 +11,7 @@ from deap_fs.report._scores import loss_words
 from deap_fs.study import PathPoint, Selection
 
 _USUAL_SIZES, _FEW = (1, 2, 3, 6, 12, 24), 3
-_MAX_NAMES = 6
+_IN_FULL, _MAX_NAMES = 6, 12
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,9 @@ def _grid(result: Selection, estimate: Estimate, points: dict[int, PathPoint]) -
     records: list[dict[str, Phrase]] = []
     before: Sequence[str] = ()
     for size, point in points.items():
-        names = [name for name in point.features if name not in covariates]
+        # In the order in which they came in.
+        own = set(point.features) - covariates
+        names = [name for name in dict.fromkeys([*before, *point.features]) if name in own]
         is_all = len(point.features) == len(result.names)
         score = point.score if result.loss is None else point.held_out
         records.append(
@@ -125,7 +127,7 @@ def _change(before: Sequence[str], names: Sequence[str]) -> Phrase:
     """Name a small subset in full, and a larger one by how it differs from the row above."""
     old, new = set(before), set(names)
     added, gone = [n for n in names if n not in old], [n for n in before if n not in new]
-    if len(names) <= max(_FEW, len(added) + len(gone)):
+    if len(names) <= max(_IN_FULL, len(added) + len(gone)):
         return [Names(names, _MAX_NAMES)] if names else "the covariates alone"
     without: list[str | Names] = ["; without ", Names(gone, _MAX_NAMES)] if gone else []
     return ["also ", Names(added, _MAX_NAMES), *without]

@@ -5,7 +5,7 @@ from rich.console import Console
 from deap_fs._text import counted, rounded
 from deap_fs.report._circumstances import judge_sentence, row_sentences, rule_sentences
 from deap_fs.report._phrases import Grid, Names
-from deap_fs.report._scores import scores_grid
+from deap_fs.report._scores import scores_grid, scores_remarks
 from deap_fs.report._terminal import (
     bar,
     listed,
@@ -69,8 +69,8 @@ def _say_answer(console: Console, result: Selection, advice: Advice, details: bo
     say_phrases(console, advice.gaps, "yellow")
     if advice.scores:
         say(console)
-        say_phrases(console, advice.scores)
-        say_phrases(console, advice.terms)
+    say_phrases(console, advice.scores)
+    say_phrases(console, advice.terms)
     if advice.holds and (sizes := size_tables(result)):
         print_grid(console, sizes.whole if details else sizes.short)
         say_phrases(console, sizes.sentences)
@@ -132,6 +132,7 @@ def _print_details(console: Console, result: Selection, most: int) -> None:
         say(console, f"The searches' stability is {stability} (1: all agree; 0: chance).")
     if result.estimate:
         print_grid(console, scores_grid(result.estimate, "kept", "all columns"))
+        say_phrases(console, scores_remarks(result.estimate))
 
 
 def _say_method(console: Console, result: Selection) -> None:
