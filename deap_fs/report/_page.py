@@ -138,6 +138,7 @@ def _unbroken(sentence: str) -> Markup:
 _PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("deap_fs.report", ""),
     autoescape=True,
+    optimized=False,  # Each template is rendered once, so compiling it is what takes the time.
     undefined=jinja2.StrictUndefined,
     finalize=_as_text,
     trim_blocks=True,
