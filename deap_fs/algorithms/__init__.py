@@ -6,7 +6,7 @@ from deap_fs.algorithms._driver import Budget, Driver, Generation, Population
 from deap_fs.algorithms._exhaustive import check_subset_count, eaExhaustive
 from deap_fs.algorithms._generator import fromGenerator
 from deap_fs.algorithms._genetic import eaNSGA2, eaSugal
-from deap_fs.algorithms._guided import EVERY_SIZE_UP_TO, GuidedWalk, eaGuidedStepwise
+from deap_fs.algorithms._guided import EVERY_SIZE_UP_TO, eaGuidedStepwise, path_sizes
 from deap_fs.algorithms._pbil import eaPBIL
 from deap_fs.algorithms._random import eaRandomSearch
 from deap_fs.algorithms._sparse import eaSparse

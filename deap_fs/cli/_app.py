@@ -99,6 +99,7 @@ def select(
     preset: option.SelectPreset = None,
     judge: option.Judge = None,
     tolerance: option.Tolerance = None,
+    size: option.Size = None,
     search: option.Search = None,
     fitness: option.Fitness = None,
     runs: option.Runs = None,

@@ -10,6 +10,7 @@ _NO_EFFECT_ON_THE_ANSWER = ("jobs", "scheduler", "out", "json", "details")
 _FLAG_NAMES = {
     "fixed_features": "fixed",
     "groups": "group",
+    "n_features_to_select": "size",
     "n_neighbors": "neighbors",
     "n_runs": "runs",
     "ngen": "generations",

@@ -112,6 +112,9 @@ Judge = Annotated[
         "NAME",
     ),
 ]
+Size = Annotated[
+    int | None, _option("Keep the best K columns. Covariates do not count.", _SEARCH, "K")
+]
 Tolerance = Annotated[
     float | None,
     _option(

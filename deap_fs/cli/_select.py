@@ -60,6 +60,7 @@ def run(asked: Invocation) -> None:
         ),
         fitness_params=asked.given(n_neighbors="neighbors", metric="metric", min_cases="min_cases"),
         n_runs=asked.runs,
+        n_features_to_select=asked.get("size"),
         **{name: asked.get(name) for name in _SETTINGS},
     )
     recipe = make_select_recipe(problem, preset, settings)

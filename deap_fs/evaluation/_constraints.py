@@ -65,7 +65,7 @@ class Constraints:
         return self.block.max() + 1 < len(self.block)
 
     @cached_property
-    def _sizes_alone(self) -> bool:
+    def sizes_alone(self) -> bool:
         return not self._linked and self.max_cost == np.inf
 
     def cost(self, mask: Bits) -> float:
@@ -91,7 +91,7 @@ class Constraints:
 
     def reachable(self, least: Bits, most: Bits) -> bool:
         """Return True if an allowed subset contains the first mask and lies within the second."""
-        if self._sizes_alone:
+        if self.sizes_alone:
             smallest, largest = int(np.count_nonzero(least)), int(np.count_nonzero(most))
             return max(smallest, self.min_features) <= min(largest, self.max_features)
         return self.cheapest(least, most) is not None

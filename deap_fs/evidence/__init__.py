@@ -2,7 +2,14 @@
 
 from deap_fs.evidence._bootstrap import stretches, try_score
 from deap_fs.evidence._column_tests import COLUMN_TESTS, combine_p_values, is_plain
-from deap_fs.evidence._estimate import Estimate, Outputs, clearly_better, estimate, pool_outputs
+from deap_fs.evidence._estimate import (
+    Estimate,
+    Outputs,
+    clearly_better,
+    estimate,
+    held_out_sample,
+    pool_outputs,
+)
 from deap_fs.evidence._frequencies import (
     ALPHA,
     OFTEN,

@@ -18,6 +18,7 @@ from deap_fs.scoring import (
     response,
     with_factors,
 )
+from deap_fs.stats import Sample
 from deap_fs.tables import Floats, Folds, Indices, Target
 
 
@@ -134,6 +135,14 @@ def _suits(score: Score, target: Target, outputs: Floats) -> bool:
     if score.name == "neg_log_loss":
         return bool(outputs[np.arange(len(outputs)), target.values].all())
     return score.name not in ("roc_auc", "average_precision") or outputs.max(axis=1).min() < 1
+
+
+def held_out_sample(folds: Folds) -> Sample:
+    """Say how the folds' held-out rows are weighted, and how they depend on each other."""
+    (target, unit), time = folds.held_out(), folds.cases.time
+    if time is not None:
+        time = np.unique(time[folds.held_out_rows], return_inverse=True)[1]
+    return Sample(target.row_weights / target.row_weights.sum(), unit, time)
 
 
 def clearly_better(target: Target, unit: Indices, chosen: Floats, plain: Floats) -> bool:

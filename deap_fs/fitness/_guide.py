@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,12 +24,16 @@ class Guide:
     """Orders the columns of some cases in several ways. Columns are positions in those cases.
 
     `strength` scores each column alone. Where a method takes `knots`, None is a linear model.
+    The `fixed` columns are in every model of a ranking, so that their copies gain nothing.
     """
 
-    def __init__(self, cases: Cases, strength: Floats, n_columns: int | None = None) -> None:
+    def __init__(
+        self, cases: Cases, strength: Floats, n_columns: int | None = None, fixed: Any = False
+    ) -> None:
         self.alone = np.argsort(-strength, kind="stable")
         self._seen = np.sort(self.alone[: n_columns or MAX_GUIDED_COLUMNS])
         self._cases = cases.take(columns=self._seen)
+        self._fixed = np.broadcast_to(fixed, strength.shape)[self._seen]
         self._scans: dict[Knots, Scan] = {}
 
     @cached_property
@@ -41,13 +45,18 @@ class Guide:
         n_left = len(ranking)
         while n_left > 1:
             left = ranking[:n_left]
-            ranking[:n_left] = left[np.argsort(-booster.gains(left), kind="stable")]
+            gains = np.where(self._fixed[left], np.inf, booster.gains(left))
+            ranking[:n_left] = left[np.argsort(-gains, kind="stable")]
             n_left -= max(1, n_left // (2 if n_left > 100 else 4))
         return self._completed(ranking)
 
     def by_ridge(self, knots: Knots) -> Indices:
         """Rank by recursive elimination on a ridge model."""
-        return self._completed(self._scan(knots).ridge_ranking())
+        return self._completed(self._scan(knots).ridge_ranking(self._fixed))
+
+    def by_forward(self, knots: Knots, n_steps: int) -> Indices:
+        """Give the first columns that forward selection takes."""
+        return self._seen[self._scan(knots).order(n_steps, start=np.flatnonzero(self._fixed))]
 
     def best_subsets(self, knots: Knots, max_size: int) -> list[Indices]:
         """Give the subset of each size that fits the training rows best."""

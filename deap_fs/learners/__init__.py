@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
 from deap_fs.learners._describe import code_parts, describe
-from deap_fs.learners._judge import Judge, SecondOpinion
 from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, Refit, responses
 from deap_fs.learners._learners import FITNESSES, make_learner, usual_fitness
 from deap_fs.learners._pairs import MAX_SEARCH_ROWS, PairLearner

@@ -1,12 +1,14 @@
 """The learner of gradient-boosted trees."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from deap_fs.fitness import BoostingFitness
-from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, TablePredictor
-from deap_fs.models import Boosting, fit_booster
+from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, Refit, TablePredictor
+from deap_fs.models import BinnedCases, Boosting, fit_booster
 from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import Cases, Floats, Indices, Split
 
@@ -18,6 +20,7 @@ class BoostingLearner(Learner):
     cases: Cases
     model: Boosting
     score: Score | None = None
+    stops_early: bool = True
 
     @property
     def compiled(self) -> bool:
@@ -32,8 +35,19 @@ class BoostingLearner(Learner):
         self, rows: Indices, columns: Indices, weights: Floats | None = None
     ) -> Predictor:
         cases = self.cases.take(rows, columns)
-        model = fit_booster(cases, cases.target.weights, self.model)
+        if self.stops_early:
+            model = fit_booster(cases, cases.target.weights, self.model)
+        else:
+            binned = BinnedCases(cases, cases.target.weights, self.model)
+            model = binned.fit(np.arange(len(columns)), np.arange(len(rows)), self.model.max_rounds)
         return TablePredictor(self.cases.table, columns, model.predict)
+
+    def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
+        if self.stops_early:
+            return super().refitter(rows, columns, held_out)
+        cases, new = self.cases.take(rows, columns), self.cases.table.take(held_out, columns)
+        outputs = BinnedCases(cases, cases.target.weights, self.model).refits(new)
+        return lambda subset: outputs(np.searchsorted(columns, subset))
 
     def guess_error(self, rows: Indices) -> float:
         return self._score.guess_error(self.cases.target.take(rows))
@@ -50,7 +64,7 @@ class BoostingLearner(Learner):
 def boosting_learner(
     cases: Cases, defaults: ModelDefaults, scoring: Any, options: dict[str, Any]
 ) -> Learner:
-    model = Boosting(**{name: options.pop(name) for name in _OPTIONS if name in options})
-    return BoostingLearner(
-        cases, model, None if scoring is None else find_score(scoring, cases.target)
-    )
+    given = {name: options.pop(name) for name in _OPTIONS if name in options}
+    model = replace(Boosting() if defaults.stops_early else Boosting.usual(cases.n_rows), **given)
+    score = None if scoring is None else find_score(scoring, cases.target)
+    return BoostingLearner(cases, model, score, defaults.stops_early)

@@ -7,8 +7,17 @@ from typing import Any
 import numpy as np
 
 from deap_fs.fitness import LinearFitness
-from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, TablePredictor
-from deap_fs.models import Alpha, Calibration, CoxModel, Knots, check_alpha, check_knots, fit_ridge
+from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, Refit, TablePredictor
+from deap_fs.models import (
+    Alpha,
+    Calibration,
+    CoxModel,
+    Knots,
+    RidgeRefits,
+    check_alpha,
+    check_knots,
+    fit_ridge,
+)
 from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import Cases, Floats, Indices, Split, inner_folds
 from deap_fs.targets import Quantity, Target
@@ -51,6 +60,13 @@ class LinearLearner(Learner):
         return TablePredictor(
             self.cases.table, columns, lambda table: calibration.probabilities(model.predict(table))
         )
+
+    def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
+        if self.cases.target.risk_sets is not None:
+            return super().refitter(rows, columns, held_out)
+        cases, new = self.cases.take(rows, columns), self.cases.table.take(held_out, columns)
+        outputs = RidgeRefits(cases, new, self.knots, self.alpha)
+        return lambda subset: outputs(np.searchsorted(columns, subset))
 
     def guess_error(self, rows: Indices) -> float:
         return self._score.guess_error(self._searched(self.cases.target.take(rows)))

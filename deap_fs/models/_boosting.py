@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -75,6 +76,15 @@ class Boosting:
         if not (isinstance(self.l2, numbers.Real) and 0 <= self.l2 <= 1e6):
             raise InputError(f"l2 must be from 0 to a million; got {self.l2!r}.")
 
+    @classmethod
+    def usual(cls, n_rows: int) -> "Boosting":
+        """Give settings that score like LightGBM's usual ones, if every round is taken.
+
+        Stopping early at the lowest log loss costs a rare class about a point of AUC.
+        """
+        n_bins, min_leaf = min(max(math.isqrt(n_rows), 8), 64), min(max(n_rows // 12, 2), 20)
+        return cls(32, 0.3, n_bins=n_bins, min_leaf=min_leaf)
+
     def leaf_rows(self, n_rows: int) -> int:
         """The fewest rows in a leaf, given the number of training rows."""
         return int(self.min_leaf or min(max(n_rows // 12, 2), 8))
@@ -139,13 +149,22 @@ class Booster:
         n_rows, n_columns = table.values.shape
         if n_columns != len(self.binning.sizes):
             raise InputError(f"The model needs {len(self.binning.sizes)} columns; got {n_columns}.")
-        bins = np.zeros((n_columns, _filled(n_rows)), np.uint8)
-        bins[:, :n_rows] = self.binning.apply(table)
-        scores = self.link.start(bins.shape[1])
         # Arrays that were unpickled as read-only would make Numba compile again.
         trees = Trees._make(np.require(array, requirements="W") for array in self.trees)
-        add_trees(trees, bins, np.empty(bins.shape[1], np.uint8), scores)
-        return self.link.outputs(scores[:, :n_rows])
+        return _outputs(trees, self.link, _filled_bins(self.binning, table), n_rows)
+
+
+def _filled_bins(binning: Binning, table: Table) -> NDArray[np.uint8]:
+    n_rows, n_columns = table.values.shape
+    bins = np.zeros((n_columns, _filled(n_rows)), np.uint8)
+    bins[:, :n_rows] = binning.apply(table)
+    return bins
+
+
+def _outputs(trees: Trees, link: _Link, bins: NDArray[np.uint8], n_rows: int) -> Floats:
+    scores = link.start(bins.shape[1])
+    add_trees(trees, bins, np.empty(bins.shape[1], np.uint8), scores)
+    return link.outputs(scores[:, :n_rows])
 
 
 class BinnedSplit(NamedTuple):
@@ -209,11 +228,25 @@ class BinnedCases:
     def fit(self, columns: Indices, rows: Indices, n_rounds: int) -> Booster:
         """Boost for `n_rounds`, or until no split gains."""
         split = self.split(rows, np.empty(0, np.intp))
+        trees = self._trees(columns, split, n_rounds)
+        return Booster(self._binning.take(columns), trees, split.link)
+
+    def refits(self, new: Table) -> Callable[[Indices], Floats]:
+        """Give a function from columns to the outputs for `new`, after every round on all rows."""
+        split = self.split(np.arange(self._bins.shape[1]), np.empty(0, np.intp))
+        bins = _filled_bins(self._binning, new)
+
+        def outputs(columns: Indices) -> Floats:
+            trees = self._trees(columns, split, self.settings.max_rounds)
+            return _outputs(trees, split.link, bins[columns], len(new.values))
+
+        return outputs
+
+    def _trees(self, columns: Indices, split: BinnedSplit, n_rounds: int) -> Trees:
         n_rounds, _, _, (moves, ends, steps) = self._boost(columns, split, n_rounds)
         moves = moves[: ends[:n_rounds].max(initial=0)].copy()
         moves[:, 0] = self._order(columns)[moves[:, 0]]
-        trees = Trees(moves, ends[:n_rounds], steps[:n_rounds])
-        return Booster(self._binning.take(columns), trees, split.link)
+        return Trees(moves, ends[:n_rounds], steps[:n_rounds])
 
     def split(self, train: Indices, test: Indices) -> BinnedSplit:
         shares, test_shares = self._shares(train), self._shares(test)

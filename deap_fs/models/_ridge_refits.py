@@ -13,14 +13,17 @@ _CALIBRATION_ROWS = 1500
 
 
 class RidgeRefits:
-    """Call it with some columns of `cases` to get the outputs for `new`, as probabilities or values.
+    """Call it with some columns of `cases` to get the outputs for the rows of `new`.
 
     The penalty and the calibration are learned from `cases` alone.
     """
 
     def __init__(self, cases: Cases, new: Table, knots: Knots, alpha: Alpha) -> None:
         self._design = design = Design.of(cases, knots, True, cases.target.weights)
-        self._new, rows = Table(new.schema, np.ascontiguousarray(new.values)), np.arange(cases.n_rows)
+        self._new, rows = (
+            Table(new.schema, np.ascontiguousarray(new.values)),
+            np.arange(cases.n_rows),
+        )
         self._weights = design.weights_of(rows)
         self._penalty = Penalty.of(alpha, self._weights)
         self._sample = subsample(cases, rows, _CALIBRATION_ROWS, np.random.default_rng(0))

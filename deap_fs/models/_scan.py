@@ -89,21 +89,21 @@ class Scan:
             records.append(fit.record())
         return [np.array(sorted(columns), dtype=np.intp) for columns, _, _ in records]
 
-    def order(self, max_size: int, min_gain: float = -np.inf) -> Indices:
-        """Give the columns in the order in which plain forward selection adds them.
+    def order(self, max_size: int, min_gain: float = -np.inf, start: Iterable[int] = ()) -> Indices:
+        """Give `start`, then the columns in the order in which plain forward selection adds them.
 
         After the first, it stops at a gain below `min_gain` plus what the luckiest column might.
         """
-        fit = _Fit(self._gram, ())
-        for _ in range(min(max_size, self.n_features)):
+        fit = _Fit(self._gram, start)
+        for _ in range(min(max_size, self.n_features - len(fit.columns))):
             gains = fit.gains(noise := self._noise(fit))
             if fit.columns and gains.max() < min_gain + noise * np.log(self.n_features):
                 break
             fit.add(int(np.argmax(gains)))
         return np.array(fit.columns, dtype=np.intp)
 
-    def ridge_ranking(self) -> Indices:
-        """Rank all columns, best first, by recursive elimination on a ridge model.
+    def ridge_ranking(self, fixed: ArrayLike = False) -> Indices:
+        """Rank all columns, best first, by elimination on a ridge model that keeps the `fixed`.
 
         A column counts for the variance of its term. Each round drops a tenth of the columns, or
         half of them while the table is wide.
@@ -118,7 +118,7 @@ class Scan:
             coefficients = np.zeros((basis.n_coordinates, len(gram.cross)))
             coefficients[used] = gram.ridge(used, max(MIN_RANKING_ALPHA, len(used) / self._n_rows))
             terms = cells * np.einsum("ij,ij->i", coefficients[rows], coefficients[columns])
-            variances = np.bincount(owners, terms)[left]
+            variances = np.where(fixed, np.inf, np.bincount(owners, terms))[left]
             ranking[:n_left] = left[np.argsort(-variances, kind="stable")]
             is_wide = n_left > 64 and len(used) > min(self._n_rows, 1000)
             n_left -= max(1, n_left // (2 if is_wide else 10))

@@ -28,6 +28,13 @@ def best_value(score: Score, target: Target, outputs: Floats) -> float:
     return max(score.value(target, outputs * factors) for factors in _candidates(target, 1.0, 7))
 
 
+def quick_factors(score: Score, target: Target, outputs: Floats) -> Floats | None:
+    """Give the factors that `best_value` would take, or None if the score needs none."""
+    if not score.needs_threshold or outputs.ndim == 3:
+        return None
+    return max(_candidates(target, 1.0, 7), key=lambda one: score.value(target, outputs * one))
+
+
 def choose_factors(score: Score, target: Target, outputs: Floats) -> Floats:
     """Choose the factors on held-out outputs of the training rows."""
     if outputs.ndim == 3:

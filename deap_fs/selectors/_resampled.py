@@ -41,10 +41,10 @@ class ResampledSelector(SearchingSelector):
     ----------
     {estimator}
     preset : {"guided", "audited", "paper"}, default=None
-        The procedure. In "guided", cheap models propose subsets from all the rows, and a model like
-        yours judges them. "audited" judges by the runs' own fitness on samples of 800 rows. "paper"
-        follows the first paper, and has no audit. If None, it is "guided", unless `checkpoint`
-        holds a run with another preset.
+        The procedure. In "guided", cheap models rank the columns, and a model like yours scores
+        each size on held-out rows. "audited" judges by the runs' own fitness on samples of 800
+        rows. "paper" follows the first paper, and has no audit. If None, it is "guided", unless
+        `checkpoint` holds a run with another preset.
     n_runs : int, default=None
         The number of searches behind `frequencies_`. If None, it is 40 for "bitwise" and 20 for
         other searches; with `preset="paper"`, 20 and 5.
@@ -66,7 +66,7 @@ class ResampledSelector(SearchingSelector):
     judge : {"pnn", "linear", "boosting"}, default=None
         The kind of model that you will fit, which then judges the subsets. Any other name of a
         `fitness` works too. If None, the judge is `estimator`, or else `fitness`, or else the best
-        of these three on inner folds.
+        of these three on held-out rows.
     tolerance : float, default=None
         The result is the smallest subset that loses at most this share of the best subset's gain
         over a constant prediction. If None, it is 0.01.
@@ -78,6 +78,13 @@ class ResampledSelector(SearchingSelector):
         Covariates, such as age or batch. They are in every model, and are taken out of every test.
     {pos_label}
         "paper", "audited" and a checkpoint of release 2 take 1, or else the label that sorts last.
+    n_features_to_select : int, default=None
+        Keep the best this many columns, and estimate their score. Covariates do not count. If
+        None, `tolerance` decides the size.
+    audit : bool, default=True
+        If False, only the subset and the `score` of `path_` are found, without the runs, the
+        estimate and the roles. That is for a grid search. The subset may differ from the full
+        study's, and can miss columns that work only in threes.
 
     Attributes
     ----------
@@ -159,6 +166,8 @@ class ResampledSelector(SearchingSelector):
     tolerance: float | None = None
     cv: Any = None
     adjust: Any = None
+    n_features_to_select: int | None = None
+    audit: bool = True
     _target_name: Any = None
 
     def __init__(
@@ -192,6 +201,8 @@ class ResampledSelector(SearchingSelector):
         cv: Any = None,
         adjust: Any = None,
         pos_label: Any = None,
+        n_features_to_select: int | None = None,
+        audit: bool = True,
     ) -> None:
         self.estimator = estimator
         self.preset = preset
@@ -221,6 +232,8 @@ class ResampledSelector(SearchingSelector):
         self.cv = cv
         self.adjust = adjust
         self.pos_label = pos_label
+        self.n_features_to_select = n_features_to_select
+        self.audit = audit
 
     def fit(
         self,

@@ -33,10 +33,11 @@ class Preset:
     screens: bool  # A wide table is first cut down to the columns that score best alone.
     audits: bool
     column_tests: tuple[str, ...]  # Names in `COLUMN_TESTS`.
-    by_majority: bool  # Keep what half of the runs chose, and do not cut the ranking by error.
+    chooser: str  # A name in `CHOOSERS`: how the runs become one subset.
     weights: WeightPreset
     older_class: bool = True  # The positive class is 1 or else the later label, not the rarer.
-    guided: bool = False  # A judge chooses among proposals, and the ranking is only one of them.
+    judges: tuple[str, ...] = ()  # The models of the curve, if the user names none.
+    scans_pairs: bool = False  # The screen sees any shape of one column, and products of two.
     max_model_rows: int | None = None  # For the judge and the estimate.
     n_tall_folds: int = N_FOLDS  # The number of audit folds on a tall table.
     prefer_smaller: bool = True  # Of subsets with equal errors, a search keeps the smaller.

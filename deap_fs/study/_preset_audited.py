@@ -16,7 +16,7 @@ AUDITED = Preset(
     screens=True,
     audits=True,
     column_tests=("scramble", "single_columns"),
-    by_majority=False,
+    chooser="frequency",
     weights=WeightPreset(
         "pnn", 8, {"population_size": 20, "ngen": 20, "cxpb": 0.9}, MAX_SEARCH_ROWS, True
     ),

@@ -1,4 +1,4 @@
-"""Cheap models propose subsets from all the rows, and a model like the user's judges them."""
+"""Cheap models rank the columns, and one curve of held-out losses says where to cut."""
 
 from dataclasses import replace
 
@@ -12,7 +12,9 @@ GUIDED = replace(
     models=ModelDefaults(robust=True),
     column_tests=("scramble", "relatedness"),
     older_class=False,
-    guided=True,
+    chooser="curve",
+    judges=("pnn", "linear", "boosting"),
+    scans_pairs=True,
     max_model_rows=100_000,
     n_tall_folds=N_TALL_FOLDS,
 )

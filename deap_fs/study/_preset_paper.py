@@ -17,6 +17,6 @@ PAPER = Preset(
     screens=False,
     audits=False,
     column_tests=(),
-    by_majority=True,
+    chooser="majority",
     weights=WeightPreset("knn", 1, _GA, 1000, starts_from_descents=False),
 )

@@ -66,9 +66,9 @@ class Problem:
         cases = self.cases.take(subsample(self.cases, rows, MAX_RELATED_ROWS, rng))
         return scan_columns(cases, self.covariates)
 
-    def strength(self, rows: Indices, rng: np.random.Generator, general: bool = False) -> Floats:
-        """Score each column alone, on these rows: by its ranks or, if `general`, by any shape."""
-        if general or not is_plain(self.cases, self.covariates):
+    def strength(self, rows: Indices, rng: np.random.Generator) -> Floats:
+        """Score each column alone, on these rows: by its ranks, if the rows are plain."""
+        if not is_plain(self.cases, self.covariates):
             cases = self.cases.take(subsample(self.cases, rows, MAX_RELATED_ROWS, rng))
             return scan_columns(cases, self.covariates, "shapes").strength
         cases = self.cases.take(subsample(self.cases, rows, MAX_TESTED_ROWS, rng))
@@ -88,13 +88,13 @@ class Problem:
             return "the splits test some rows more than once"
         return "there are covariates" if self.covariates else None
 
-    def screen(self, strength: Floats) -> Indices:
-        """Keep the strongest columns, and whatever the constraints need."""
+    def screen(self, strength: Floats, n_columns: int | None = None) -> Indices:
+        """Keep the strongest columns, by default `n_screened`, and those that the rules need."""
         rules = self.constraints
-        if self.n_screened is None:
+        if (n_columns := n_columns or self.n_screened) is None:
             return np.arange(self.cases.n_features)
         kept = rules.fixed.copy()
-        kept[np.argsort(-strength, kind="stable")[: self.n_screened]] = True
+        kept[np.argsort(-strength, kind="stable")[:n_columns]] = True
         kept = rules.whole_blocks(kept)
         if not rules.reachable(rules.fixed, kept):
             kept |= np.asarray(rules.cheapest(rules.fixed, np.ones_like(kept)))

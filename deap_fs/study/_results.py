@@ -109,7 +109,8 @@ class Selection(Result):
 
     @property
     def frequencies(self) -> Floats:
-        return self.masks.mean(axis=0)
+        """NaN if there were no runs."""
+        return self.masks.mean(axis=0) if len(self.masks) else np.full(len(self.names), np.nan)
 
     @property
     def fixed(self) -> NDArray[np.bool_]:

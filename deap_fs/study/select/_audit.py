@@ -4,7 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs.evidence import Estimate, Outputs, Run, combine_p_values, estimate, pool_outputs
+from deap_fs.evidence import (
+    Estimate,
+    Outputs,
+    Run,
+    combine_p_values,
+    estimate,
+    held_out_sample,
+    pool_outputs,
+)
+from deap_fs.roles import paired_loss
 from deap_fs.screening import Relatedness
 from deap_fs.study._results import HeldOut
 from deap_fs.study._study import Study
@@ -21,6 +30,7 @@ class Audit:
     held_out: HeldOut
     p_values: Floats
     related: Relatedness
+    loss: tuple[float, float, float]  # As in `Selection`.
 
 
 def audit(study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: list[Cut]) -> Audit:
@@ -53,4 +63,6 @@ def audit(study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: l
         if test != "scramble" or not problem.why_no_scrambling
     ]
     p_values = workers.run(RunColumnTest(0, test, by_fold, related) for test in tests)
-    return Audit(found, held_out, combine_p_values(p_values), related)
+    both = whole.for_score(score), chosen.for_score(score)
+    loss = paired_loss(score, held_out.target, *both, held_out_sample(folds))
+    return Audit(found, held_out, combine_p_values(p_values), related, loss)

@@ -1,44 +1,42 @@
-"""Which model judges the subsets of a guided study."""
+"""The models that judge subsets on the held-out curve."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from deap_fs.fitness import Fitness
-from deap_fs.learners import Judge, Learner, SecondOpinion, describe
+from deap_fs.learners import Learner, PairLearner, describe
 from deap_fs.scoring import Score
-from deap_fs.tables import TALL_ROWS, Cases, Indices, inner_folds
 
 MAX_PAIR_JUDGE_ROWS = 3000
 """The PNN and the neighbours compare every pair of rows, so they judge on no more than this."""
 
-ENOUGH_JUDGED_ROWS = 2500
-"""Further inner folds are used until they hold out this many effective rows."""
+MAX_BOOSTED_CLASSES = 30
+"""The booster's time grows with the classes and the PNN's does not, so with more the PNN judges."""
+
+PAIR_ROWS_A_CLASS = 15
+"""With hundreds of classes, the PNN's limit rises so that it sees this many rows of each."""
 
 DEFAULT_TOLERANCE = 0.01
-JUDGES = ("pnn", "linear", "boosting")
 ESTIMATOR = "estimator"
-BOOSTER_SHARE = 0.4
 
 
 @dataclass(frozen=True)
 class Judging:
-    """The settings of a guided study.
+    """The settings of the curve.
 
     Attributes
     ----------
     models : dict
-        The built-in models by name. The best of them on inner folds is the judge.
+        The built-in models by name. The best of them on the other folds is the judge.
     estimator : Learner, optional
-        The user's own. It is the judge, and the model that is most like it does the searching.
+        The user's own. It is the judge, and the model that is most like it tries the rankings.
     score : Score
-        What the judge improves.
+        The curve is drawn in this score.
     tolerance : float
         The share of the best subset's gain over guessing that a smaller subset may lose.
     estimator_searches : bool
-        The estimator judges every proposal, and not only the best of each size.
+        The estimator does the runs, and tries the rankings itself.
+    many_classes : dict
+        The models that take the place of `models`, if there are too many classes for those.
     """
 
     models: dict[str, Learner]
@@ -46,6 +44,19 @@ class Judging:
     score: Score
     tolerance: float
     estimator_searches: bool = False
+    many_classes: dict[str, Learner] = field(default_factory=dict)
+
+    @property
+    def contenders(self) -> dict[str, Learner]:
+        return self.many_classes or self.models
+
+    @property
+    def max_rows(self) -> int | None:
+        """The most rows to fit or score a model on, if every model compares all pairs of them."""
+        first, *others = self.contenders.values()
+        if others or not isinstance(first, PairLearner):
+            return None
+        return max(MAX_PAIR_JUDGE_ROWS, PAIR_ROWS_A_CLASS * first.cases.target.n_classes)
 
     @property
     def compiled(self) -> bool:
@@ -59,63 +70,6 @@ class Judging:
         return {"judges": judges, "judged_by": scoring, "tolerance": self.tolerance}
 
     def learner(self, name: str) -> Learner:
-        return self.estimator if name == ESTIMATOR and self.estimator else self.models[name]
-
-
-class Panel:
-    """The candidates for judge, all at work on the same inner folds of some rows."""
-
-    def __init__(
-        self,
-        judging: Judging,
-        cases: Cases,
-        rows: Indices,
-        reported: Score,
-        rng: np.random.Generator,
-    ) -> None:
-        splits = inner_folds(cases.take(rows, np.arange(0)), rng, ENOUGH_JUDGED_ROWS)
-        self._searches, self.estimator = judging.estimator_searches, None
-        self.models = {
-            name: Judge(learner, cases, rows, splits, judging.score, reported)
-            for name, learner in judging.models.items()
-        }
-        if judging.estimator is not None:
-            # The user's model may be slow, so on a tall table it is fitted once for each subset.
-            own = splits[:1] if cases.target.take(rows).effective_rows >= TALL_ROWS / 2 else splits
-            self.estimator = Judge(judging.estimator, cases, rows, own, judging.score, reported)
-
-    def best(self, subsets: Sequence[Indices]) -> tuple[str, Judge]:
-        """Give the user's estimator, or else the model with the lowest error on these subsets."""
-        if self.estimator is not None:
-            return ESTIMATOR, self.estimator
-        if len(self.models) == 1:
-            return next(iter(self.models.items()))
-        return min(self.models.items(), key=lambda model: min(map(model[1].error, subsets)))
-
-    def searcher(self, judge: Judge, columns: Indices) -> Judge:
-        """Give the judge itself or, for the user's estimator, the model most like it."""
-        if judge is not self.estimator or self._searches:
-            return judge
-        try:
-            wanted = judge.outputs(columns)
-        except Exception:  # It cannot take some of the columns, and only it can say which.
-            return judge
-        return min(
-            self.models.values(),
-            key=lambda model: ((model.outputs(columns)[: len(wanted)] - wanted) ** 2).sum(),
-        )
-
-    def fitness(self, searcher: Judge) -> Fitness:
-        second = self._second(searcher)
-        return searcher if second is None else SecondOpinion(searcher, second, BOOSTER_SHARE)
-
-    def opinions(self, searcher: Judge) -> list[tuple[Learner, float]]:
-        """Give the models of `fitness`, each with its share of the error."""
-        if (second := self._second(searcher)) is None:
-            return [(searcher.learner, 1.0)]
-        return [(searcher.learner, 1 - BOOSTER_SHARE), (second.learner, BOOSTER_SHARE)]
-
-    def _second(self, searcher: Judge) -> Judge | None:
-        """If the user's model is unknown, the subsets should suit boosted trees as well."""
-        booster = self.models.get("boosting")
-        return None if self.estimator is not None or booster is searcher else booster
+        if name == ESTIMATOR and self.estimator:
+            return self.estimator
+        return (self.models | self.many_classes)[name]

@@ -55,7 +55,7 @@ def select_notes(
             f"Since {why}, each column was tested alone. One that matters only together with "
             "others can be kept, but these tests may miss it."
         )
-    if preset.guided:
+    if study.recipe.judging:
         return notes + _guided_notes(study, cut)
     notes += size_notes(problem, found is not None, preset.max_rows)
     if found and problem.cases.n_rows > N_FOLDS * MAX_SCRAMBLED_ROWS:

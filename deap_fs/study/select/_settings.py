@@ -5,14 +5,19 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from deap_fs._errors import InputError, Option, check_choice, check_range
+from deap_fs._errors import InputError, Option, check_choice, check_count, check_range
 from deap_fs.learners import FITNESSES, Learner, make_learner, usual_fitness
 from deap_fs.scoring import UnusableScorer, estimate_score, find_score
 from deap_fs.study._preset import Preset
 from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._problem import Problem
 from deap_fs.study._searches import make_searcher
-from deap_fs.study.select._judges import DEFAULT_TOLERANCE, JUDGES, MAX_PAIR_JUDGE_ROWS, Judging
+from deap_fs.study.select._judges import (
+    DEFAULT_TOLERANCE,
+    MAX_BOOSTED_CLASSES,
+    MAX_PAIR_JUDGE_ROWS,
+    Judging,
+)
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.tables import TALL_ROWS, Cases, useless_columns
 
@@ -36,20 +41,23 @@ class SelectSettings:
     tolerance: float | None = None
     n_runs: int | None = None
     penalty: float | None = None
+    n_features_to_select: int | None = None
+    audit: bool | None = None
 
 
 def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) -> SelectRecipe:
     cases, warnings = problem.cases, []
-    for option in () if preset.guided else ("judge", "tolerance"):
-        if getattr(asked, option) is not None:
+    check_choice("audit", asked.audit, (None, True, False))
+    for option in () if preset.judges else ("judge", "tolerance", "n_features_to_select", "audit"):
+        if getattr(asked, option) is not None and (option != "audit" or not asked.audit):
             raise InputError(Option(option), f" has no effect with the preset {preset.name!r}.")
     try:
         score = estimate_score(asked.scoring, cases.target)
     except UnusableScorer as error:
-        if asked.estimator is None:
+        if asked.estimator is None or asked.n_features_to_select or asked.audit is False:
             raise
         # Such a scorer works on a fitted estimator, which only a plain wrapper search can offer.
-        score, preset = estimate_score(None, cases.target), AUDITED if preset.guided else preset
+        score, preset = estimate_score(None, cases.target), AUDITED if preset.judges else preset
         warnings.append(
             f"The estimate is in {score.name}, and the preset is {preset.name!r}, because {error}"
         )
@@ -77,7 +85,7 @@ def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) 
             asked.fitness_params,
         )
 
-    if not preset.guided:
+    if not preset.judges:
         return recipe(asked.estimator or built_in(asked.scoring))
     # Unless a search is named, the runs only propose: they keep to compiled models and losses.
     proposes = asked.search is None and not (asked.estimator and _has_free_text(cases))
@@ -91,7 +99,32 @@ def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) 
         learner,
         judging=_judging(cases, preset, asked, estimator_searches=not proposes),
         additive=make_learner(cases, "additive", preset.models, None, {}) if shares else None,
+        size=_size(problem, asked.n_features_to_select),
+        audits=asked.audit is None or bool(asked.audit),
     )
+
+
+def _size(problem: Problem, asked: int | None) -> int | None:
+    """Give the size of the subset with its covariates, which do not count towards `asked`."""
+    if asked is None:
+        return None
+    check_count("n_features_to_select", asked)
+    rules, option = problem.constraints, Option("n_features_to_select")
+    n_covariates = len(problem.covariates)
+    size, least = int(asked) + n_covariates, max(rules.min_features, rules.fixed.sum())
+    limits = f"{max(least - n_covariates, 1)} to {rules.max_features - n_covariates}"
+    if not least <= size <= rules.max_features:
+        raise InputError(
+            option, f" is {asked}, but the usable columns and your limits allow {limits}."
+        )
+    if not replace(rules, min_features=size, max_features=size).reachable(
+        rules.fixed, rules.block >= 0
+    ):
+        raise InputError(
+            option,
+            f" is {asked}, but no subset of that size keeps to the linked columns and the costs.",
+        )
+    return size
 
 
 def _judging(
@@ -103,23 +136,23 @@ def _judging(
         check_choice("judge", asked.judge, FITNESSES)
         if asked.estimator is not None:
             raise InputError("judge does not go with an estimator, which is the judge itself.")
-    names = [name for name in JUDGES if name != "pnn" or cases.n_rows <= MAX_PAIR_JUDGE_ROWS]
+    names = [name for name in preset.judges if name != "pnn" or cases.n_rows <= MAX_PAIR_JUDGE_ROWS]
     names = [name for name in names if name in (cases.target.fitnesses or names)]
     if asked.estimator is None and (named := asked.judge or asked.fitness):
         names = [named]
-    defaults = replace(preset.models, alpha="auto")
-    models = {
-        name: make_learner(
-            cases,
-            name,
-            defaults,
-            None,
-            asked.fitness_params if name == (asked.fitness or usual_fitness(cases)) else {},
-        )
-        for name in names
-    }
+    defaults = replace(preset.models, alpha="auto", stops_early=False)
+
+    def learners(names: list[str]) -> dict[str, Learner]:
+        params = {asked.fitness or usual_fitness(cases): asked.fitness_params}
+        return {one: make_learner(cases, one, defaults, None, params.get(one, {})) for one in names}
+
+    many = (
+        learners(["pnn"]) if len(names) > 1 and cases.target.n_classes > MAX_BOOSTED_CLASSES else {}
+    )
     score = find_score(cases.target.loss if asked.scoring is None else asked.scoring, cases.target)
-    return Judging(models, asked.estimator, score, float(tolerance), estimator_searches)
+    return Judging(
+        learners(names), asked.estimator, score, float(tolerance), estimator_searches, many
+    )
 
 
 def _has_free_text(cases: Cases) -> bool:

@@ -16,7 +16,7 @@ from deap_fs.evidence import (
 )
 from deap_fs.learners import Learner, responses
 from deap_fs.models import Scan
-from deap_fs.screening import Depth, Relatedness, relatedness
+from deap_fs.screening import ColumnScan, Depth, Relatedness, relatedness
 from deap_fs.study._searches import search_once
 from deap_fs.study._study import Study
 from deap_fs.study.select._recipe import SelectRecipe
@@ -40,9 +40,20 @@ class RankAlone(Task[Floats]):
     def run(self, study: Study[Any]) -> Floats:
         rows, _ = study.folds.parts[self.number]
         rng = study.folds.rng("strength", self.number)
-        if study.recipe.preset.guided:
+        if study.recipe.preset.scans_pairs:
             return study.problem.scan(rows, rng).strength
         return study.problem.strength(rows, rng)
+
+
+@dataclass(frozen=True)
+class ScanColumns(Task[ColumnScan]):
+    """Score each column alone and in pairs, on a part's training rows."""
+
+    name, returns = "scan", ColumnScan
+
+    def run(self, study: Study[Any]) -> ColumnScan:
+        rows, _ = study.folds.parts[self.number]
+        return study.problem.scan(rows, study.folds.rng("strength", self.number))
 
 
 @dataclass(frozen=True)
@@ -107,7 +118,7 @@ def _tested(
         folds.cases, folds.parts[part][1], MAX_SCRAMBLED_ROWS, folds.rng("scramble", part)
     )
     # With many rows, and several runs in the fold, more scrambles would add nothing.
-    few = study.recipe.preset.guided and len(held_out) >= _MANY_HELD_OUT_ROWS
+    few = study.recipe.judging and len(held_out) >= _MANY_HELD_OUT_ROWS
     predictor, repeats = learner.predictor(rows, chosen), _FEW_SCRAMBLES if few else SCRAMBLES
     return Run(chosen, scramble(predictor, held_out, *folds.target_of(held_out), rng, repeats))
 
@@ -138,7 +149,7 @@ class Relate(Task[Relatedness]):
     def run(self, study: Study[SelectRecipe]) -> Relatedness:
         cases, rng = study.problem.cases, study.folds.rng("relate", self.number)
         rows = subsample(cases, np.arange(cases.n_rows), MAX_RELATED_ROWS, rng)
-        depth: Depth = "full" if study.recipe.preset.guided else "shapes"
+        depth: Depth = "full" if study.recipe.preset.scans_pairs else "shapes"
         return relatedness(cases.take(rows), rng, study.problem.covariates, depth)
 
 

@@ -1,13 +1,15 @@
-"""From the runs to one subset: rank the columns by frequency, and cut the ranking."""
+"""The choosers of `audited` and `paper`, which go by how often the runs chose each column."""
 
 import itertools
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from deap_fs.evaluation import Bits, Constraints
-from deap_fs.evidence import prefixes
+from deap_fs.evidence import majority, prefixes
 from deap_fs.study._study import Study
+from deap_fs.study.select._choice import Choice, Proposed
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select._tasks import PredictHeldOut
@@ -18,6 +20,20 @@ _MAX_CUTS = 60
 # One run's subset replaces the ranking only if its error is lower by this many standard errors;
 # a smaller gain is usually overfitting.
 _CLEAR_LEAD = 2.0
+
+
+def cut_the_frequencies(outcomes: Sequence[Proposed]) -> list[Choice]:
+    (one,) = outcomes
+    strengths = (scan.strength for scan in one.scans)
+    return [Choice(one.workers.run(map(CutRanking, itertools.count(), one.masks, strengths)))]
+
+
+def choose_by_majority(outcomes: Sequence[Proposed]) -> list[Choice]:
+    """Keep what half of the runs chose. The cut gives only the errors at each size."""
+    (one,), (choice,) = outcomes, cut_the_frequencies(outcomes)
+    frequencies, rules = one.masks[-1].mean(axis=0), one.study.problem.constraints
+    chosen = np.flatnonzero(majority(frequencies, one.scans[-1].strength, rules))
+    return [Choice([*choice.cuts[:-1], replace(choice.cuts[-1], chosen=chosen)])]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,41 @@
+"""One held-out curve. Its steps are those of "Choosing a subset" in docs/methods.md."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deap_fs.study.select._choice import Choice, Proposed
+from deap_fs.study.select.curve._answer import make_choice, make_cuts
+from deap_fs.study.select.curve._confirmed import KeepConfirmed
+from deap_fs.study.select.curve._curve import draw_curve
+from deap_fs.study.select.curve._paths import paths_by_size
+from deap_fs.study.select.curve._rankings import rank
+from deap_fs.study.select.curve._rule import best_ranking
+from deap_fs.study.select.curve._trials import try_rankings
+
+
+def choose_on_curve(outcomes: Sequence[Proposed]) -> list[Choice]:
+    """Choose one subset for all the outcomes. Each fold chooses by the other folds' losses."""
+    problem, recipe = outcomes[0].study.problem, outcomes[0].study.recipe
+
+    # 1. In each fold, and once on all rows, rank the columns in a few ways.
+    paths = paths_by_size(problem, rank(outcomes[0]), recipe.size)
+
+    # 2. Score each ranking's first columns on the held-out rows, with each model.
+    trials = [try_rankings(outcome, paths) for outcome in outcomes]
+
+    # 3. Take the best ranking and model, and cut their curve at the smallest size that will do.
+    rankings = list(map(best_ranking, np.concatenate([one.losses for one in trials], axis=1)))
+    curves = [
+        draw_curve(one, paths, tried, rankings) for one, tried in zip(outcomes, trials, strict=True)
+    ]
+    by_part = [paths.subsets[ranking][part] for part, ranking in enumerate(rankings)]
+    chosen = [path[max(curve.cuts[k] for curve in curves)] for k, path in enumerate(by_part)]
+    for outcome in outcomes if recipe.size is None else ():
+        chosen = outcome.workers.run(map(KeepConfirmed, range(len(chosen)), chosen, by_part))
+
+    # 4. For the estimate, each fold predicts its held-out rows with its own choice.
+    return [
+        make_choice(outcome, make_cuts(outcome, tried, curve, chosen), curve, paths, by_part[-1])
+        for outcome, tried, curve in zip(outcomes, trials, curves, strict=True)
+    ]

@@ -1,0 +1,82 @@
+"""Step 3: draw the held-out curve of the ranking and the model that each part chose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deap_fs._errors import InputError
+from deap_fs.scoring import with_factors
+from deap_fs.study._results import PathPoint
+from deap_fs.study.select._choice import Proposed
+from deap_fs.study.select.curve._paths import Paths
+from deap_fs.study.select.curve._rows import HeldOutRows
+from deap_fs.study.select.curve._rule import smallest_within
+from deap_fs.study.select.curve._scoring import ScoreSteps
+from deap_fs.study.select.curve._trials import Trials
+from deap_fs.tables import Floats, Indices
+
+_N_TASKS = 4
+"""The steps are scored in this many tasks. More would use more cores, but each has its set-up."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The `steps` that were scored have `sizes`, and the `errors` and figures `shown` of `Scores`.
+
+    `judges` and `cuts` hold the model and the step that each part chose.
+    """
+
+    steps: Indices
+    sizes: Indices
+    errors: Floats
+    shown: Floats
+    judges: list[str]
+    cuts: list[int]
+
+    def point(self, paths: Paths, limit: float, features: tuple[str, ...]) -> PathPoint:
+        """Between the steps that were scored, the figures lie on a straight line."""
+        limits = paths.limits[self.steps]
+        score, *held_out = (float(np.interp(limit, limits, figures)) for figures in self.shown.T)
+        return PathPoint(features, score, *(None if np.isnan(one) else one for one in held_out))
+
+
+def draw_curve(outcome: Proposed, paths: Paths, trials: Trials, rankings: Sequence[int]) -> Curve:
+    recipe, rows = outcome.study.recipe, HeldOutRows(outcome.study)
+    judges = [trials.judge(part, ranking) for part, ranking in enumerate(rankings)]
+    plans, whole = list(zip(judges, rankings, strict=True)), None
+    if recipe.audits and trials.all_columns is not None:
+        whole = trials.all_columns
+        if recipe.score.needs_threshold:
+            factors = rows.by_each_part(recipe.score, whole)
+            whole = rows.own([with_factors(whole, own) for own in factors])
+        whole = recipe.score.read(whole)
+    distinct = list(dict.fromkeys(plans))
+
+    def task(number: int, steps: Indices) -> ScoreSteps:
+        curves = [
+            (model, [[path[step] for step in steps] for path in paths.subsets[ranking][:-1]])
+            for model, ranking in distinct
+        ]
+        return ScoreSteps(number, curves, list(map(distinct.index, plans)), whole)
+
+    steps = np.flatnonzero(paths.coarse | (not trials.by_estimator))
+    shares = np.array_split(steps, min(_N_TASKS, len(steps)))
+    scores = outcome.workers.run(task(*share) for share in enumerate(shares))
+    errors = np.concatenate([one.errors for one in scores])
+    shown = np.concatenate([one.shown for one in scores])
+    scored = np.isfinite(errors[:, -1])
+    steps, errors, shown = steps[scored], errors[scored], shown[scored]
+    if not (is_open := paths.open[steps]).any():
+        raise InputError(
+            "No subset could be scored: the estimator fails on each, or the score "
+            f"{rows.judging.score.name!r} has no value on the held-out rows."
+        )
+
+    guess, cuts = -rows.judging.score.baseline(rows.target), []
+    penalties = (recipe.penalty or 0.0) * paths.limits[steps[is_open]]
+    for own in errors[is_open].T:
+        own = np.where(np.isfinite(own), own, guess) + penalties
+        cuts.append(int(steps[is_open][smallest_within(own, guess, rows.judging.tolerance)]))
+    sizes = np.array([len(paths.subsets[rankings[-1]][-1][step]) for step in steps])
+    return Curve(steps, sizes, errors, shown, judges, cuts)

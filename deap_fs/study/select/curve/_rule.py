@@ -1,0 +1,29 @@
+"""Step 3: the choice of the ranking, the model and the size, from held-out losses."""
+
+import numpy as np
+
+from deap_fs.tables import Floats
+
+
+def best_ranking(losses: Floats) -> int:
+    """Take the lowest mean of `losses[model, ranking, step]`: it should suit every model."""
+    failed = ~np.isfinite(losses)
+    means = np.where(failed, 0, losses).mean(axis=(0, 2))
+    return int(np.lexsort((means, failed.sum(axis=(0, 2))))[0])
+
+
+def best_model(losses: Floats) -> int:
+    """Take the model that reaches the lowest of `losses[model, step]`."""
+    return int(losses.min(axis=1).argmin())
+
+
+def smallest_within(errors: Floats, guess: float, tolerance: float) -> int:
+    """Give the first step that loses at most `tolerance` of the lowest error's gain over `guess`.
+
+    The curve is first made monotone, so that a lucky dip is not taken for the level of its
+    neighbours. That ends at the lowest error: where further columns do harm, they would lift it.
+    """
+    from scipy.optimize import isotonic_regression
+
+    curve = isotonic_regression(errors[: errors.argmin() + 1], increasing=False).x
+    return int(np.argmax(curve <= curve[-1] + tolerance * max(guess - curve[-1], 0)))

@@ -1,0 +1,91 @@
+"""Scoring the steps of the chosen rankings, on every fold's held-out rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deap_fs.evidence import held_out_sample, try_score
+from deap_fs.roles import paired_loss
+from deap_fs.scoring import quick_factors, with_factors
+from deap_fs.study._study import Study
+from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select.curve._rows import HeldOutRows, attempt
+from deap_fs.tables import Floats, Indices
+from deap_fs.tasks import Task
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The figures of some steps of the curve. NaN stands where the user's estimator failed.
+
+    Attributes
+    ----------
+    errors : array of shape (n_steps, n_parts)
+        By which each part chooses its size: the judge's error, on the rows of the other folds.
+    shown : array of shape (n_steps, 5)
+        The fields of a `PathPoint`, from `score` to `loss_high`.
+    """
+
+    errors: Floats
+    shown: Floats
+
+
+@dataclass(frozen=True)
+class ScoreSteps(Task[Scores]):
+    """Score a few steps in every fold, by the model and the ranking that each part chose.
+
+    `curves[i]` is a model and its `subsets[fold][step]`, and `chosen[part]` is one of those.
+    `whole` are the pooled outputs of all columns, or None if no loss against them is wanted.
+    Only figures leave the task, since the outputs of all steps could outgrow the table.
+    """
+
+    name, returns = "curve", Scores
+    curves: Sequence[tuple[str, Sequence[Sequence[Indices]]]]
+    chosen: Sequence[int]
+    whole: Floats | None
+
+    def run(self, study: Study[SelectRecipe]) -> Scores:
+        rows, score = HeldOutRows(study), study.recipe.score
+        judged, sample = rows.judging.score, held_out_sample(rows.folds)
+        targets = [rows.target.take(others) for others in rows.others]
+        n_steps, factors = len(self.curves[0][1][0]), []
+        found = Scores(np.full((n_steps, len(targets)), np.nan), np.full((n_steps, 5), np.nan))
+        for step, by_curve in self._pooled(rows):
+            by_part = [by_curve[curve] for curve in self.chosen]
+            # Nearby steps share their thresholds, which spares the user's scorer most of its calls.
+            factors = factors or [
+                quick_factors(score, target, outputs[others])
+                for target, outputs, others in zip(targets, by_part, rows.others, strict=True)
+            ]
+            by_part = list(map(with_factors, by_part, factors))
+            found.errors[step] = [
+                -try_score(judged, target, judged.read(outputs[others]))
+                for target, outputs, others in zip(targets, by_part, rows.others, strict=True)
+            ]
+            found.shown[step, 0] = try_score(score, rows.target, score.read(by_part[-1]))
+            if self.whole is not None:
+                own = score.read(rows.own(by_part))
+                found.shown[step, 1] = try_score(score, rows.target, own)
+                found.shown[step, 2:] = paired_loss(score, rows.target, self.whole, own, sample)
+        return found
+
+    def _pooled(self, rows: HeldOutRows) -> Iterator[tuple[int, list[Floats]]]:
+        """Yield each step, from the last, with each curve's outputs for all held-out rows."""
+        refits = [
+            [rows.refitter(model, fold, path) for fold, path in enumerate(by_fold)]
+            for model, by_fold in self.curves
+        ]
+        known: dict[tuple[str, int, bytes], Floats | None] = {}
+        for step in reversed(range(len(self.curves[0][1][0]))):
+            earlier, known, pooled = known, {}, []
+            for (model, by_fold), of_curve in zip(self.curves, refits, strict=True):
+                outputs = []
+                for fold, (path, refit) in enumerate(zip(by_fold, of_curve, strict=True)):
+                    if (key := (model, fold, path[step].tobytes())) not in known:
+                        fresh = key not in earlier
+                        known[key] = attempt(model, refit, path[step]) if fresh else earlier[key]
+                    outputs.append(known[key])
+                pooled.append(outputs)
+            if all(one is not None for one in known.values()):
+                yield step, [np.concatenate(outputs) for outputs in pooled]
