@@ -133,10 +133,57 @@ def factors(draw: Draw) -> Made:
     return _real(a, b, c) | others, a + 2 * (b > 0) + 1.5 * np.sin(1.5 * c)
 
 
+def exponentials(draw: Draw) -> Made:
+    """The target curves with a sum of two columns, and an unreal column is that curve with noise."""
+    a, b, c, error = draw(4)
+    curve = np.exp(0.5 * (a + b))
+    return _real(a, b, c) | {"curve": curve + 0.5 * error}, 1.5 * curve + c
+
+
+def uneven_spread(draw: Draw) -> Made:
+    """Most of the noise grows with a real column, and with one that has no effect on the mean."""
+    a, b, c, near, wide, error = draw(6)
+    spread = np.exp(0.4 * (a + wide))
+    return _real(a, b, c) | {"near": a + 0.7 * near, "wide": wide}, a + b - c + spread * error
+
+
+def steps(draw: Draw) -> Made:
+    """The target jumps at thresholds, and unreal columns mark the same thresholds with noise."""
+    a, b, c, first, second = draw(5)
+    over, band = a > 0.6, np.abs(b - 0.2) < 0.7
+    forms = {"over": over + 0.15 * first, "band": band + 0.3 * second}
+    return _real(a, b, c) | forms, 2 * over + 2 * band + c
+
+
+def rare_flags(draw: Draw) -> Made:
+    """Ten unreal flags are set in 1 to 5% of the rows, and the target is skewed."""
+    a, b, c, error, *others = draw(14)
+    flags = {f"flag {k}": 1.0 * (one > 1.65 + 0.07 * k) for k, one in enumerate(others)}
+    return _real(a, b, c) | flags, a + b - c + np.exp(error)
+
+
+def skewed(draw: Draw) -> Made:
+    """Lognormal columns share a factor, and the target is linear in three of them."""
+    shared, *own = draw(11)
+    a, b, c, *others = np.exp(0.55 * shared + 0.55 * np.array(own))
+    return _real(a, b, c) | {f"like {k}": one for k, one in enumerate(others)}, a + b - c
+
+
+def many_levels(draw: Draw) -> Made:
+    """A real category has 50 levels, and an unreal number holds their effects with noise."""
+    a, b, c, error = draw(4)
+    level = _levels(a, 50)
+    effect = 1.4 * np.sin(level**2)
+    return _real(_category(level), b, c) | {"index": effect + 0.5 * error}, effect + b + c
+
+
 TUNED = [noise, chains, near_copies, exact_copies, monotone, squares, products, pure_products]
 TUNED += [heavy_tails, categories]
-KINDS = {kind.__name__.replace("_", " "): kind for kind in (*TUNED, totals, factors)}
-"""The last two played no part in setting any rule."""
+TUNED += [exponentials, uneven_spread, steps]
+HELD_OUT = [totals, factors, rare_flags, skewed, many_levels]
+"""These played no part in setting any rule."""
+
+KINDS = {kind.__name__.replace("_", " "): kind for kind in (*TUNED, *HELD_OUT)}
 
 
 def make(kind: str, layout: str, n_rows: int, n_classes: int, seed: int) -> Known:
@@ -163,6 +210,33 @@ def make(kind: str, layout: str, n_rows: int, n_classes: int, seed: int) -> Know
         frozenset(name for name in columns if name.startswith("real")),
         frozenset(f"real {name.split()[1]}" for name in columns if name.startswith("twin")),
     )
+
+
+def linear(seed: int, classes: bool, effect: float, n_columns: int = N_COLUMNS) -> Known:
+    """400 rows. Neighbours have a correlation of 0.5, and five columns have 1 to 2 `effect`s."""
+    rng = np.random.default_rng([seed, n_columns])
+    values = autoregression_across(rng.normal(size=(n_columns, 400)), 0.5)
+    real = rng.choice(n_columns, 5, replace=False)
+    signal = effect * np.linspace(1, 2, 5) * rng.choice([-1, 1], 5) @ values[real]
+    # Logistic regression needs slopes about 2.5 times as steep for the same power.
+    y = 1 * (2.5 * signal + rng.logistic(size=400) > 0) if classes else signal + rng.normal(size=400)
+    X = pd.DataFrame(values.T).add_prefix("x")
+    return Known(X, y, {}, frozenset(X.columns[real]), frozenset())
+
+
+def planted(X: pd.DataFrame, seed: int) -> Known:
+    """A new target from four of a real table's columns, each adding as much as the noise.
+
+    With an even seed it is linear in their values, and with an odd one in their normal scores.
+    """
+    rng = np.random.default_rng(seed)
+    X = X.iloc[np.sort(rng.permutation(len(X))[:2000])].reset_index(drop=True)
+    numbers = X.select_dtypes("number")
+    real = numbers[rng.choice(numbers.columns[numbers.nunique() > 10], 4, replace=False)]
+    if seed % 2:
+        real = real.rank().div(real.count() + 1).apply(stats.norm.ppf)
+    signal = ((real - real.mean()) / real.std()).fillna(0) @ rng.choice([-1, 1], 4)
+    return Known(X, signal + rng.normal(size=len(X)), {}, frozenset(real.columns), frozenset())
 
 
 def genes(seed: int, n_rows: int = 150, n_genes: int = 2000, n_real: int = 30) -> Known:

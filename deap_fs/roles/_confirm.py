@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_fs.roles._conditional import ConditionalTest, target_terms
+from deap_fs.roles._conditional import ConditionalTest
+from deap_fs.roles._dictionary import Dictionary, target_terms
 from deap_fs.roles._neighbours import LEAST_EXPLAINED
 from deap_fs.roles._terms import MAX_LEVELS, TERMS_OF_A_NUMBER
 from deap_fs.stats import Span, holm, standardized
@@ -16,7 +17,7 @@ ALPHA = 0.05
 
 MAX_CONDITIONAL_ROWS = 20_000
 
-_BANS = (31, 15, 7, 3, 2, 1)
+_BANS = (31, 15, 7, 3, 1)
 """The numbers of neighbours that are banned with a column, in turn."""
 
 _MAX_TERMS = 512
@@ -58,7 +59,7 @@ def confirm(
     together = kept[np.argsort(-strength[kept], kind="stable")]
     pool = _Pool(cases, _ranking(cases, strength), together, covariates, block)
     raw = np.ones(cases.n_features)
-    for place in pool.promising():
+    for place in pool.test.promising():
         if eligible[column := pool.columns[place]]:
             raw[column] = pool.test.test(place, pool.linked([place])).p_value
     p_values = pool.corrected(raw)
@@ -82,11 +83,12 @@ def worth_keeping(
     tolerance: float,
     covariates: Sequence[int] = (),
     block: Indices | None = None,
+    kept: Indices | tuple[()] = (),
 ) -> Indices:
     """Give the `candidates` that are confirmed on these rows, with an own gain over `tolerance`.
 
     They are tested given each other, and corrected for all the table's columns. The gain is a
-    share of the gain over guessing. The largest comes first.
+    share of the gain over guessing. The largest comes first. Those `kept` already are not tested.
     """
     columns = np.union1d(candidates, np.array(covariates, np.intp))
     pool = _Pool(
@@ -98,9 +100,10 @@ def worth_keeping(
         cases.n_features,
     )
     raw, gains = np.ones(len(columns)), np.zeros(len(columns))
-    for place in pool.promising():
-        finding = pool.test.test(place, pool.linked([place]), tolerance)
-        raw[pool.columns[place]], gains[pool.columns[place]] = finding.p_value, finding.gain
+    for place in pool.test.promising(tolerance):
+        if columns[column := pool.columns[place]] not in kept:
+            finding = pool.test.test(place, pool.linked([place]), tolerance)
+            raw[column], gains[column] = finding.p_value, finding.gain
     order = np.argsort(-gains, kind="stable")
     return columns[order[((pool.corrected(raw) <= ALPHA) & (gains > tolerance))[order]]]
 
@@ -133,16 +136,14 @@ class _Pool:
             table, n_given = _with_time(table, cases.time), n_given + 1
             self.columns = np.concatenate([[-1], self.columns])
         self._given = np.arange(len(self.columns)) < n_given
-        self.test = ConditionalTest(
+        self._terms = Dictionary(
             replace(cases, table=table),
             n_given + n_curved,
             max(self._n_tests, 1),
             range(n_given),
             np.flatnonzero(np.isin(self.columns, together)),
         )
-
-    def promising(self) -> list[int]:
-        return self.test.promising().tolist()
+        self.test = ConditionalTest(self._terms)
 
     def linked(self, places: Sequence[int] | Indices) -> NDArray[np.bool_]:
         blocks = self._block[self.columns]
@@ -164,7 +165,7 @@ class _Pool:
 
         The bans are nested and stop at the first failure, so they need no further correction.
         """
-        explains = self.test.explains
+        explains = self._terms.explains
         closeness = np.maximum(explains[place], explains[:, place]).round(9)
         closeness *= is_open & ~self._given & ~self.linked([place])
         nearest = np.argsort(-closeness, kind="stable")[: (closeness >= LEAST_EXPLAINED).sum()]

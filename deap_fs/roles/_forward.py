@@ -63,6 +63,11 @@ class Forward:
         factor = self._factor[: len(self.chosen)]
         return self._gram[targets] - factor[:, targets].T @ factor
 
+    def among(self, terms: Indices) -> Floats:
+        """Give the like between these terms alone."""
+        factor = self._factor[: len(self.chosen), terms]
+        return self._gram[terms[:, None], terms] - factor.T @ factor
+
     def gains(self, targets: Indices) -> Floats:
         """Give how much of the targets' variance each term would take, were it added."""
         squares = (self.cross(targets) ** 2).sum(axis=0)

@@ -30,6 +30,7 @@ class Kind(IntEnum):
     CURVE = 1
     PRODUCT = 2
     SHAPE = 3
+    TARGET = 4
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,11 @@ class Terms:
         return np.add.reduceat(by_term * other.shares[held], _starts(other.columns[held]), axis=1)
 
 
-def make_terms(table: Table, n_curved: int) -> Terms:
-    """Give each column its main terms, and the first `n_curved` their curves and shapes too."""
+def make_terms(table: Table, n_curved: int, room: int = 0) -> Terms:
+    """Give each column its main terms, and the first `n_curved` their curves and shapes too.
+
+    The values end in `room` further rows, which are left empty for the caller.
+    """
     cells, nominal = np.ascontiguousarray(table.values.T), table.schema.n_categories > 0
     parts: list[tuple[Floats, Indices, Indices, Floats, Floats]] = []
 
@@ -105,11 +109,14 @@ def make_terms(table: Table, n_curved: int) -> Terms:
         )
         add(marks, np.full(len(marks), column), kind, shares, absent)
 
-    values, columns, kinds, shares, absent = map(np.concatenate, zip(*parts, strict=True))
-    order = np.lexsort((kinds, columns))
-    return Terms(
-        rescaled(values[order]), columns[order], kinds[order], shares[order], absent[order]
-    )
+    blocks, *fields = zip(*parts, strict=True)
+    columns, kinds, shares, absent = map(np.concatenate, fields)
+    order, values = np.lexsort((kinds, columns)), np.empty((len(columns) + room, cells.shape[1]))
+    starts = np.cumsum([len(block) for block in blocks])[:-1]
+    for block, own_places in zip(blocks, np.split(np.argsort(order), starts), strict=True):
+        values[own_places] = block
+    rescaled(values[: len(order)])
+    return Terms(values, columns[order], kinds[order], shares[order], absent[order])
 
 
 def rescaled(values: Floats) -> Floats:
