@@ -134,7 +134,7 @@ def factors(draw: Draw) -> Made:
 
 
 def exponentials(draw: Draw) -> Made:
-    """The target curves with a sum of two columns, and an unreal column is that curve with noise."""
+    """The target curves with a sum of two columns. An unreal column is that curve with noise."""
     a, b, c, error = draw(4)
     curve = np.exp(0.5 * (a + b))
     return _real(a, b, c) | {"curve": curve + 0.5 * error}, 1.5 * curve + c
@@ -219,7 +219,11 @@ def linear(seed: int, classes: bool, effect: float, n_columns: int = N_COLUMNS) 
     real = rng.choice(n_columns, 5, replace=False)
     signal = effect * np.linspace(1, 2, 5) * rng.choice([-1, 1], 5) @ values[real]
     # Logistic regression needs slopes about 2.5 times as steep for the same power.
-    y = 1 * (2.5 * signal + rng.logistic(size=400) > 0) if classes else signal + rng.normal(size=400)
+    y = (
+        1 * (2.5 * signal + rng.logistic(size=400) > 0)
+        if classes
+        else signal + rng.normal(size=400)
+    )
     X = pd.DataFrame(values.T).add_prefix("x")
     return Known(X, y, {}, frozenset(X.columns[real]), frozenset())
 

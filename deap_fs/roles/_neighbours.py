@@ -1,6 +1,7 @@
 """Which kept columns cover a dropped one, and which dropped ones might stand in for a kept one."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,32 +11,52 @@ from deap_fs.tables import Floats, Indices, Table
 LEAST_EXPLAINED = 0.25
 """Columns are neighbours if one has this R² from the other: a correlation of 0.5."""
 
-_MAX_COVERING = 3
+_LEAST_SWAPPED = 0.5
+"""A stand-in has this R² from the column that it replaces: a correlation of 0.7."""
+
+_MAX_NAMED, _MAX_STAND_INS = 3, 2
 _MAX_ROWS = 1000
 _BLOCK_COLUMNS = 512
 
 
-def explained(table: Table, kept: Indices, others: Indices) -> Floats:
-    """Give `[kept, other]`: the R² of each other column from each kept one, whatever their kinds."""
-    n_rows = len(table.values)
-    rows = np.linspace(0, n_rows - 1, min(n_rows, _MAX_ROWS)).astype(np.intp)
-    own, found = make_terms(table.take(rows, kept), len(kept)), [np.empty((len(kept), 0))]
-    for start in range(0, len(others), _BLOCK_COLUMNS):
-        other = make_terms(table.take(rows, others[start : start + _BLOCK_COLUMNS]), 0)
-        found.append(own.explains(other, own.values @ other.values[other.shares > 0].T / len(rows)))
-    return np.hstack(found).round(9)
+@dataclass(frozen=True)
+class Neighbours:
+    """`shares[kept, dropped]` is the R² of the dropped column from the kept one, of any kinds."""
 
+    kept: Indices
+    dropped: Indices
+    shares: Floats
 
-def covering(shares: Floats) -> Indices:
-    """Give `[other, place]`: the kept neighbours that predict it best, filled up with -1."""
-    order = np.argsort(-shares, axis=0, kind="stable")[:_MAX_COVERING]
-    best = np.take_along_axis(shares, order, axis=0)
-    return np.where(best >= np.maximum(LEAST_EXPLAINED, best[0] / 3), order, -1).T
+    @classmethod
+    def of(cls, table: Table, kept: Indices, dropped: Indices) -> "Neighbours":
+        n_rows, found = len(table.values), [np.empty((len(kept), 0))]
+        rows = np.linspace(0, n_rows - 1, min(n_rows, _MAX_ROWS)).astype(np.intp)
+        own = make_terms(table.take(rows, kept), len(kept))
+        for start in range(0, len(dropped), _BLOCK_COLUMNS):
+            other = make_terms(table.take(rows, dropped[start : start + _BLOCK_COLUMNS]), 0)
+            correlations = own.values @ other.values[other.shares > 0].T / len(rows)
+            found.append(own.explains(other, correlations))
+        return cls(kept, dropped, np.hstack(found).round(9))
 
+    def covering(self) -> Iterator[tuple[int, Indices]]:
+        """Yield each dropped column, with the kept neighbours that predict it best."""
+        order = np.argsort(-self.shares, axis=0, kind="stable")[:_MAX_NAMED]
+        best = np.take_along_axis(self.shares, order, axis=0)
+        is_named = best >= np.maximum(LEAST_EXPLAINED, best[0] / 3)
+        for place, column in enumerate(self.dropped.tolist()):
+            yield column, self.kept[order[is_named[:, place], place]]
 
-def stand_ins(shares: Floats, least: float, most: int) -> Iterator[tuple[int, int]]:
-    """Yield places `(kept, other)`, the closest first: each one's best, and then its next best."""
-    for nearest in np.argsort(-shares, axis=1, kind="stable")[:, :most].T:
-        closeness = shares[np.arange(len(shares)), nearest]
-        for kept in np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness >= least)]:
-            yield int(kept), int(nearest[kept])
+    def nearest(self, columns: Indices) -> Indices:
+        """Give the few dropped neighbours of these columns that are not among them."""
+        closeness = self.shares[np.isin(self.kept, columns)].max(axis=0, initial=0)
+        closeness *= ~np.isin(self.dropped, columns)
+        order = np.argsort(-closeness, kind="stable")[:_MAX_NAMED]
+        return self.dropped[order[closeness[order] >= LEAST_EXPLAINED]]
+
+    def swaps(self) -> Iterator[tuple[int, int]]:
+        """Yield each kept column with its best stand-in, the closest first. Then the next best."""
+        for places in np.argsort(-self.shares, axis=1, kind="stable")[:, :_MAX_STAND_INS].T:
+            closeness = self.shares[np.arange(len(self.kept)), places]
+            order = np.argsort(-closeness, kind="stable")
+            for old in order[closeness[order] >= _LEAST_SWAPPED]:
+                yield int(self.kept[old]), int(self.dropped[places[old]])

@@ -63,3 +63,26 @@ def test_the_recipes_of_release_1_give_its_answers(command, shell, tmp_path):
     shutil.copytree(RECIPES, tmp_path, dirs_exist_ok=True)
     out = "--out base" if command.startswith("index") else ""
     assert holds(json.loads(shell(f"{command} {out} --jobs 1 --json").stdout), RESULTS[command])
+
+
+RELEASE_2 = STORED.with_name("studies_2")
+
+
+def of_release_2(shell, tmp_path, folder):
+    shutil.copytree(RELEASE_2, tmp_path, dirs_exist_ok=True)
+    return json.loads(shell(f"select table.csv --runs 5 --jobs 1 --json --out {folder}").stdout)
+
+
+def test_a_folder_that_release_2_finished_keeps_its_roles_and_has_no_new_ones(shell, tmp_path):
+    old = json.loads((RELEASE_2 / "finished" / "result.json").read_text())
+    new = of_release_2(shell, tmp_path, "finished")
+    for field in ("features", "sets", "selected", "path"):
+        assert holds(new[field], old[field]), field
+    assert [one["role"] for one in new["features"]].count("replaceable") == 2
+    assert ({one["p_needed"] for one in new["features"]}, new["swaps"]) == ({None}, [])
+
+
+def test_a_folder_that_release_2_left_unfinished_gets_the_conditional_test(shell, tmp_path):
+    new = of_release_2(shell, tmp_path, "unfinished")
+    assert [one["name"] for one in new["features"] if one["p_needed"] <= 0.05] == ["b"]
+    assert [one["features"] for one in new["sets"]] == [["a", "twin"]]

@@ -1,107 +1,119 @@
 """The roles of `select`: what each column is for. See "Roles" in docs/methods.md."""
 
+from dataclasses import dataclass
+from itertools import islice
+
 import numpy as np
 
-from deap_fs.evaluation import Bits
-from deap_fs.evidence import (
-    ALPHA,
-    pool_outputs,
-)
-from deap_fs.roles import Candidates, ColumnSet, Roles, mean_p_value, paired_loss, rise_p_value
-from deap_fs.scoring import probabilities
-from deap_fs.stats import Sample
+from deap_fs.evaluation import Bits, Constraints
+from deap_fs.evidence import ALPHA
+from deap_fs.roles import ColumnSet, Confirmed, Neighbours, Roles, Swap, confirm
 from deap_fs.study._study import Study
 from deap_fs.study.select._audit import Audit
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._recipe import SelectRecipe
-from deap_fs.study.select._roles_tasks import BanEach, Banned, FindCandidates
-from deap_fs.tables import Floats
-from deap_fs.tasks import Workers
+from deap_fs.study.select._refit import Change, measure_losses
+from deap_fs.study.select._release_2 import finished_by_release_2, roles_of_release_2
+from deap_fs.tables import Floats, Indices
+from deap_fs.tasks import Task, Workers
+
+MAX_SWAPS = 6
+"""Each swap costs a refit in every fold, so only the likeliest few are measured and offered."""
+
+
+@dataclass(frozen=True)
+class Confirm(Task[Confirmed]):
+    """Run the conditional test, on all the rows."""
+
+    name, returns = "confirm", Confirmed
+    kept: Indices
+    strength: Floats
+    related: Bits
+
+    def run(self, study: Study[SelectRecipe]) -> Confirmed:
+        problem, block = study.problem, study.problem.constraints.block
+        # Only the test of single columns takes out seasons, which any two series may share.
+        eligible = None if problem.cases.time is None else self.related
+        return confirm(problem.cases, self.strength, self.kept, problem.covariates, block, eligible)
 
 
 def find_roles(
-    study: Study[SelectRecipe],
-    workers: Workers,
-    cuts: list[Cut],
-    strengths: list[Floats],
-    audit: Audit,
+    study: Study[SelectRecipe], workers: Workers, cuts: list[Cut], _: list[Floats], audit: Audit
 ) -> Roles:
-    problem, folds, kept = study.problem, study.folds, cuts[-1].chosen
-    names, block = np.array(problem.cases.table.schema.names, object), problem.constraints.block
-    (candidates,) = workers.run([FindCandidates(0, kept, strengths[-1])])
-    bans = workers.run(BanEach(fold, cuts[fold], kept, candidates) for fold in range(folds.n_folds))
-    trial = _Trial(study, cuts[:-1], bans, audit)
     related = (audit.p_values <= ALPHA) | (audit.related.q_values <= ALPHA)
-    p_values = trial.p_values(candidates, related)
+    if finished_by_release_2(study, workers):
+        return roles_of_release_2(study, workers, cuts, related)
+    problem, kept, rules = study.problem, cuts[-1].chosen, study.problem.constraints
+    names = np.array(problem.cases.table.schema.names, object)
 
-    roles = np.where(related, "redundant", "no evidence").astype(object)
-    roles[kept], roles[list(problem.covariates)] = "unproven", "covariate"
-    losses, sets = np.full((len(names), 3), np.nan), []
-    is_proven = np.zeros(len(names), bool)
-    for k, columns in enumerate(candidates.columns):
-        if p_values[k] <= ALPHA and not is_proven[columns].any():
-            is_proven[columns], losses[columns] = True, (loss := trial.loss(k))
-            roles[columns] = "replaceable" if np.ptp(block[columns]) else "needed"
-            if np.ptp(block[columns]):
-                sets.append(ColumnSet(tuple(names[columns]), float(p_values[k]), loss[0], loss[1:]))
-    for k, columns in enumerate(candidates.columns):
-        if len(open_ := columns[(roles[columns] == "unproven") & ~is_proven[columns]]):
-            is_proven[open_], losses[open_] = True, trial.loss(k)
+    # 1. Test each column, and the sets around the kept ones.
+    (found,) = workers.run([Confirm(0, kept, audit.related.strength, related)])
+    is_confirmed = found.p_values <= ALPHA
+    roles = np.where(related | is_confirmed, "redundant", "no evidence").astype(object)
+    roles[kept] = np.where(is_confirmed[kept], "needed", "unproven")
+    roles[list(problem.covariates)] = "covariate"
+    for members in found.sets:
+        roles[members] = "replaceable"
+
+    # 2. Compare the kept columns with the dropped ones. Nothing covers one that is confirmed.
+    dropped = np.setdiff1d(np.flatnonzero((roles != "no evidence") & ~is_confirmed), kept)
+    neighbours = Neighbours.of(problem.cases.table, kept, dropped)
+    covered_by: list[tuple[str, ...]] = [()] * len(names)
+    for column, covering in neighbours.covering():
+        covered_by[column] = tuple(names[covering]) if roles[column] == "redundant" else ()
+
+    # 3. Measure what the held-out rows lose without what is confirmed, and by the likeliest swaps.
+    needed = np.unique(rules.block[roles == "needed"])
+    bans = [*found.sets, *(np.flatnonzero(rules.block == block) for block in needed)]
+    allowed = (pair for pair in neighbours.swaps() if _allows(rules, _swapped(kept, *pair)))
+    swaps = list(islice(allowed, MAX_SWAPS))
+    changes = [_ban(ban, neighbours.nearest(ban), rules) for ban in bans]
+    measured = measure_losses(study, workers, cuts, changes + [_swap(kept, *one) for one in swaps])
+
+    losses = np.full((len(names), 3), np.nan)
+    for ban, loss in zip(bans, measured, strict=False):
+        losses[ban] = loss
+    sets = [
+        ColumnSet(tuple(names[members]), p_value, loss[0], loss[1:])
+        for members, p_value, loss in zip(found.sets, found.set_p_values, measured, strict=False)
+    ]
+    offers = [
+        Swap(names[old], names[new], loss[0], loss[1:])
+        for (old, new), loss in zip(swaps, measured[len(bans) :], strict=True)
+        if np.isfinite(loss).all()
+    ]
     return Roles(
         tuple(roles),
         losses[:, 0],
         losses[:, 1:],
-        tuple(
-            tuple(names[covering[covering >= 0]]) if role == "redundant" else ()
-            for role, covering in zip(roles, candidates.covering, strict=True)
-        ),
-        tuple(sorted(sets, key=lambda one: -one.loss)),
+        tuple(covered_by),
+        tuple(sorted(sets, key=lambda one: -np.nan_to_num(one.loss))),
+        found.p_values,
+        tuple(sorted(offers, key=lambda one: one.loss)),
     )
 
 
-class _Trial:
-    """The folds' held-out outputs with and without each candidate."""
+def _ban(banned: Indices, nearest: Indices, rules: Constraints) -> Change:
+    """The `nearest` dropped columns take the place of the banned, as far as the limits allow."""
 
-    def __init__(
-        self, study: Study[SelectRecipe], cuts: list[Cut], bans: list[Banned], audit: Audit
-    ) -> None:
-        self._study, self._cuts, self._bans, self._held_out = study, cuts, bans, audit.held_out
-        folds = study.folds
-        self._target, unit = folds.held_out()
-        weights = np.ones(len(unit)) if self._target.weights is None else self._target.weights
-        time = folds.cases.time
-        if time is not None:
-            time = np.unique(time[folds.held_out_rows], return_inverse=True)[1]
-        self._sample = Sample(weights / weights.sum(), unit, time)
+    def change(chosen: Indices) -> tuple[Indices, Indices]:
+        mask = np.isin(np.arange(len(rules.block)), np.setdiff1d(chosen, banned))
+        for column in nearest if mask.sum() < len(chosen) else ():
+            longer = mask | (rules.block == rules.block[column])
+            mask = longer if rules.fits(int(longer.sum()), rules.cost(longer)) else mask
+        return chosen, np.flatnonzero(mask)
 
-    def p_values(self, candidates: Candidates, related: Bits) -> Floats:
-        cases, found = self._study.problem.cases, np.ones(len(candidates.columns))
-        for k, columns in enumerate(candidates.columns):
-            by_fold, told = self._without(k)
-            without = probabilities(np.vstack(by_fold))
-            if np.isnan(without).any() or not (cases.time is None or related[columns].any()):
-                continue
-            rise = rise_p_value(self._target, self._held_out.outputs, without, self._sample)
-            new = mean_p_value(np.concatenate(told), self._sample)
-            found[k] = min(max(rise, new * cases.n_features / len(columns)), 1)
-        return found
+    return change
 
-    def loss(self, k: int) -> tuple[float, float, float]:
-        by_fold, score = self._without(k)[0], self._study.recipe.score
-        if not any(k in ban.tried for ban in self._bans) or np.isnan(np.vstack(by_fold)).any():
-            return np.nan, np.nan, np.nan
-        factors = [(cut.factors or {}).get("selected", {}) for cut in self._cuts]
-        without = pool_outputs(by_fold, factors).for_score(score)
-        assert self._held_out.models is not None
-        chosen = self._held_out.models["selected"].for_score(score)
-        return paired_loss(score, self._target, chosen, without, self._sample)
 
-    def _without(self, k: int) -> tuple[list[Floats], list[Floats]]:
-        """A fold whose subset lacks the candidate loses nothing."""
-        outputs, told = [], []
-        for cut, ban in zip(self._cuts, self._bans, strict=True):
-            assert cut.outputs is not None
-            places = np.flatnonzero(ban.tried == k)
-            outputs.append(ban.outputs[places[0]] if len(places) else cut.outputs)
-            told.append(ban.news[places].sum(axis=0))
-        return outputs, told
+def _swap(kept: Indices, old: int, new: int) -> Change:
+    """A swap is offered for the answer, so it is measured on the answer in every fold."""
+    return lambda _: (kept, _swapped(kept, old, new))
+
+
+def _swapped(kept: Indices, old: int, new: int) -> Indices:
+    return np.sort(np.where(kept == old, new, kept))
+
+
+def _allows(rules: Constraints, columns: Indices) -> bool:
+    return rules.allows(np.isin(np.arange(len(rules.block)), columns))
