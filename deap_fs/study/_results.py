@@ -158,7 +158,7 @@ class Selection(Result):
             "loss_interval": [None if np.isnan(e).any() else e for e in roles.intervals.tolist()],
             "direction": effects["direction"],
             "q_value": [None if np.isnan(q) else q for q in self.q_values.tolist()],
-            "covered_by": self.covers,
+            "covered_by": [list(names) for names in roles.covered_by],
             "p_needed": [None if np.isnan(p) else p for p in p_needed.tolist()],
             **effects,
         }

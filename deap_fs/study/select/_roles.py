@@ -60,7 +60,10 @@ def find_roles(
     neighbours = Neighbours.of(problem.cases.table, kept, dropped)
     covered_by: list[tuple[str, ...]] = [()] * len(names)
     for column, covering in neighbours.covering():
-        covered_by[column] = tuple(names[covering]) if roles[column] == "redundant" else ()
+        covered_by[column] = tuple(names[covering])
+    for members in found.sets:
+        for column in np.setdiff1d(members, kept):
+            covered_by[column] = tuple(names[np.intersect1d(members, kept)])
 
     # 3. Measure what the held-out rows lose without what is confirmed, and by the likeliest swaps.
     needed = np.unique(rules.block[roles == "needed"])
