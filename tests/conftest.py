@@ -1,8 +1,11 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.warm_up import compile_kernels
 
 settings.register_profile(
     "seeded",
@@ -13,6 +16,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Imports and the compiler make millions of objects, which the collector would visit over and over.
+gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(specs):
+    """Before the workers start. Each has one core, and would compile every kernel for itself."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    compile_kernels(len(specs))
 
 
 @pytest.fixture(scope="session")

@@ -2,29 +2,21 @@
 
 import contextlib
 import gc
-import importlib
 import os
 import sys
 from collections.abc import Iterator
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from deap_fs._errors import InputError
-from deap_fs._text import printable
 from deap_fs.cli import _options as option
 from deap_fs.cli._compare_command import compare
-from deap_fs.cli._invocation import Invocation
+from deap_fs.cli._dispatch import INTERRUPTED, fail, run_command
 from deap_fs.cli._streams import guarded_streams
 
 # Typer does not export this class, which is Click's in older releases and its own in newer ones.
 _UsageError: Any = typer.BadParameter.__base__
-
-
-def _fail(sentence: str, code: int = 2) -> NoReturn:
-    print(f"Error: {printable(sentence)}", file=sys.stderr)
-    raise typer.Exit(code) from None
 
 
 @contextlib.contextmanager
@@ -37,9 +29,9 @@ def _plain_usage_errors(context: Any) -> Iterator[None]:
         ):
             from deap_fs.tables import NO_SURVIVAL
 
-            _fail(NO_SURVIVAL)
+            fail(NO_SURVIVAL)
         fault, command = error.format_message().rstrip("."), (error.ctx or context).command_path
-        _fail(fault if fault.endswith("?") else f"{fault}; see {command} --help.")
+        fail(fault if fault.endswith("?") else f"{fault}; see {command} --help.")
 
 
 class _Commands(TyperGroup):
@@ -137,7 +129,7 @@ def select(
     event: option.Event = None,
 ) -> None:
     """Find the columns that matter, and check the answer on rows that the search never saw."""
-    _run(context)
+    run_command(context)
 
 
 @app.command()
@@ -178,7 +170,7 @@ def weigh(
     scheduler: option.Scheduler = None,
 ) -> None:
     """Learn a weight for each column, and score nearest neighbours with and without them."""
-    _run(context)
+    run_command(context)
 
 
 @app.command()
@@ -199,7 +191,7 @@ def apply(
     labels: option.Labels = None,
 ) -> None:
     """Cut a new file to a study's columns, or weigh them, and write it as CSV."""
-    _run(context)
+    run_command(context)
 
 
 @app.command()
@@ -238,7 +230,7 @@ def index(
     scheduler: option.Scheduler = None,
 ) -> None:
     """Tune and store a case base, and score it beside plain nearest neighbours."""
-    _run(context)
+    run_command(context)
 
 
 @app.command()
@@ -260,7 +252,7 @@ def add(
     labels: option.Labels = None,
 ) -> None:
     """Store more solved cases without a new search, and say how well they were answered."""
-    _run(context)
+    run_command(context)
 
 
 @app.command()
@@ -282,33 +274,10 @@ def retrieve(
     labels: option.Labels = None,
 ) -> None:
     """Answer new cases with the most similar stored ones, and the reasons."""
-    _run(context)
+    run_command(context)
 
 
 app.command()(compare)
-
-
-def _run(context: Any) -> None:
-    from deap_fs.parallel import PoolError
-
-    asked = Invocation(context)
-    try:
-        importlib.import_module(f"deap_fs.cli._{context.command.name}").run(asked)
-    except InputError as error:
-        _fail(error.with_flags(asked.flags()))
-    except PoolError as error:
-        _fail(str(error), 1)
-    except MemoryError:
-        _fail("Memory ran out; use fewer jobs, rows or columns.")
-    except KeyboardInterrupt:
-        resume = " The same command goes on from here." * bool(
-            asked.get("out") and not asked.get("folder")
-        )
-        print(f"Stopped.{resume}", file=sys.stderr)
-        raise typer.Exit(_INTERRUPTED) from None
-
-
-_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -319,8 +288,8 @@ def main() -> None:
             app(prog_name="deap-fs")
     except SystemExit as leaving:
         gc.freeze()  # Nor need it go through them all at exit.
-        if leaving.code == _INTERRUPTED:
+        if leaving.code == INTERRUPTED:
             # Everything is closed by now; Python would still wait for the threads' last runs.
             sys.stderr.flush()
-            os._exit(_INTERRUPTED)
+            os._exit(INTERRUPTED)
         raise

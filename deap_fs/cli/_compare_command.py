@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from deap_fs.cli import _options as option
+from deap_fs.cli._dispatch import run_command
 from deap_fs.cli._options import _RUN, _SEARCH, _option
 
 Files = Annotated[
@@ -94,6 +95,4 @@ def compare(
     scheduler: option.Scheduler = None,
 ) -> None:
     """Compare searches at one budget, on rows that they never saw."""
-    from deap_fs.cli._app import _run  # That module imports this one.
-
-    _run(context)
+    run_command(context)

@@ -7,12 +7,11 @@ from typing import Any
 from deap_fs._errors import InputError
 from deap_fs.cli._input import Input, load
 from deap_fs.cli._invocation import Invocation
-from deap_fs.cli._output import deliver, running
+from deap_fs.cli._output import deliver, running, users_csv
 from deap_fs.cli._page import page_of
 from deap_fs.report import (
     COLUMNS_FILE,
     PREDICTIONS_FILE,
-    as_csv,
     columns_table,
     predictions_table,
     print_selection,
@@ -77,7 +76,7 @@ def run(asked: Invocation) -> None:
         if result.held_out is not None:
             rows, metric = given.frame[described], recipe.score.name
             tables[PREDICTIONS_FILE] = predictions_table(result.held_out, rows, metric)
-        written = {name: as_csv(table) for name, table in tables.items()}
+        written = {name: users_csv(table, name) for name, table in tables.items()}
         return {**written, _PAGE: page_of(result, asked, given, written)}
 
     deliver(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from deap_fs._errors import check_range
+from deap_fs.evaluation import MAX_PENALTY
 from deap_fs.learners import Learner
 from deap_fs.scoring import Score
 from deap_fs.study._preset import Preset
@@ -46,7 +47,7 @@ class SelectRecipe(Recipe):
         if self.runs is not None:
             check_runs(self.runs)
         if self.penalty is not None:
-            check_range("penalty", self.penalty, 0, 1e20)
+            check_range("penalty", self.penalty, 0, MAX_PENALTY)
 
     @property
     def n_runs(self) -> int:
