@@ -71,7 +71,7 @@ def subsets(settings: Settings) -> Iterator[Row]:
 
 
 def forward(settings: Settings) -> Iterator[Row]:
-    """Forward selection of 5 of 20 columns beside SequentialFeatureSelector: 1,000 rows, 5 folds."""
+    """Forward selection of 5 of 20 columns beside SequentialFeatureSelector, on 1,000 rows."""
     effects = np.r_[0.7, 0.6, 0.5, 0.4, 0.3, np.zeros(settings.size(15, 0))]
     (X, y), size = _invented(FIRST_SEED, settings.size(1000, 100), effects), settings.size(5, 1)
     splits = list(StratifiedKFold(5).split(X, y["event"]))
@@ -101,6 +101,7 @@ KINDS: dict[str, tuple[Any, dict[str, Any]]] = {
     "five real columns": (_SOME, {}),
     "five real; another sets the censoring": (_SOME, {"censors": 1.0}),
     "five strong; another sets the censoring": (3 * _SOME, {"censors": 1.0}),
+    "five real, one U-shaped; another sets the censoring": (_SOME, {"censors": 1.0, "bend": 0.7}),
 }
 
 
@@ -156,14 +157,20 @@ def _cohort(settings: Settings, name: str) -> tuple[pd.DataFrame, Any]:
 
 
 def _invented(
-    seed: int, n_rows: int, effects: Any, censors: float = 0, follow_up: float = 2, ticks: int = 0
+    seed: int,
+    n_rows: int,
+    effects: Any,
+    censors: float = 0,
+    follow_up: float = 2,
+    ticks: int = 0,
+    bend: float = 0,
 ) -> tuple[pd.DataFrame, Any]:
     """Neighbouring columns correlate at 0.5. The second has the effect `censors` on censoring."""
     rng, size = np.random.default_rng(seed), len(effects)
     X = rng.multivariate_normal(
         np.zeros(size), 0.5 ** abs(np.subtract.outer(*[range(size)] * 2)), n_rows
     )
-    failure = (rng.exponential(size=n_rows) * np.exp(-X @ effects)) ** 0.7
+    failure = (rng.exponential(size=n_rows) * np.exp(-X @ effects - bend * X[:, 0] ** 2)) ** 0.7
     end = (rng.exponential(follow_up, n_rows) * np.exp(-censors * X[:, 1 % size])) ** 0.7
     if ticks:
         failure, end = (np.ceil(one * ticks / 2).clip(max=ticks) for one in (failure, end))

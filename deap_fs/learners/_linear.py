@@ -12,6 +12,7 @@ from deap_fs.models import (
     Alpha,
     Calibration,
     CoxModel,
+    CoxRefits,
     Knots,
     RidgeRefits,
     check_alpha,
@@ -62,10 +63,9 @@ class LinearLearner(Learner):
         )
 
     def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
-        if self.cases.target.risk_sets is not None:
-            return super().refitter(rows, columns, held_out)
         cases, new = self.cases.take(rows, columns), self.cases.table.take(held_out, columns)
-        outputs = RidgeRefits(cases, new, self.knots, self.alpha)
+        refits = RidgeRefits if cases.target.risk_sets is None else CoxRefits
+        outputs = refits(cases, new, self.knots, self.alpha)
         return lambda subset: outputs(np.searchsorted(columns, subset))
 
     def guess_error(self, rows: Indices) -> float:

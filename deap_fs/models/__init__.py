@@ -16,7 +16,7 @@ from deap_fs.models._c45_tree import (
     grow_tree,
 )
 from deap_fs.models._calibration import Calibration
-from deap_fs.models._cox import CoxModel, CoxScorer, fit_logs
+from deap_fs.models._cox import CoxModel, CoxRefits, CoxScorer, fit_logs
 from deap_fs.models._design import Design
 from deap_fs.models._distance import METRICS, column_terms, fit_space, rescaled, row_blocks
 from deap_fs.models._pair_model import (

@@ -72,6 +72,21 @@ class CoxModel:
         return self.target.link(self.basis.transform(table) @ self.coefficients, self.fitted)
 
 
+class CoxRefits:
+    """Fits any subset of the columns of `cases`, and gives its outputs for the `new` rows."""
+
+    def __init__(self, cases: Cases, new: Table, knots: Knots, alpha: Alpha) -> None:
+        self._basis, self._target = Basis.fit(cases.table, knots, True), cases.target
+        self._data, self._new = (self._basis.transform(one).T.copy() for one in (cases.table, new))
+        self._alpha = alpha
+
+    def __call__(self, columns: Indices) -> Floats:
+        used, rows = self._basis.coordinates(columns), self._target.risk_sets
+        assert rows is not None
+        coefficients, fitted = fit_logs(self._data[used], rows, self._alpha)
+        return self._target.link(coefficients @ self._new[used], fitted)
+
+
 class CoxScorer:
     """Scores subsets on fixed splits, as `RidgeScorer` does. Threads may share it."""
 

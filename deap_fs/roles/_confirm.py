@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from deap_fs.roles._conditional import ConditionalTest
 from deap_fs.roles._dictionary import Dictionary, target_terms
+from deap_fs.roles._hazards import uncensored
 from deap_fs.roles._neighbours import LEAST_EXPLAINED
 from deap_fs.roles._terms import MAX_LEVELS, TERMS_OF_A_NUMBER
 from deap_fs.stats import Span, holm, standardized
@@ -120,6 +121,7 @@ class _Pool:
         block: Indices | None,
         n_features: int | None = None,
     ) -> None:
+        cases = uncensored(cases, covariates)
         self._block = np.arange(cases.n_features) if block is None else block
         self._is_free = ~np.isin(self._block, self._block[list(covariates)])
         self._n_tests = (n_features or cases.n_features) - int((~self._is_free).sum())

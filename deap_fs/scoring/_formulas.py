@@ -105,7 +105,12 @@ def partial_likelihood(target: Target, outputs: Floats) -> float:
     return -partial_loss(target.risk_sets, outputs[:, 0])
 
 
+def neg_loss(target: Target, outputs: Floats) -> float:
+    return -float(target.mean(target.losses(outputs)))
+
+
 def half_the_events(target: Target) -> float:
+    """Give the unit in which a gain of log partial likelihood is about an R²."""
     assert isinstance(target, Survival)
     return float(target.mean(target.events)) / 2
 

@@ -14,6 +14,7 @@ from deap_fs.scoring._formulas import (
     neg_absolute_error,
     neg_gamma_deviance,
     neg_log_loss,
+    neg_loss,
     neg_misclassification,
     neg_poisson_deviance,
     neg_root_squared_error,
@@ -65,14 +66,9 @@ SCORES = {
         Score("neg_mean_poisson_deviance", neg_poisson_deviance, _NUMBERS, 0.0),
         Score("neg_mean_gamma_deviance", neg_gamma_deviance, _NUMBERS, 0.0),
         Score("concordance", concordance, _SURVIVAL),
-        Score(
-            "partial_likelihood",
-            partial_likelihood,
-            _SURVIVAL,
-            0.0,
-            in_estimate=False,
-            # A perfect order of the rows is out of reach. On this scale, a gain is a share of R².
-            span=half_the_events,
+        *(
+            Score(name, value, _SURVIVAL, 0.0, in_estimate=False, span=half_the_events)
+            for name, value in ((Survival.own_score, partial_likelihood), (Survival.loss, neg_loss))
         ),
     )
 }

@@ -41,7 +41,8 @@ class Survival(Target):
 
     task = "survival"
     usual_scores = ("concordance",)
-    own_score = loss = "partial_likelihood"
+    own_score = "partial_likelihood"
+    loss = "scaled_partial_likelihood"
     effect = "hazard ratio"
     effect_is_ratio = True
     exchangeable = False
@@ -106,6 +107,11 @@ class Survival(Target):
         if outputs is None:
             return self.values[:, None]
         return (self.events - self._expected(self._scaled(outputs))[0])[:, None]
+
+    def log_hazards(self, logs: Floats) -> Floats:
+        """Give a noisy reading of each row's log hazard: a fitted model's, plus what it misses."""
+        expected = self._expected(logs)[0]
+        return logs + (self.events - expected) / (self.mean(expected) or 1)
 
     def pairs(self, outputs: Floats) -> Floats:
         """Give `[(concordant, comparable), row]`, the weight of each row's pairs, as Harrell did.

@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from deap_fs._errors import InputError
 from deap_fs.scoring import SCORES, UnusableScorer, estimate_score, find_score
 from deap_fs.tables import as_cases
-from deap_fs.targets import Amounts, Counts
+from deap_fs.targets import Amounts, Counts, Survival
 
 BY_SCIKIT_LEARNS_NAME = {
     0: ["r2", "neg_mean_squared_error", "neg_root_mean_squared_error", "neg_mean_absolute_error"],
@@ -64,7 +64,13 @@ def test_our_own_errors_are_negated_losses():
     assert {name: -SCORES[name].value(target, outputs) for name in expected} == pytest.approx(
         expected
     )
-    elsewhere = {"concordance", "partial_likelihood", Counts.loss, Amounts.loss}  # See targets/.
+    elsewhere = {
+        "concordance",
+        Survival.own_score,
+        Survival.loss,
+        Counts.loss,
+        Amounts.loss,
+    }  # See targets/.
     assert set(SCORES) == {*expected, *elsewhere, *(name for name, _ in BUILT_IN)}
 
 
