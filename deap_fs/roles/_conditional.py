@@ -46,6 +46,8 @@ class ConditionalTest:
         total = terms.gram[terms.target, terms.target].sum()
         self._error = float(terms.model.left[terms.target].sum())
         self._whole_gain = max(total - self._error, MIN_PIVOT)
+        # A target that is balanced within groups, as in pairs, makes the plain F far too small.
+        self._leniency = 1 / np.clip(terms.rows.design_effect(terms.white[terms.target]), 0.01, 1)
 
     def promising(self, least: float = 0.0) -> list[int]:
         """Give the columns that could pass with a gain of `least`.
@@ -105,7 +107,9 @@ class ConditionalTest:
         cross, errors = whitener(left[:size, :size]) @ left[:size, size:], left[size:, size:]
         ratio, *freedoms = f_ratio(cross @ whitener(errors).T, freedom)
         gain = max(float((cross**2).sum() - len(cross) * errors.trace() / max(freedom, 1)), 0)
-        return Finding(float(fdtrc(*freedoms, ratio)), min(gain / self._whole_gain, 1))
+        return Finding(
+            float(fdtrc(*freedoms, ratio * self._leniency)), min(gain / self._whole_gain, 1)
+        )
 
 
 def _n_products(n_columns: int, n_factors: int) -> int:

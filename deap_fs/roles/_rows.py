@@ -44,10 +44,13 @@ class Rows:
 
     def n_independent(self, values: Floats) -> float:
         """Give the number of independent rows that would tell as much about these terms."""
+        return max(self.n_effective / max(self.design_effect(values), 1), self._n_units)
+
+    def design_effect(self, values: Floats) -> float:
+        """Give the variance of the terms' sums by group, over what independent rows would have."""
         if self._by_unit is None:
-            return self.n_effective
-        design_effect = (self._sums(values) ** 2).sum() / ((values**2).sum() or 1)
-        return max(self.n_effective / max(design_effect, 1), self._n_units)
+            return 1.0
+        return float((self._sums(values) ** 2).sum() / ((values**2).sum() or 1))
 
     def between(self, design: Floats, inverse: Floats) -> float:
         """Give how many of a model's degrees of freedom go to the differences between units."""

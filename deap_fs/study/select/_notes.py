@@ -4,7 +4,7 @@ import numpy as np
 
 from deap_fs._text import metric_name, score_text
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Estimate
-from deap_fs.roles import Roles
+from deap_fs.roles import MAX_CONDITIONAL_ROWS, Roles
 from deap_fs.study._notes import scan_notes, screening_note, size_notes
 from deap_fs.study._study import Study
 from deap_fs.study.select._cut import Cut
@@ -60,6 +60,8 @@ def select_notes(
     notes += size_notes(problem, found is not None, preset.max_rows)
     if found and problem.cases.n_rows > N_FOLDS * MAX_SCRAMBLED_ROWS:
         notes.append(f"The p-values come from subsamples of at most {MAX_TESTED_ROWS:,} rows.")
+    if found and problem.cases.n_rows > MAX_CONDITIONAL_ROWS:
+        notes.append(f"Columns were confirmed on a sample of {MAX_CONDITIONAL_ROWS:,} rows.")
     if preset.screens:
         notes += screening_note(problem)
     informative = found.beats_guessing if found else not study.obstacle

@@ -38,7 +38,7 @@ class Confirm(Task[Confirmed]):
 
 
 def find_roles(
-    study: Study[SelectRecipe], workers: Workers, cuts: list[Cut], _: list[Floats], audit: Audit
+    study: Study[SelectRecipe], workers: Workers, cuts: list[Cut], audit: Audit
 ) -> Roles:
     related = (audit.p_values <= ALPHA) | (audit.related.q_values <= ALPHA)
     if finished_by_release_2(study, workers):

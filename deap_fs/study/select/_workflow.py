@@ -51,7 +51,7 @@ def explain(proposed: Proposed, choice: Choice) -> Selection:
         # 4. Audit: score the folds' subsets on their held-out rows, and test each column.
         checked = audit(study, workers, proposed.runs, cuts)
         # 5. Say what each column is for.
-        roles = find_roles(study, workers, cuts, strengths, checked)
+        roles = find_roles(study, workers, cuts, checked)
         effects = describe_columns(study, selected, checked.related)
 
     found, p_values = (checked.estimate, checked.p_values) if checked else (None, None)

@@ -32,7 +32,13 @@ class KeepConfirmed(Task[Indices]):
             return self.subset
         training, tolerance = rows.folds.training_rows(self.number), rows.judging.tolerance
         for column in worth_keeping(
-            problem.cases, training, candidates, tolerance, problem.covariates, rules.block
+            problem.cases,
+            training,
+            candidates,
+            tolerance,
+            problem.covariates,
+            rules.block,
+            self.subset,
         ):
             if rules.allows(longer := mask | (rules.block == rules.block[column])):
                 mask = longer
