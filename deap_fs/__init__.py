@@ -32,6 +32,7 @@ _HOMES = {
     "WrapperSelector": "selectors",
     "compare": "_compare",
     "disparity": "evidence",
+    "index_cases": "_index_cases",
     "process_pool": "parallel",
     "read_table": "files",
     "retrieval_toolbox": "_toolboxes",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from deap_fs import tools as tools
     from deap_fs._compare import Comparison as Comparison
     from deap_fs._compare import compare as compare
+    from deap_fs._index_cases import index_cases as index_cases
     from deap_fs._toolboxes import retrieval_toolbox as retrieval_toolbox
     from deap_fs._toolboxes import selection_toolbox as selection_toolbox
     from deap_fs._toolboxes import weighting_toolbox as weighting_toolbox

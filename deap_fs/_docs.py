@@ -19,9 +19,11 @@ TEXTS = {
         categorical columns are nominal (unordered categories), and NaN is a missing value.""",
     "X_new": """X : DataFrame or array-like of shape (n_rows, n_features)
         The rows to process, with the same columns as in `fit`.""",
-    "X_queries": """X : DataFrame or array-like of shape (n_queries, n_features)
-        The new cases. If `fit` was given a DataFrame, the columns of a DataFrame are matched by
-        name, and only `needed_features_` are required.""",
+    "X_queries": """X : dict, list of dicts, Series, DataFrame or array-like
+        The new cases: a dict or a Series is one, and otherwise there is one in each row. Each is
+        matched on the columns that it gives; None, NaN and "" are blank. Columns are found by
+        name, in any letter case, and those of an array by position. If `fit` was given an array,
+        a DataFrame's go by position too, and a dict names them "x0", "x1" and so on.""",
     "y": """y : array-like of shape (n_rows,)
         The target: class labels for classification, or numbers for regression.""",
     "fit_params": """**fit_params : dict

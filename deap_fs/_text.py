@@ -78,6 +78,12 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def quoted(labels: Sequence[object], most: int = 5) -> str:
+    """Quote the first few labels, and count the others."""
+    more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
+    return ", ".join(shown(str(label)) for label in labels[:most]) + more
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

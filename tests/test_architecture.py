@@ -8,7 +8,8 @@ PACKAGE = Path(__file__).parent.parent / "deap_fs"
 ORDER = """
     _machine _docs _imports _errors _text kernels targets tables files stats scoring filters
     screening effects models casebase fitness parallel evaluation tools _toolboxes algorithms
-    learners doubts evidence roles tasks study comparison plots report _compare selectors cli
+    learners doubts evidence roles tasks study comparison plots report _compare _index_cases
+    selectors cli
 """.split()  # noqa: SIM905
 
 

@@ -80,7 +80,7 @@ def paths(value, path=""):
     if isinstance(value, list):
         records = (item for item in value if isinstance(item, dict))
         return {found for item in records for found in paths(item, f"{path}[]")} | {path}
-    if isinstance(value, dict) and not path.endswith("shares"):
+    if isinstance(value, dict) and not path.endswith(("shares", "values", "matched", "differs")):
         return {found for key, item in value.items() for found in paths(item, f"{path}.{key}")}
     return {path}
 

@@ -13,10 +13,12 @@ from deap_fs.casebase._file import (
     save_case_base,
 )
 from deap_fs.casebase._growth import Addition, NewCases, add_cases, check_identifiers
-from deap_fs.casebase._index import Index, Retrieval, case_task, index_columns
+from deap_fs.casebase._index import Index, Retrieval, as_tiles, case_task, index_columns
+from deap_fs.casebase._queries import Queries
 from deap_fs.casebase._store import CaseStore, History, loss_limit
+from deap_fs.casebase._values import date_columns
 
 if TYPE_CHECKING:
-    from deap_fs.casebase._estimator import CaseBase
+    from deap_fs.casebase._estimator import CaseBase, case_base_of, labels_of
 else:
     __getattr__ = on_first_use(__name__, "_estimator")

@@ -1,17 +1,37 @@
 """A case base's answers, with the reasons for them."""
 
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import compress, count
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deap_fs.casebase._doubts import find_doubts
 from deap_fs.casebase._index import Retrieval
-from deap_fs.casebase._store import CaseStore
-from deap_fs.kernels import COLUMN, WIDTH
-from deap_fs.models import row_blocks
-from deap_fs.tables import Floats, Indices, Table
+from deap_fs.casebase._queries import Queries
+from deap_fs.casebase._store import CaseStore, Found
+from deap_fs.tables import Floats, Table
+
+_CELLS_IN_A_BLOCK = 2**19
+
+
+class Difference(NamedTuple):
+    """A column's value in a query and in a stored case.
+
+    Attributes
+    ----------
+    query : object
+        The query's value.
+    case : object
+        The case's value, or None if it has none.
+    """
+
+    query: Any
+    case: Any
 
 
 @dataclass(frozen=True)
@@ -29,15 +49,19 @@ class Match:
     votes : int
         The number of sets of weights that retrieved it.
     distance : float
-        The root of the columns' mean squared difference, weighted by the squared weights. Over
-        several sets of weights, the squared distances are averaged.
+        The root of the mean squared difference in the columns that the query gives, weighted by
+        the squared weights. Over several sets of weights, the squared distances are averaged.
     similarity : float
         ``1 / (1 + distance)``.
     shares : dict
-        Each weighted column's share of the squared distance, by name. They sum to 1, or are all 0
-        if the distance is.
+        The share of the squared distance, by name, of each weighted column that the query gives.
+        They sum to 1, or are all 0 if the distance is.
     identifier : str or None
         Its name, if the cases have identifiers.
+    values : dict
+        The stored case: each column's number, label or date, or None where it is blank.
+    query : dict
+        The query's values in the columns that it was matched on.
     """
 
     position: int
@@ -48,6 +72,20 @@ class Match:
     similarity: float
     shares: dict[str, float]
     identifier: str | None = None
+    values: dict[str, Any] = field(default_factory=dict, repr=False)
+    query: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def matched(self) -> dict[str, Any]:
+        """The value of each column in which the case equals the query, the weightiest first."""
+        return {name: value for name, value in self.query.items() if value == self.values[name]}
+
+    @property
+    def differs(self) -> dict[str, Difference]:
+        """The `query`'s and the `case`'s value in each other column, the largest share first."""
+        names = [name for name, value in self.query.items() if value != self.values[name]]
+        names.sort(key=lambda name: -self.shares.get(name, 0))
+        return {name: Difference(self.query[name], self.values[name]) for name in names}
 
 
 @dataclass(frozen=True)
@@ -70,6 +108,9 @@ class Answer:
     doubts : tuple of str
         Why the answer should not be trusted: the query is "mostly blank", or "far from every
         case". Empty if neither holds.
+    columns : tuple of str
+        The columns that the query was matched on, the weightiest first: those that it gives, and
+        that have a weight or are tested by the index.
     """
 
     prediction: Any
@@ -78,78 +119,91 @@ class Answer:
     n_candidates: int
     spread: float | None = None
     doubts: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
 
 
-def answer(store: CaseStore, queries: Table, settings: Retrieval) -> list[Answer]:
-    found, target = store.find(queries, settings), store.cases.target
-    labels, identifiers = target.labels, store.identifiers
-    matches: list[list[Match]] = [[] for _ in found.rows]
-    for block in row_blocks(len(found.rows), found.rows.shape[1] * store.points.shape[1]):
-        n_rows, asked = store.cases.n_rows, np.arange(block.start, block.stop)
-        pairs, votes = np.unique(asked[:, None] * n_rows + found.rows[block], return_counts=True)
-        asked, rows = np.divmod(pairs, n_rows)
-        names, distances, shares = _explain(store, found.points[asked], rows)
-        order = np.lexsort((distances, asked))
-        fields = asked, rows, labels[rows], votes, distances, shares
-        for query, row, label, n_votes, distance, parts in zip(
-            *(field[order].tolist() for field in fields), strict=True
-        ):
-            case = row, store.row_labels[row], label, n_votes
-            parts = dict(zip(names, parts, strict=True))
-            name = identifiers[row] if identifiers else None
-            matches[query].append(Match(*case, distance, 1 / (1 + distance), parts, name))
-    outputs, spreads = store.outputs(found), [None] * len(matches)
-    if target.classes is not None:
-        predictions = target.classes[outputs.argmax(axis=1)]
-    else:
-        predictions = outputs[:, 0]
-        if found.rows.shape[1] > 1:
-            spreads = labels[found.rows].std(axis=1, ddof=1).tolist()
-    return list(
-        map(
-            Answer,
-            predictions.tolist(),
-            map(tuple, matches),
-            _paths(store, queries, found.stops, found.nodes),
-            store.index.sizes[found.nodes].tolist(),
-            spreads,
-            find_doubts(store, queries, found),
+def answer(store: CaseStore, queries: Queries, settings: Retrieval) -> Iterator[Answer]:
+    """Answer a block of queries at a time, since the reasons take far more room than the rows."""
+    width = max(store.cases.n_features, store.points.shape[1])
+    step = max(1, _CELLS_IN_A_BLOCK // (len(store.weights) * settings.n_neighbors * width))
+    for start in range(0, len(queries.table.values), step):
+        table = Table(queries.table.schema, queries.table.values[start : start + step])
+        found = store.find(table, settings)
+        terms = store.terms(found.points, found.given, found.rows)
+        totals = terms.sum(axis=2, keepdims=True)
+        distances, shares = np.sqrt(totals[:, :, 0]), terms / (totals + (totals == 0))
+        cells = store.decoder.cells(
+            np.concatenate([table.values, store.cases.table.values[found.rows.ravel()]])
         )
-    )
+        asked = _asked(store, table.values, cells, queries.unseen, start)
+        yield from map(
+            Answer,
+            store.predictions(found).tolist(),
+            _matches(store, found, distances, shares, cells[len(asked) :], asked),
+            store.paths.of(table.values, found.stops, found.nodes),
+            store.index.sizes[found.nodes].tolist(),
+            _spreads(store, found),
+            find_doubts(store, table, found, distances[:, 0]),
+            map(tuple, asked),
+        )
 
 
-def _explain(store: CaseStore, points: Floats, rows: Indices) -> tuple[list[str], Floats, Floats]:
-    """Return the weighted columns' names, `distances[pair]` and `shares[pair, weighted column]`."""
-    weighted, terms = np.flatnonzero(store.shares), store.terms(points, rows)
-    totals = terms.sum(axis=1)
-    names = [store.cases.table.schema.names[column] for column in weighted]
-    return names, np.sqrt(totals), terms / np.where(totals, totals, 1)[:, None]
+def _asked(
+    store: CaseStore,
+    values: Floats,
+    cells: NDArray[np.object_],
+    unseen: dict[int, dict[str, Any]],
+    start: int,
+) -> list[dict[str, Any]]:
+    """Give the values that each query is matched on. The queries are numbered from `start`."""
+    columns, names = store.by_weight
+    given, cells = (values == values).take(columns, axis=1), cells[: len(values), columns]
+    return [
+        dict(compress(zip(names, row, strict=True), kept)) | unseen.get(query, {})
+        for query, row, kept in zip(count(start), cells.tolist(), given.tolist())
+    ]
 
 
-def _paths(
-    store: CaseStore, queries: Table, stops: Indices, nodes: Indices
-) -> list[tuple[str, ...]]:
-    index, schema, parents = store.index, queries.schema, store.index.parents.tolist()
-    columns = index.tree.nodes[stops, COLUMN].astype(np.intp)
-    conditions, is_test = store.conditions, index.tree.nodes[:, WIDTH].tolist()
-    missing = np.isnan(queries.values[np.arange(len(stops)), columns])
+def _matches(
+    store: CaseStore,
+    found: Found,
+    distances: Floats,
+    shares: Floats,
+    cells: NDArray[np.object_],
+    asked: list[dict[str, Any]],
+) -> Iterator[tuple[Match, ...]]:
+    """`distances` and `shares` are by query and voter, and `cells` has a row for each of those."""
+    names, identifiers = store.cases.table.schema.names, store.identifiers
+    fields = distances, found.rows, store.labels[found.rows], cells.reshape(*found.rows.shape, -1)
+    for query, given, parts, *lists in zip(
+        asked, found.given, shares, *(one.tolist() for one in fields), strict=True
+    ):
+        compared = list(compress(store.compared.names, given.tolist()))
+        voters = zip(*lists, parts.compress(given, axis=1).tolist(), strict=True)
+        votes, matches = Counter(lists[1]), []
+        for distance, row, label, case, own in sorted(voters, key=itemgetter(0, 1)):
+            if n_votes := votes.pop(row, 0):
+                matches.append(
+                    Match(
+                        row,
+                        store.row_labels[row],
+                        label,
+                        n_votes,
+                        distance,
+                        1 / (1 + distance),
+                        dict(zip(compared, own, strict=True)),
+                        identifiers[row] if identifiers else None,
+                        dict(zip(names, case, strict=True)),
+                        query,
+                    )
+                )
+        yield tuple(matches)
 
-    @cache
-    def path(stop: int, node: int, column: int, is_missing: bool) -> tuple[str, ...]:
-        steps, passed = [], stop
-        while passed:
-            steps.append(conditions[passed])
-            passed = parents[passed]
-        steps.reverse()
-        if is_test[stop]:
-            fault = "is missing" if is_missing else "has an unseen category"
-            steps.append(f"{schema.names[column]} {fault}, so the index stops here")
-        if node != stop:
-            scope = f"back at {conditions[node]}" if node else "in the whole case base"
-            steps.append(
-                f"too few cases here ({index.sizes[stop]}), "
-                f"so widened to the {index.sizes[node]} {scope}"
-            )
-        return tuple(steps)
 
-    return list(map(path, stops.tolist(), nodes.tolist(), columns.tolist(), missing.tolist()))
+def _spreads(store: CaseStore, found: Found) -> list[float | None]:
+    n_queries, n_voters = found.rows.shape
+    if store.cases.target.n_classes or n_voters == 1:
+        return [None] * n_queries
+    numbers = store.labels[found.rows]
+    gaps = numbers - numbers.sum(axis=1, keepdims=True) / n_voters
+    return np.sqrt((gaps * gaps).sum(axis=1) / (n_voters - 1)).tolist()

@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, Self
@@ -28,16 +27,19 @@ from deap_fs.casebase._file import (
 )
 from deap_fs.casebase._growth import NewCases, add_cases
 from deap_fs.casebase._index import Retrieval, case_task, index_columns
-from deap_fs.casebase._store import CaseStore
+from deap_fs.casebase._queries import Queries
+from deap_fs.casebase._store import CaseStore, Found
+from deap_fs.casebase._values import date_columns
 from deap_fs.models import TableEstimator, as_weights
 from deap_fs.tables import (
     Floats,
-    Table,
     as_frame,
     as_pandas,
     as_target,
     index_doubt,
     quantity_doubt,
+    respelled,
+    unseen_note,
 )
 
 
@@ -50,13 +52,16 @@ class CaseBase(ClassifierMixin, TableEstimator):
     the retrieved cases vote. For a numeric target, it is a regression tree and their mean is the
     prediction. Print a fitted case base to see its index.
 
-    If a query has a missing value or an unknown category where the tree splits, it stops there,
-    and all cases below that node are ranked. A stored case with a missing value follows the
-    largest branch. If cases are equally near, the earliest is taken. If classes have equal votes,
-    the first of them in `classes_` wins.
+    A query is matched on the columns that it gives: blank and absent ones are left out of the
+    distance. If it has a blank or an unknown category where the tree splits, it stops there, and
+    all cases below that node are ranked. A stored case with a missing value follows the largest
+    branch. If cases are equally near, the earliest is taken. If classes have equal votes, the first
+    of them in `classes_` wins.
 
-    A query that is mostly blank, or farther from every case than the cases are from their nearest
-    neighbours, is answered with a warning.
+    A query that is mostly blank, has an unknown category, or is farther from every case than the
+    cases are from their nearest neighbours, is answered with a warning.
+
+    To tune the index and the weights as well, use `index_cases`.
 
     Parameters
     ----------
@@ -84,12 +89,13 @@ class CaseBase(ClassifierMixin, TableEstimator):
         Defined after `add`: `n_added`, `n_cases`, the `skipped` identifiers, and how well the new
         cases were answered before they were stored: the `score` in `metric` beside the `baseline`
         of a constant answer, and `n_doubtful`. `retune` lists the reasons to tune again, if any.
+        `new_classes` are those that no case had, and `lookalikes` those that may be misspelt.
     n_nodes_ : int
         The number of nodes in the index.
     tested_features_ : list of str
         The columns that the index splits on.
     needed_features_ : list of str
-        The columns that a query must have: those in the index or with a non-zero weight.
+        The columns that a query is matched on: those in the index or with a non-zero weight.
     {features_in_}
 
     Examples
@@ -101,6 +107,12 @@ class CaseBase(ClassifierMixin, TableEstimator):
     (0, ('petal width (cm) <= 0.6',))
     >>> [case.row for case in answer.cases]
     [17, 27, 40]
+    >>> query = {"petal length (cm)": 4.2, "petal width (cm)": 1.45, "sepal length (cm)": 5.9}
+    >>> nearest = CaseBase().fit(X, y).retrieve(query)[0].cases[0]
+    >>> nearest.matched
+    {'sepal length (cm)': 5.9, 'petal length (cm)': 4.2}
+    >>> nearest.differs
+    {'petal width (cm)': Difference(query=1.45, case=1.5)}
     """
 
     # These defaults also serve a case base that release 1 pickled.
@@ -148,24 +160,21 @@ class CaseBase(ClassifierMixin, TableEstimator):
             self.n_neighbors, self.min_cases, self.min_candidates, self.metric, self.scale
         )
         self._fitted_task, self._origin = case_task(y, self.task), None
-        self.__dict__.pop("addition_", None)
+        for outdated in ("addition_", "estimate_", "skipped_", "notes_"):
+            self.__dict__.pop(outdated, None)
         cases = self._read_cases(X, y)
         amounts = None if self.task else quantity_doubt(cases.target)
         for doubt in filter(None, [*self._doubts, amounts]):
             warnings.warn(doubt, stacklevel=2)
-        names, is_frame = cases.table.schema.names, isinstance(X, pd.DataFrame)
+        names = cases.table.schema.names
         columns = index_columns(
             names if self.index_features is None else self.index_features, names
         )
-        weights, row_labels = (
-            _weight_sets(self.weights, names),
-            X.index.tolist() if is_frame else None,
+        naming, row_labels, identifiers, dates = labels_of(X)
+        weights = _weight_sets(self.weights, names)
+        store = CaseStore(
+            cases, columns, weights, settings, row_labels, None, identifiers, None, dates
         )
-        naming = (
-            "text" if hasattr(self, "feature_names_in_") else "labels" if is_frame else "positions"
-        )
-        identifiers = _identifiers(X) if is_frame and X.index.is_unique else None
-        store = CaseStore(cases, columns, weights, settings, row_labels, identifiers=identifiers)
         return self._hold(store, naming)
 
     def add(self, X: Any, y: Any, skip_known: bool = False) -> Self:
@@ -182,7 +191,7 @@ class CaseBase(ClassifierMixin, TableEstimator):
             The new cases. If `fit` was given a DataFrame, the columns of a DataFrame are matched by
             name; those that have a weight or that the index may use are required. If its index has
             a name or holds text, its labels are the cases' identifiers. New categories and classes
-            are allowed.
+            are allowed. Labels are matched with the stored ones as those of a query are.
         y : array-like of shape (n_rows,)
             The class or the number of each new case.
         skip_known : bool, default=False
@@ -195,14 +204,9 @@ class CaseBase(ClassifierMixin, TableEstimator):
             The case base with the new cases.
         """
         check_is_fitted(self)
-        store, is_frame = self._store, isinstance(X, pd.DataFrame)
-        if is_frame and self._naming != "positions":
-            self._places(X, [self._schema.names[column] for column in store.tuned], "new cases")
-            frame = X.set_axis(list(map(str, X.columns)), axis=1)
-            frame = frame.loc[:, ~frame.columns.duplicated()].reindex(columns=self._schema.names)
-        else:
-            self._read_table(X)
-            frame = as_frame(X)
+        X, store = as_pandas(X), self._store
+        is_frame = isinstance(X, pd.DataFrame)
+        frame = self._new_frame(X)
         outcomes = pd.Series(as_target(y, store.cases.target.task).labels)
         if len(outcomes) != len(frame):
             raise InputError(f"X has {len(frame)} rows, but y has {len(outcomes)}.")
@@ -210,9 +214,8 @@ class CaseBase(ClassifierMixin, TableEstimator):
             warnings.warn(doubt, stacklevel=2)
         names = (_identifiers(X), X.index.tolist()) if is_frame else (None, None)
         store, addition = add_cases(store, NewCases(frame, outcomes, *names), skip_known)
-        if addition.retune:
-            reasons = "; ".join(addition.retune)
-            warnings.warn(f"Retuning the case base is due: {reasons}.", stacklevel=2)
+        for warning in addition.warnings("Retuning the case base is due: {}."):
+            warnings.warn(warning, stacklevel=2)
         self.addition_ = addition
         return self._hold(store, self._naming)
 
@@ -230,16 +233,17 @@ class CaseBase(ClassifierMixin, TableEstimator):
         answers : list of Answer
             One for each query, with its `prediction`, the retrieved `cases`, the `path` of
             conditions through the index, `n_candidates` (the number of cases ranked), the `spread`
-            of a numeric prediction, and the `doubts` about it. Each case has `position`, `row`,
-            `identifier`, `label`, `votes`, `distance`, `similarity` and `shares`.
+            of a numeric prediction, the `doubts` about it, and the `columns` that it was matched
+            on. Each case has `position`, `row`, `identifier`, `label`, `votes`, `distance`,
+            `similarity` and `shares`; its stored `values`; the values in which it `matched` the
+            query; and `differs`, with the `query`'s and the `case`'s value in each other column.
         """
         queries, settings = self._read_queries(X), self._store.settings
         if n_neighbors is not None:
             settings = replace(settings, n_neighbors=n_neighbors)
             settings.check_rows(self._store.cases.n_rows)
-        answers = answer(self._store, queries, settings)
-        if doubts := doubts_in_words([one.doubts for one in answers]):
-            warnings.warn(doubts, stacklevel=2)
+        answers = list(answer(self._store, queries, settings))
+        _warn(queries, [one.doubts for one in answers], stacklevel=3)
         return answers
 
     @available_if(lambda self: not self._predicts_numbers())
@@ -255,7 +259,8 @@ class CaseBase(ClassifierMixin, TableEstimator):
         -------
         {returns_probabilities}
         """
-        return self._outputs(X)
+        found = self._find(X)
+        return self._store.outputs(found)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict the class with the most votes among the retrieved cases, or their mean.
@@ -269,8 +274,8 @@ class CaseBase(ClassifierMixin, TableEstimator):
         y : ndarray of shape (n_queries,)
             The predicted class labels or numbers.
         """
-        outputs, classes = self._outputs(X), self._store.cases.target.classes
-        return outputs[:, 0] if classes is None else classes[outputs.argmax(axis=1)]
+        found = self._find(X)
+        return self._store.predictions(found)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Score the predictions for solved cases.
@@ -337,18 +342,9 @@ class CaseBase(ClassifierMixin, TableEstimator):
             If the file is damaged, or is in a newer format than this release can read.
         """
         origin = os.path.realpath(path), case_base_digest(path)
-        store, naming = load_case_base(path)
-        names = store.cases.table.schema.names
-        case_base = cls(
-            index_features=[names[column] for column in store.index_columns],
-            weights=(store.weights if len(store.weights) > 1 else store.weights[0]).tolist(),
-            task=None if store.cases.target.n_classes else "regression",
-            **asdict(store.settings),
-        )
-        case_base._origin, case_base.n_features_in_ = origin, len(names)
-        if naming == "text":
-            case_base.feature_names_in_ = np.array(names, dtype=object)
-        return case_base._hold(store, naming)
+        case_base = case_base_of(*load_case_base(path), kind=cls)
+        case_base._origin = origin
+        return case_base
 
     def __str__(self) -> str:
         if not hasattr(self, "_store"):
@@ -367,12 +363,11 @@ class CaseBase(ClassifierMixin, TableEstimator):
     def _predicts_numbers(self) -> bool:
         return (self.task or self._fitted_task) == "regression"
 
-    def _outputs(self, X: Any) -> Floats:
-        queries = self._read_queries(X)
-        found = self._store.find(queries, self._store.settings)
-        if doubts := doubts_in_words(find_doubts(self._store, queries, found)):
-            warnings.warn(doubts, stacklevel=3)
-        return self._store.outputs(found)
+    def _find(self, X: Any) -> Found:
+        queries, store = self._read_queries(X), self._store
+        found = store.find(queries.table, store.settings)
+        _warn(queries, find_doubts(store, queries.table, found), stacklevel=4)
+        return found
 
     def _hold(self, store: CaseStore, naming: str) -> Self:
         self._store, self._naming, self._schema = store, naming, store.cases.table.schema
@@ -386,31 +381,79 @@ class CaseBase(ClassifierMixin, TableEstimator):
         self.needed_features_ = [names[column] for column in store.needed]
         return self
 
-    def _read_queries(self, X: Any) -> Table:
-        check_is_fitted(self)
-        X = as_pandas(X)
-        if not isinstance(X, pd.DataFrame) or self._naming == "positions":
-            return self._read_table(X)
-        places = self._places(X, self.needed_features_, "queries")
-        values, needed = np.full((len(X), len(self._schema.names)), np.nan), self._store.needed
-        if len(X):
-            values[:, needed] = self._schema.take(needed).read(X.iloc[:, places]).values
-        return Table(self._schema, values)
+    def _read_queries(self, X: Any) -> Queries:
+        if not hasattr(self, "_store"):  # Asking scikit-learn takes a tenth of a query's time.
+            check_is_fitted(self, "n_cases_")
+        reader = self._store.reader
+        if isinstance(X, Mapping) and not hasattr(X, "shape"):  # SciPy has a sparse dict.
+            return reader.read_records([X])
+        if isinstance(X, pd.Series):
+            by_place = self._naming == "positions" and X.index.equals(
+                pd.RangeIndex(self.n_features_in_)
+            )
+            return reader.read_records(
+                [dict(zip(self._schema.names if by_place else X.index, X.tolist(), strict=True))]
+            )
+        if isinstance(X, list | tuple) and all(isinstance(row, Mapping) for row in X):
+            return reader.read_records(X)
+        if isinstance(X := as_pandas(X), pd.DataFrame) and self._naming != "positions":
+            return reader.read_frame(X)
+        frame = as_frame(X)
+        self._check_columns(X)
+        return reader.read_frame(frame, self._schema.names)
 
-    def _places(self, X: pd.DataFrame, names: list[str], rows: str) -> list[int]:
-        """Find columns by name. `rows` says what the rows are, for a message."""
-        given = list(map(str, X.columns))
-        counts, position = Counter(given), {name: place for place, name in enumerate(given)}
-        for name in names:
-            if not counts[name]:
-                hint = suggestion(name, counts.keys() - set(self._schema.names))
+    def _new_frame(self, X: Any) -> pd.DataFrame:
+        """Give new cases the stored columns and labels. Only tuned columns must be there."""
+        names = self._schema.names
+        if isinstance(X, pd.DataFrame) and self._naming != "positions":
+            places = self._store.reader.places(X.columns, range(len(names)))
+            for name in (names[column] for column in self._store.tuned if column not in places):
+                hint = suggestion(name, set(map(str, X.columns)) - set(names))
                 raise InputError(
-                    f"The {rows} lack the column {name!r}, which the case base needs; "
+                    f"The new cases lack the column {name!r}, which the case base needs; "
                     f"add it, with empty cells if its values are unknown.{hint}"
                 )
-            if counts[name] > 1:
-                raise InputError(f"Several columns are called {name!r}; give each its own name.")
-        return [position[name] for name in names]
+            frame = X.iloc[:, list(places.values())].set_axis([names[c] for c in places], axis=1)
+        else:
+            self._read_table(X)
+            frame = as_frame(X).set_axis(names, axis=1)
+        frame = frame.reset_index(drop=True).reindex(columns=names)
+        for column in np.flatnonzero(self._schema.n_categories):
+            name, known = names[column], self._schema.categories[column] or ()
+            frame[name], unseen = respelled(frame[name], known)
+            if unseen and column in self._store.tuned:
+                note = unseen_note(name, unseen, int(frame[name].isin(unseen).sum()), known)
+                warnings.warn(f"{note} It becomes a new category.", stacklevel=3)
+        return frame
+
+
+def case_base_of(store: CaseStore, naming: str, kind: Any = CaseBase) -> Any:
+    """Give the fitted estimator around a store, with the parameters that would fit it again."""
+    names = store.cases.table.schema.names
+    case_base = kind(
+        index_features=[names[column] for column in store.index_columns],
+        weights=(store.weights if len(store.weights) > 1 else store.weights[0]).tolist(),
+        task=None if store.cases.target.n_classes else "regression",
+        **asdict(store.settings),
+    )
+    case_base.n_features_in_ = len(names)
+    if naming == "text":
+        case_base.feature_names_in_ = np.array(names, dtype=object)
+    return case_base._hold(store, naming)
+
+
+def labels_of(X: Any) -> tuple[str, list[Any] | None, list[str] | None, list[str]]:
+    """Give the naming of X's columns, its rows' labels and identifiers, and its date columns."""
+    if not isinstance(X, pd.DataFrame):
+        return "positions", None, None, []
+    naming = "text" if all(isinstance(label, str) for label in X.columns) else "labels"
+    identifiers = _identifiers(X) if X.index.is_unique else None
+    return naming, X.index.tolist(), identifiers, date_columns(X)
+
+
+def _warn(queries: Queries, doubts: list[tuple[str, ...]], stacklevel: int) -> None:
+    for warning in filter(None, [*queries.warnings, doubts_in_words(doubts)]):
+        warnings.warn(warning, stacklevel=stacklevel)
 
 
 def _identifiers(X: pd.DataFrame) -> list[str] | None:

@@ -3,7 +3,8 @@
 Matrices are base64 of little-endian 64-bit floats, row by row. A label that JSON has no type for
 is a pair: the name of its type, and its value. The scaling is learnt again from the stored cases.
 
-Format 2 added numeric targets, which have no classes, the identifiers and the history.
+Format 2 added numeric targets, which have no classes, the identifiers and the history. Its field
+`dates` is optional.
 """
 
 import base64
@@ -107,6 +108,8 @@ def case_base_bytes(store: CaseStore, naming: str) -> bytes:
         "tree": _pack_matrix(store.index.tree.nodes),
         "values": _pack_matrix(store.cases.table.values),
     }
+    if store.dates:
+        content["dates"] = sorted(store.dates)
     document = {"format": FORMAT, "sha256": _checksum(content), "case_base": content}
     return f"{json.dumps(document)}\n".encode()
 
@@ -132,7 +135,8 @@ def load_case_base(folder: str | os.PathLike[str]) -> tuple[CaseStore, str]:
     except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(
-            f"The case base {path} is damaged ({cause}); restore a copy or build it again."
+            f"The case base {path} is damaged ({cause}); restore a copy, "
+            "or build it again in another folder."
         ) from error
     raise InputError(
         f"The case base {path} has format {version}, newer than the format {FORMAT} that this "
@@ -194,6 +198,7 @@ def _restore(content: dict[str, Any]) -> CaseStore:
         tree,
         identifiers,
         history,
+        content.get("dates", ()),
     )
 
 

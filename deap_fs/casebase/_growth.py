@@ -3,32 +3,34 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deap_fs._errors import InputError, Option
-from deap_fs._text import counted, shown
+from deap_fs._text import counted, quoted, shown
 from deap_fs.casebase._doubts import find_doubts
+from deap_fs.casebase._lookalikes import find_lookalikes
 from deap_fs.casebase._store import CaseStore, History
 from deap_fs.tables import (
     BLANK,
     Cases,
     Floats,
+    Indices,
     Schema,
     Table,
     Target,
     as_table,
     as_target,
     check_categories,
+    respelled,
 )
 
 _GROWTH_TO_RETUNE = 0.5
 _MIN_CASES_TO_JUDGE = 10
 _ONE_SIDED_5_PERCENT = 1.645
-_MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,10 @@ class Addition:
         The number of new cases whose answer would have been marked as doubtful.
     retune : tuple of str
         The reasons why the columns and weights should be tuned again. Empty if there are none.
+    new_classes : tuple
+        The classes that no stored case had.
+    lookalikes : dict
+        Each new class that looks like another spelling of a known one, and that known class.
     """
 
     n_added: int
@@ -79,6 +85,30 @@ class Addition:
     baseline: float | None = None
     n_doubtful: int = 0
     retune: tuple[str, ...] = ()
+    new_classes: tuple[Any, ...] = ()
+    lookalikes: dict[str, str] = field(default_factory=dict)
+
+    def warnings(self, retuning: str) -> list[str]:
+        """Say what is amiss. Tuning again would not mend a misspelt class, so that comes instead.
+
+        Parameters
+        ----------
+        retuning : str
+            The sentence that advises retuning, with "{}" for the reasons.
+
+        Returns
+        -------
+        warnings : list of str
+            Empty if all is well.
+        """
+        if self.lookalikes:
+            return [
+                f"The new class {shown(new)} looks like another spelling of {shown(known)}, but "
+                "was stored as a class of its own. If they are one, spell them alike and build the "
+                "case base again."
+                for new, known in self.lookalikes.items()
+            ]
+        return [retuning.format("; ".join(self.retune))] if self.retune else []
 
 
 def add_cases(store: CaseStore, new: NewCases, skip_known: bool) -> tuple[CaseStore, Addition]:
@@ -88,7 +118,9 @@ def add_cases(store: CaseStore, new: NewCases, skip_known: bool) -> tuple[CaseSt
     new, skipped = _without_known(store, new, skip_known)
     if not len(new.frame):
         return store, Addition(0, n_old, skipped, metric)
-    cases = Cases(_joined_table(old.table, new.frame), _joined_target(old.target, new.outcomes))
+    cases = Cases(
+        _joined_table(old.table, new.frame, store.tuned), _joined_target(old.target, new.outcomes)
+    )
     if new.identifiers is None and _repeats_last(cases, n_old):
         if skip_known:
             return store, Addition(0, n_old, (), metric)
@@ -101,11 +133,11 @@ def add_cases(store: CaseStore, new: NewCases, skip_known: bool) -> tuple[CaseSt
     found, truth = store.find(queries, store.settings), cases.target.labels[n_old:]
     if old.target.n_classes:
         classes = np.asarray(old.target.classes)
-        losses = 1.0 * (classes[store.outputs(found).argmax(axis=1)] != truth)
+        losses = 1.0 * (store.predictions(found) != truth)
         score = 1 - losses.mean()
         baseline = np.mean(truth == classes[np.bincount(old.target.values).argmax()])
     else:
-        losses = (store.outputs(found)[:, 0] - truth) ** 2
+        losses = (store.predictions(found) - truth) ** 2
         score, baseline = np.sqrt(losses).mean(), np.abs(truth - old.target.values.mean()).mean()
 
     before = store.identifiers or [None] * n_old
@@ -118,10 +150,16 @@ def add_cases(store: CaseStore, new: NewCases, skip_known: bool) -> tuple[CaseSt
         [*store.row_labels, *_row_labels(store.row_labels, new)],
         identifiers=identifiers,
         history=_with_losses(store.history, losses),
+        dates=store.dates,
     )
     n_doubtful = sum(map(bool, find_doubts(store, queries, found)))
     fields = float(score), float(baseline), n_doubtful, reasons_to_retune(grown)
-    return grown, Addition(len(truth), cases.n_rows, skipped, metric, *fields)
+    known, now = (
+        [] if one.classes is None else one.classes.tolist() for one in (old.target, cases.target)
+    )
+    fresh = tuple(label for label in now if label not in known)
+    classes_told = fresh, find_lookalikes(fresh, known)
+    return grown, Addition(len(truth), cases.n_rows, skipped, metric, *fields, *classes_told)
 
 
 def check_identifiers(identifiers: Sequence[str]) -> None:
@@ -131,7 +169,7 @@ def check_identifiers(identifiers: Sequence[str]) -> None:
         )
     if repeated := [name for name, count in Counter(identifiers).items() if count > 1]:
         raise InputError(
-            f"Several cases have the same identifier: {_named(repeated)}; give each its own."
+            f"Several cases have the same identifier: {quoted(repeated)}; give each its own."
         )
 
 
@@ -142,7 +180,7 @@ def reasons_to_retune(store: CaseStore) -> tuple[str, ...]:
     if target.classes is not None:
         late = target.classes[np.setdiff1d(target.values[n_tuned:], target.values[:n_tuned])]
         if len(late):
-            reasons.append(f"the tuning did not see the class {_named(late.tolist())}")
+            reasons.append(f"the tuning did not see the class {quoted(late.tolist())}")
     if history.loss_limit is not None and n >= _MIN_CASES_TO_JUDGE:
         mean = history.loss_sum / n
         error = math.sqrt(max(history.loss_squares / n - mean * mean, 0) / (n - 1))
@@ -178,7 +216,7 @@ def _without_known(
     known = tuple(name for name in new.identifiers if name in stored)
     if known and not skip_known:
         raise InputError(
-            f"The case base already holds {_named(known)}, so nothing was added; ",
+            f"The case base already holds {quoted(known)}, so nothing was added; ",
             Option("skip_known"),
             " adds only the other cases.",
         )
@@ -203,7 +241,7 @@ def _row_labels(stored: list[Any], new: NewCases) -> list[Any]:
     return list(range(start, start + len(new.frame)))
 
 
-def _joined_table(old: Table, frame: pd.DataFrame) -> Table:
+def _joined_table(old: Table, frame: pd.DataFrame, tuned: Indices) -> Table:
     """Type the columns as if all the cases had come at once."""
     values, categories = old.values.copy(), list(old.schema.categories)
     for column in np.flatnonzero(old.schema.n_categories):
@@ -231,11 +269,13 @@ def _joined_table(old: Table, frame: pd.DataFrame) -> Table:
         values[:, column], categories[column] = box.values[:, 0], box.schema.categories[0]
     table = Table(Schema(schema.names, tuple(categories)), values)
     if table.schema.categories != old.schema.categories:
-        check_categories(table)
+        check_categories(table.take(columns=tuned))
     return table
 
 
 def _joined_target(old: Target, outcomes: pd.Series) -> Target:
+    if old.classes is not None and all(isinstance(one, str) for one in [old.classes[0], *outcomes]):
+        outcomes, _ = respelled(outcomes, old.classes.tolist())
     new = as_target(outcomes.infer_objects(), old.task)
     if old.classes is None:
         return Target(np.concatenate([old.values, new.values]))
@@ -264,8 +304,3 @@ def _merged(known: tuple[Any, ...], found: Any, key: Any) -> tuple[Any, ...]:
     if new and list(known) == sorted(known, key=key):
         return tuple(sorted([*known, *new], key=key))
     return (*known, *new)
-
-
-def _named(labels: Sequence[Any]) -> str:
-    more = f" and {len(labels) - _MAX_NAMED:,} more" if len(labels) > _MAX_NAMED else ""
-    return ", ".join(shown(str(label)) for label in labels[:_MAX_NAMED]) + more

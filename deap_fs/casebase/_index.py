@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._errors import InputError, Option, check_choice, check_count, suggestion
-from deap_fs.kernels import Singles, descend, file_cases, widen
+from deap_fs.kernels import LANES, LARGEST_IN_A_TILE, Singles, descend, file_cases, widen
 from deap_fs.models import METRICS, Grower, RegressionGrower, Tree
-from deap_fs.tables import SCALES, TASKS, Cases, Indices
+from deap_fs.tables import SCALES, TASKS, Cases, Floats, Indices
 
 _MAX_SCATTERED_CODES = 30
 
@@ -73,10 +73,13 @@ class Index:
         least = min(max(settings.n_neighbors, settings.min_candidates), len(self.rows))
         return stops, widen(stops, self.parents, self.sizes, least)
 
-    def jobs(self, nodes: Indices) -> Indices:
-        """List the queries with their candidates, as the kernel `nearest` takes them."""
-        queries = np.argsort(nodes)
-        return np.column_stack([queries, self.starts[nodes[queries]], self.sizes[nodes[queries]]])
+
+def as_tiles(points: Floats, rows: Indices) -> Singles:
+    """Lay out these rows' points for the kernel `nearest`. The last tile is filled up."""
+    padded = np.resize(rows, (-(-len(rows) // LANES), LANES))
+    fits = not (np.abs(points) > LARGEST_IN_A_TILE).any()
+    narrow = points.astype(np.float32) if fits else np.zeros(points.shape, np.float32)
+    return np.ascontiguousarray(narrow[padded].transpose(0, 2, 1))
 
 
 def index_columns(features: Any, names: tuple[str, ...]) -> Indices:

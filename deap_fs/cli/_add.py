@@ -12,14 +12,14 @@ from deap_fs.casebase import (
     NewCases,
     add_cases,
     changing_case_base,
-    load_case_base,
     save_case_base,
 )
-from deap_fs.cli._case_folder import layout_of, open_cases
+from deap_fs.cli._case_folder import open_cases, open_folder
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import Layout
 from deap_fs.cli._new_file import NewFile
 from deap_fs.cli._output import print_note, stdout
+from deap_fs.cli._streams import as_aftermath
 from deap_fs.files import find_column
 from deap_fs.report import addition_document, as_json, print_addition
 from deap_fs.tables import Target, respelled
@@ -27,23 +27,26 @@ from deap_fs.tables import Target, respelled
 
 def run(asked: Invocation) -> None:
     with changing_case_base(asked.folder):
-        store, naming = load_case_base(asked.folder)
-        new, dropped = _read_cases(asked, store)
+        store, naming, layout = open_folder(asked.folder)
+        new, dropped = _read_cases(asked, store, layout)
         store, addition = add_cases(store, new, asked.skip_known)
         if addition.n_added:
             save_case_base(store, naming, asked.folder)
     document = addition_document(addition, dropped)
-    if asked.json:
-        sys.stdout.write(as_json(document))
-        for warning in document["warnings"]:
-            print_note(f"Warning: {warning}")
-    else:
-        print_addition(stdout(), addition)
+    done = (
+        f"{counted(addition.n_added, 'case')} added, and the case base holds {addition.n_cases:,}"
+    )
+    with as_aftermath(done):
+        if asked.json:
+            sys.stdout.write(as_json(document))
+            for warning in document["warnings"]:
+                print_note(f"Warning: {warning}")
+        else:
+            print_addition(stdout(), addition)
 
 
-def _read_cases(asked: Invocation, store: CaseStore) -> tuple[NewCases, int]:
+def _read_cases(asked: Invocation, store: CaseStore, layout: Layout) -> tuple[NewCases, int]:
     """Give the rows that have a target, and the number of the others."""
-    layout = layout_of(asked.folder, store)
     file = open_cases(asked, store, layout, store.tuned)
     if layout.identifier and store.identifiers and file.identifier is None:
         raise InputError(
@@ -52,7 +55,9 @@ def _read_cases(asked: Invocation, store: CaseStore) -> tuple[NewCases, int]:
         )
     target = _find_target(asked, file, layout, store.cases.table.schema.names)
     outcomes = _outcomes(file, target, store.cases.target)
-    frame = file.features(store.cases.table.schema, "It becomes a new category.")
+    schema = store.cases.table.schema
+    tuned = {schema.names[column] for column in store.tuned}
+    frame = file.features(schema, "It becomes a new category.", told_of=tuned)
     rows = np.flatnonzero(outcomes.notna()).tolist()
     if not rows:
         raise InputError(f"The target {target!r} has no value in any row of {file.source}.")

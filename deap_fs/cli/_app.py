@@ -216,6 +216,8 @@ def index(
     min_candidates: option.MinCandidates = None,
     population: option.Population = None,
     generations: option.Generations = None,
+    no_audit: option.NoAudit = False,
+    max_seconds: option.TuningSeconds = None,
     nominal: option.Nominal = None,
     sep: option.Sep = None,
     decimal: option.Decimal = None,

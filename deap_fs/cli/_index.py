@@ -1,8 +1,8 @@
 """`deap-fs index`."""
 
+import os
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from deap_fs._errors import InputError
@@ -18,10 +18,13 @@ from deap_fs.cli._input import load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, print_note, running
 from deap_fs.report import indexing_document, print_indexing
-from deap_fs.study import build_case_base, check_for_study, make_index_recipe, make_problem
-from deap_fs.tables import as_target
-
-_MIN_ROWS_A_CODE, _USUAL_ROWS_A_CODE = 3, 5
+from deap_fs.study import (
+    build_case_base,
+    check_for_study,
+    guess_index_task,
+    make_index_recipe,
+    make_problem,
+)
 
 
 def run(asked: Invocation) -> None:
@@ -37,6 +40,8 @@ def run(asked: Invocation) -> None:
         problem.cases,
         tune=asked.tune,
         search_params=asked.given(population_size="population", ngen="generations"),
+        audit=not asked.no_audit,
+        max_seconds=asked.max_seconds,
         checkpoint=asked.out,
         **asked.given(
             n_neighbors="neighbors",
@@ -47,9 +52,11 @@ def run(asked: Invocation) -> None:
             voters="voters",
         ),
     )
+    for caveat in recipe.caveats:
+        print_note(caveat)
     with running(asked, writes=(CASE_BASE_FILE,)) as resources:
-        rows = given.frame.index.tolist()
-        result = build_case_base(problem, recipe, resources, asked.seed, rows, identifiers)
+        labels = given.frame.index.tolist(), identifiers, given.started.layout.dates or ()
+        result = build_case_base(given.cases, problem, recipe, resources, asked.seed, *labels)
     with changing_case_base(asked.out):
         _check_nothing_added(asked.out)  # Cases may have come while this base was tuned.
         deliver(
@@ -62,25 +69,22 @@ def run(asked: Invocation) -> None:
 
 
 def _guess_task(cells: pd.Series) -> str:
-    """Many whole numbers are codes if each recurs; a quantity thins out at its ends."""
-    if as_target(cells).n_classes:
-        return "classification"
-    values, counts = np.unique(cells, return_counts=True)
-    recur = counts.min() >= _MIN_ROWS_A_CODE and counts.mean() >= _USUAL_ROWS_A_CODE
-    if not recur or (values != np.round(values)).any():
-        return "regression"
-    print_note(
-        f"The {len(values):,} whole numbers of {cells.name!r} are taken for classes; for a "
-        "quantity, give --task regression."
-    )
-    return "classification"
+    task, note = guess_index_task(cells)
+    if note:
+        print_note(note)
+    return task
 
 
 def _check_nothing_added(folder: Path) -> None:
+    if not os.path.lexists(path := folder / CASE_BASE_FILE):
+        return
     try:
         n_added = load_case_base(folder)[0].history.n_added
-    except InputError:
-        return
+    except InputError as error:
+        raise InputError(
+            f"{path} was kept as it is, since it may hold added cases, which indexing would lose; "
+            f"move it away, or choose another folder. {error}"
+        ) from error
     if n_added:
         raise InputError(
             f"The case base in {folder} has {counted(n_added, 'added case')}, which indexing "

@@ -13,6 +13,10 @@ LAYOUT = "reading.json"
 FORMAT = 1
 
 
+class Damaged(InputError):
+    """A stored document cannot be understood."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """`columns` are all those of the file, and `offered` those that were offered as features.
@@ -49,9 +53,14 @@ def load_layout(folder: Path, result: dict[str, Any]) -> Layout:
     del content["format"]
     try:
         dialect = Dialect(**content.pop("dialect"))
-        return Layout(dialect=dialect, **content)
+        layout = Layout(dialect=dialect, **content)
+        lists = layout.columns + layout.offered + layout.na + (layout.dates or [])
+        words = [layout.target or "", layout.identifier or "", *lists]
     except (TypeError, KeyError) as error:
         raise damaged(folder / LAYOUT) from error
+    if not all(isinstance(word, str) for word in words):
+        raise damaged(folder / LAYOUT)
+    return layout
 
 
 def load_document(path: Path, newest: int) -> dict[str, Any]:
@@ -73,4 +82,4 @@ def load_document(path: Path, newest: int) -> dict[str, Any]:
 
 
 def damaged(path: Path) -> InputError:
-    return InputError(f"{path} is damaged; restore a copy, or repeat the command that wrote it.")
+    return Damaged(f"{path} is damaged; restore a copy, or repeat the command that wrote it.")

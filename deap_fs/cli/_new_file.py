@@ -1,9 +1,8 @@
 """A later file, read as the folder's own file was, with its columns found by name."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +16,7 @@ from deap_fs.cli._layout import Layout
 from deap_fs.cli._output import print_note
 from deap_fs.files import Untyped, find_column
 from deap_fs.report import listed
-from deap_fs.tables import Schema, holds_text, respelled
-
-_MAX_NAMED = 5
+from deap_fs.tables import Schema, holds_text, respelled, unseen_note
 
 
 class NewFile:
@@ -35,6 +32,7 @@ class NewFile:
         needed: Mapping[str, bool],
         stored: Sequence[str],
         owner: str,
+        lacking_allowed: bool = False,
     ) -> None:
         self.source, self._layout, self._stored = source_name(asked.file), layout, set(stored)
         na, usual = _missing_words(asked.na, layout.na), layout.dialect
@@ -65,7 +63,8 @@ class NewFile:
             self._alike = _by_spelling(self.columns, self._stored)
             for doubt in labels.doubts:
                 print_note(f"Warning: {doubt}")
-        if absent := [name for name in needed if self.find(name) is None]:
+        absent = [name for name in needed if self.find(name) is None]
+        if absent and not lacking_allowed:
             others = [name for name in self.columns if name not in self._stored]
             what, it = ("column", "it") if len(absent) == 1 else ("columns", "them")
             raise InputError(
@@ -110,17 +109,24 @@ class NewFile:
                 print_note(note)
         return pd.concat(parts, axis=1)[list(nominal)]
 
-    def features(self, schema: Schema, if_unseen: str) -> pd.DataFrame:
-        """Give the schema's columns with its own labels. Those that the file lacks are empty."""
+    def features(
+        self, schema: Schema, if_unseen: str, told_of: Container[str] | None = None
+    ) -> pd.DataFrame:
+        """Give the schema's columns with its own labels. Those that the file lacks are empty.
+
+        An unseen category draws a warning: in every column, or else in those `told_of`.
+        """
         known = dict(zip(schema.names, schema.categories, strict=True))
         typed = self.typed({n: holds_text(labels) for n, labels in known.items() if self.find(n)})
         for name, dtype in typed.dtypes.items():
             self._check_dates(name, dtype.kind == "M", typed)
-        spelled = {
-            name: _with_known_labels(typed[name], name, labels, if_unseen)
-            for name, labels in known.items()
-            if labels is not None and name in typed
-        }
+        spelled = {}
+        for name, labels in known.items():
+            if labels is not None and name in typed:
+                spelled[name], unseen = respelled(typed[name], labels)
+                if unseen and (told_of is None or name in told_of):
+                    note = unseen_note(name, unseen, int(typed[name].isin(unseen).sum()), labels)
+                    print_note(f"Warning: {note} {if_unseen}")
         parts = [typed.drop(columns=list(spelled)), pd.DataFrame(spelled)]
         return pd.concat(parts, axis=1).reindex(columns=list(known), fill_value=np.nan)
 
@@ -161,17 +167,6 @@ def _missing_words(given: Sequence[str] | None, usual: list[str]) -> list[str]:
             "a value. To keep it missing, give it with --na too."
         )
     return list(given)
-
-
-def _with_known_labels(cells: pd.Series, name: str, known: Sequence[Any], advice: str) -> pd.Series:
-    spelled, unseen = respelled(cells, known)
-    if unseen:
-        print_note(
-            f"Column {shown(name)} has an unseen category in "
-            f"{counted(int(cells.isin(unseen).sum()), 'row')}: "
-            f"{listed([shown(str(word)) for word in unseen], _MAX_NAMED)}. {advice}"
-        )
-    return spelled
 
 
 def _name_columns(

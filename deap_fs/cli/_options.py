@@ -187,6 +187,13 @@ MinCandidates = Annotated[
 Voters = Annotated[
     int | None, _option("How many sets of weights vote. By default 1.", _SEARCH, "N")
 ]
+NoAudit = Annotated[
+    bool,
+    _option("Skip the held-out score, which is most of the time.", _SEARCH, None, "--no-audit"),
+]
+TuningSeconds = Annotated[
+    float | None, _option("The most seconds for all the searches together.", _SEARCH, "X")
+]
 CaseBaseOut = Annotated[
     Path, _option("Store the case base here. The same command resumes a broken run.", None, "DIR")
 ]

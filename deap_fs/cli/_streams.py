@@ -37,8 +37,28 @@ def guarded_streams() -> Iterator[None]:
                     file=sys.stderr,
                     flush=True,
                 )
-        # Python would try once more to write what is left, and complain.
-        for stream in (sys.stdout, sys.stderr):
-            with contextlib.suppress(OSError, AttributeError):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        _discard_output()
         sys.exit(1 if is_gone else 2)
+
+
+@contextlib.contextmanager
+def as_aftermath(done: str) -> Iterator[None]:
+    """Tell of a change that is made. If that fails, the command must still not seem to have."""
+    try:
+        yield
+        sys.stdout.flush()
+    except (OSError, SystemExit):  # Rich exits on a broken pipe.
+        with contextlib.suppress(OSError):
+            print(
+                f"Warning: {done}, but the report could not be written.",
+                file=sys.stderr,
+                flush=True,
+            )
+        _discard_output()
+
+
+def _discard_output() -> None:
+    """Python would try once more to write what is left, and complain."""
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, AttributeError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

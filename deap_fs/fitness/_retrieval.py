@@ -1,5 +1,6 @@
 """Scoring both stages of retrieval: the index's features and the similarity's weights."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_choice
-from deap_fs.casebase import Index, Retrieval, case_task, index_columns
+from deap_fs.casebase import Index, Retrieval, as_tiles, case_task, index_columns
 from deap_fs.fitness._base import Fitness
 from deap_fs.fitness._c45 import check_classes
 from deap_fs.kernels import Singles, mean_error, nearest, ranked_squares, ranking_error, vote_error
@@ -41,8 +42,8 @@ MAX_GROUPS_LEFT_OUT = 100
 
 _MEMO_BYTES = 2**26
 
-_Candidates = tuple[Indices, Indices]
-"""The `rows` and `jobs` of the kernel `nearest`."""
+_Candidates = tuple[Indices, Indices, Indices]
+"""The cases in the order of an index, and where each query's start and how many they are."""
 
 
 @shared_docs
@@ -52,7 +53,8 @@ class RetrievalFitness(Fitness):
     A chromosome is a mask followed by the weights, each with one gene for every column. The index
     may use the columns whose mask gene is at least 0.5; an empty mask means no index. If
     `index_features` is given, a chromosome is the weights alone. The index and the scaling are
-    learnt from the training rows of each split.
+    learnt from the training rows of each split. A held-out row is matched on the columns that it
+    gives, as a query is.
 
     Parameters
     ----------
@@ -128,10 +130,16 @@ class RetrievalFitness(Fitness):
         settings: Retrieval,
         fixed: Indices | None = None,
         scoring: str = "accuracy",
+        fill_blanks: bool = False,
     ) -> Self:
-        """`fixed` lists the columns of a fixed index, in rising order."""
+        """`fixed` lists the columns of a fixed index, in rising order.
+
+        With `fill_blanks`, a held-out row's blank counts as the average, as in releases 1 and 2.
+        """
         fitness = cls.__new__(cls)
         fitness._bind(cases, splits, settings, fixed, scoring, declared=True)
+        for fold in fitness._folds:
+            fold.given[:] |= fill_blanks
         return fitness
 
     def _bind(
@@ -164,20 +172,23 @@ class RetrievalFitness(Fitness):
         return np.flatnonzero(genes[: self.n_features] >= 0.5), np.abs(genes[self.n_features :])
 
     def _measure(self, genes: Floats) -> Floats:
-        return np.array([self._error(*self.decode(row)) for row in genes]).reshape(-1, 1)
+        """Chromosomes with the same index share their candidates, and are ranked together."""
+        errors, by_index = np.full((len(genes), 1), np.nan), defaultdict(dict)
+        for place, (columns, weights) in enumerate(map(self.decode, genes)):
+            if weights.any():
+                by_index[columns.tobytes()][place] = rescaled(weights) ** 2
+        for columns, squares in by_index.items():
+            errors[list(squares), 0] = self._errors(columns, np.array(list(squares.values())))
+        return errors
 
-    def _error(self, columns: Indices, weights: Floats) -> float:
-        if not weights.any():
-            return np.nan
-        squares, k, error = rescaled(weights) ** 2, self._settings.n_neighbors, 0.0
-        for fold, (rows, jobs) in zip(self._folds, self._memo(columns.tobytes()), strict=True):
-            found = nearest(fold.queries, fold.points, fold.starts, squares, rows, jobs, k)
-            solved = found, fold.labels, fold.truth
-            if self._n_classes:
-                error += SCORINGS[self._scoring](*solved, self._n_classes)
-            else:
-                error += _NUMERIC_SCORINGS[self._scoring](*solved, self._variance)
-        return error / len(self._folds)
+    def _errors(self, columns: bytes, squares: Floats) -> Floats:
+        errors = np.zeros(len(squares))
+        scorings = SCORINGS if self._n_classes else _NUMERIC_SCORINGS
+        measure, scale = scorings[self._scoring], self._n_classes or self._variance
+        for fold, candidates in zip(self._folds, self._memo(columns), strict=True):
+            found = fold.nearest(candidates, squares, self._settings.n_neighbors)
+            errors += [measure(rows, fold.labels, fold.truth, scale) for rows in found]
+        return errors / len(self._folds)
 
     @cached_property
     def _memo(self) -> Callable[[bytes], list[_Candidates]]:
@@ -215,6 +226,7 @@ class _Fold:
     query_values: Singles
     points: Floats
     queries: Floats
+    given: NDArray[np.bool_]
     starts: Indices
     labels: NDArray[Any]
     truth: NDArray[Any]
@@ -230,6 +242,7 @@ class _Fold:
             as_singles(test.table),
             np.ascontiguousarray(space.transform(train.table)),
             np.ascontiguousarray(space.transform(test.table)),
+            np.ascontiguousarray(~np.isnan(test.table.values)),
             space.starts,
             labels,
             test.target.values,
@@ -237,4 +250,10 @@ class _Fold:
 
     def candidates(self, columns: Indices, settings: Retrieval) -> _Candidates:
         index = Index.of(self.grower.tree(columns), self.grower.values)
-        return index.rows, index.jobs(index.look_up(self.query_values, settings)[1])
+        _, nodes = index.look_up(self.query_values, settings)
+        return index.rows, index.starts[nodes], index.sizes[nodes]
+
+    def nearest(self, candidates: _Candidates, squares: Floats, k: int) -> Indices:
+        rows, *spans = candidates
+        cases = rows, as_tiles(self.points, rows), self.points, self.starts
+        return nearest(self.queries, self.given, *spans, *cases, squares, k)

@@ -34,6 +34,7 @@ from deap_fs.kernels._calibration import fit_softmax
 from deap_fs.kernels._cox import RiskSets, count_pairs, cox_factors, cox_loss, fit_cox, fit_each
 from deap_fs.kernels._distances import sum_squares
 from deap_fs.kernels._lanes import LANES
+from deap_fs.kernels._nearest import LARGEST_IN_A_TILE, nearest
 from deap_fs.kernels._pairs import (
     CROSS_ENTROPY,
     GROUP,
@@ -53,7 +54,6 @@ from deap_fs.kernels._retrieval import (
     descend,
     file_cases,
     mean_error,
-    nearest,
     ranked_squares,
     ranking_error,
     vote_error,

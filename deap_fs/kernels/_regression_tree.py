@@ -1,15 +1,18 @@
-"""Growing a regression tree, a level at a time, in the layout of a C4.5 tree.
+"""Growing a regression tree, node by node, in the layout of a C4.5 tree.
 
 A node has its mean in place of a class, and its sum of squared deviations in place of the counts.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Floats, Indices, Singles
 from deap_fs.kernels._c45_layout import COLUMN, COUNTS, FIRST, LABEL, SIZE, THRESHOLD, TIE, WIDTH
 from deap_fs.kernels._compile import kernel
 
 MEAN, SQUARES = LABEL, COUNTS
+
+_Rows = NDArray[np.uint32]  # Numba tests a signed index for being negative.
 
 _MAX_DEPTH = 64
 _VARIANCES_A_BRANCH = 2.0
@@ -31,131 +34,144 @@ def grow_regression(
     A node of at least `min_split` rows takes the test that saves the most squared error among the
     rows that have the value; of equals, the first. The other rows follow the largest branch.
     """
-    nodes, first, n_nodes = np.zeros((64, SQUARES + 1)), 0, 1
-    slots = np.zeros(len(target), np.intp)  # Each row's node within the level, or -1 in a leaf.
-    for depth in range(_MAX_DEPTH + 1):
-        level = nodes[first:n_nodes]
-        residuals = _summarise(level, slots, target)
-        for row in range(len(slots)):
-            if slots[row] >= 0 and (level[slots[row], SIZE] < min_split or depth == _MAX_DEPTH):
-                slots[row] = -1
-        best = np.zeros(len(level))
-        for column in columns:
-            width = n_categories[column]
-            gains, cuts = _scan(
-                values[column], order[column], width > 0, slots, residuals, level, min_cases
-            )
-            for slot in range(len(level)):
-                if gains[slot] > best[slot] + TIE * level[slot, SQUARES]:
-                    best[slot], level[slot, COLUMN] = gains[slot], column
-                    level[slot, THRESHOLD], level[slot, WIDTH] = cuts[slot], width if width else 2
-        first = n_nodes
-        for slot in range(len(level)):
-            if level[slot, WIDTH]:
-                level[slot, FIRST] = n_nodes
-                n_nodes += int(level[slot, WIDTH])
-        if n_nodes == first:
-            break
-        _send_down(level, slots, values, first, n_nodes)
-        if n_nodes > len(nodes):
-            old, nodes = nodes, np.zeros((2 * n_nodes, SQUARES + 1))
-            for node in range(first):
+    # A node's rows are `lists[:, start : start + size]`: by each column, and last by number.
+    lists = np.empty((len(columns) + 1, len(target)), np.uint32)
+    for rank in range(len(target)):
+        lists[-1, rank] = rank
+    for place, column in enumerate(columns):
+        for rank in range(len(target)):
+            lists[place, rank] = order[column, rank]
+    nodes, spans = np.zeros((64, SQUARES + 1)), [(0, len(target), 0)]
+    residuals, branches = np.zeros(len(target)), np.zeros(len(target), np.uint32)
+    number = -1
+    while (number := number + 1) < len(spans):
+        (start, stop, depth), node = spans[number], nodes[number]
+        rows = lists[-1, start:stop]
+        total = _summarise(node, rows, target, residuals)
+        if len(rows) < min_split or depth == _MAX_DEPTH:
+            continue
+        best = 0.0
+        for place, column in enumerate(columns):
+            x, width = values[column], n_categories[column]
+            known, part = _known(x, lists[place, start:stop], rows, residuals, total)
+            gain, cut = _scan(x, known, width > 0, residuals, part, node, min_cases)
+            if gain > best + TIE * node[SQUARES]:
+                best, node[COLUMN], node[THRESHOLD], node[WIDTH] = gain, column, cut, width or 2
+        if not node[WIDTH]:
+            continue
+        node[FIRST] = len(spans)
+        sizes = _send_down(node, values[int(node[COLUMN])], rows, branches)
+        # Leaves are not scanned, so they need only the last list.
+        _regroup(lists[0 if max(sizes) >= min_split else -1 :], start, stop, branches, sizes)
+        if len(spans) + len(sizes) > len(nodes):
+            old, nodes = nodes, np.zeros((2 * (len(spans) + len(sizes)), SQUARES + 1))
+            for earlier in range(len(spans)):
                 for field in range(SQUARES + 1):
-                    nodes[node, field] = old[node, field]
-        for node in range(first - len(level), first):
-            for child in range(int(nodes[node, WIDTH])):  # An empty branch keeps this mean.
-                nodes[int(nodes[node, FIRST]) + child, MEAN] = nodes[node, MEAN]
-    return nodes[:n_nodes].copy()
+                    nodes[earlier, field] = old[earlier, field]
+        for size in sizes:
+            nodes[len(spans), MEAN] = node[MEAN]  # An empty branch keeps this mean.
+            spans.append((start, start + size, depth + 1))
+            start += size
+    return nodes[: len(spans)].copy()
 
 
 @kernel
-def _summarise(level: Floats, slots: Indices, target: Floats) -> Floats:
-    """Fill in each node's size, mean and squares, and return each row's deviation from its mean."""
-    sums, origins, residuals = np.zeros(len(level)), np.zeros(len(level)), np.zeros(len(target))
-    for row, slot in enumerate(slots):
-        if slot >= 0:
-            if not level[slot, SIZE]:  # Counted from one of its values, a constant's mean is exact.
-                origins[slot] = target[row]
-            level[slot, SIZE] += 1
-            sums[slot] += target[row] - origins[slot]
-    for row, slot in enumerate(slots):
-        if slot >= 0:
-            level[slot, MEAN] = origins[slot] + sums[slot] / level[slot, SIZE]
-            residuals[row] = target[row] - level[slot, MEAN]
-            level[slot, SQUARES] += residuals[row] ** 2
-    return residuals
+def _summarise(node: Floats, rows: _Rows, target: Floats, residuals: Floats) -> float:
+    """Fill in a node's size, mean and squares, and its rows' deviations. Return their sum."""
+    if not len(rows):
+        return 0.0
+    # Counted from one of its values, a constant's mean is exact.
+    origin, above, total = target[rows[0]], 0.0, 0.0
+    for row in rows:
+        above += target[row] - origin
+    node[SIZE], node[MEAN] = len(rows), origin + above / len(rows)
+    for row in rows:
+        residuals[row] = target[row] - node[MEAN]
+        node[SQUARES] += residuals[row] ** 2
+        total += residuals[row]
+    return total
+
+
+@kernel
+def _known(
+    x: Singles, ranked: _Rows, rows: _Rows, residuals: Floats, total: float
+) -> tuple[_Rows, float]:
+    """Return the `ranked` rows that have a value, which come first, and their residuals' sum."""
+    if not np.isnan(x[ranked[-1]]):
+        return ranked, total
+    count, total = 0, 0.0
+    for row in rows:
+        if not np.isnan(x[row]):
+            count, total = count + 1, total + residuals[row]
+    return ranked[:count], total
 
 
 @kernel
 def _scan(
     x: Singles,
-    order: Indices,
+    ranked: _Rows,
     nominal: bool,
-    slots: Indices,
     residuals: Floats,
-    level: Floats,
+    total: float,
+    node: Floats,
     min_cases: int,
-) -> tuple[Floats, Floats]:
-    """Return each node's best gain on one column, less the branches' price, and its threshold."""
-    n = len(level)
-    known, total, count, running = np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n)
-    last, gains, cuts = np.zeros(n), np.zeros(n), np.full(n, np.nan)
-    branches, large = np.zeros(n), np.zeros(n)
-    for row, slot in enumerate(slots):
-        if slot >= 0 and not np.isnan(x[row]):
-            known[slot] += 1
-            total[slot] += residuals[row]
-    for row in order:
-        slot = slots[row]
-        if slot < 0 or np.isnan(x[row]):
-            continue
-        if count[slot] and x[row] != last[slot]:
-            gain, rest = running[slot] ** 2 / count[slot], known[slot] - count[slot]
+) -> tuple[float, float]:
+    """Return a node's best gain on one column, less the branches' price, and its threshold."""
+    best, cut, running, last, tie = 0.0, np.nan, 0.0, 0.0, TIE * node[SQUARES]
+    count = n_further = n_large = 0
+    for rank in range(len(ranked)):
+        row = ranked[rank]
+        if x[row] != last and count:
+            gain, rest = running**2 / count, len(ranked) - count
             if nominal:
-                gains[slot] += gain
-                branches[slot] += 1
-                large[slot] += count[slot] >= min_cases
-                count[slot] = running[slot] = 0.0
-            elif count[slot] >= min_cases and rest >= min_cases:
-                gain += (total[slot] - running[slot]) ** 2 / rest
-                if gain > gains[slot] + TIE * level[slot, SQUARES]:
-                    gains[slot], cuts[slot] = gain, (last[slot] + x[row]) / 2
-                    branches[slot], large[slot] = 1, 2
-        last[slot] = x[row]
-        count[slot] += 1
-        running[slot] += residuals[row]
-    for slot in range(n):
-        if nominal and count[slot]:
-            gains[slot] += running[slot] ** 2 / count[slot]
-            large[slot] += count[slot] >= min_cases
-        if large[slot] < 2:
-            gains[slot] = 0.0
-            continue
-        price = _VARIANCES_A_BRANCH * branches[slot] * level[slot, SQUARES] / level[slot, SIZE]
-        gains[slot] -= total[slot] ** 2 / known[slot] + price
-    return gains, cuts
+                best, n_further, n_large = (
+                    best + gain,
+                    n_further + 1,
+                    n_large + (count >= min_cases),
+                )
+                count, running = 0, 0.0
+            elif count >= min_cases and rest >= min_cases:
+                gain += (total - running) ** 2 / rest
+                if gain > best + tie:
+                    best, cut, n_further, n_large = gain, (last + x[row]) / 2, 1, 2
+        last, count, running = x[row], count + 1, running + residuals[row]
+    if nominal and count:
+        best, n_large = best + running**2 / count, n_large + (count >= min_cases)
+    if n_large < 2:
+        return 0.0, cut
+    price = _VARIANCES_A_BRANCH * n_further * node[SQUARES] / node[SIZE]
+    return best - (total**2 / len(ranked) + price), cut
 
 
 @kernel
-def _send_down(level: Floats, slots: Indices, values: Singles, first: int, stop: int) -> None:
-    """Move each row to its slot in the next level, whose nodes are `first` to `stop`."""
-    sizes, waiting = np.zeros(stop - first, np.intp), np.zeros(len(slots), np.bool_)
-    for row, slot in enumerate(slots):
-        if slot < 0 or not level[slot, WIDTH]:
-            slots[row] = -1
-            continue
-        value, threshold = values[int(level[slot, COLUMN]), row], level[slot, THRESHOLD]
-        waiting[row] = np.isnan(value)
-        if not waiting[row]:
-            branch = int(value if np.isnan(threshold) else value > threshold)
-            slots[row] = int(level[slot, FIRST]) - first + branch
-            sizes[slots[row]] += 1
-    largest = np.zeros(len(level), np.intp)
-    for slot in range(len(level)):
-        largest[slot] = start = int(level[slot, FIRST]) - first
-        for child in range(start, start + int(level[slot, WIDTH])):
-            if sizes[child] > sizes[largest[slot]]:
-                largest[slot] = child
-    for row in range(len(slots)):
-        if waiting[row]:
-            slots[row] = largest[slots[row]]
+def _send_down(node: Floats, x: Singles, rows: _Rows, branches: _Rows) -> Indices:
+    """Fill in `branches[row]` by the node's test, and return the size of each branch."""
+    sizes, threshold, largest = np.zeros(int(node[WIDTH]), np.intp), node[THRESHOLD], 0
+    for row in rows:
+        if not np.isnan(x[row]):
+            branches[row] = int(x[row] if np.isnan(threshold) else x[row] > threshold)
+            sizes[branches[row]] += 1
+    for branch in range(len(sizes)):
+        if sizes[branch] > sizes[largest]:
+            largest = branch
+    for row in rows:
+        if np.isnan(x[row]):
+            branches[row] = largest
+            sizes[largest] += 1
+    return sizes
+
+
+@kernel
+def _regroup(lists: _Rows, start: int, stop: int, branches: _Rows, sizes: Indices) -> None:
+    """Sort each of `lists[:, start:stop]` by branch, keeping the order within a branch."""
+    spare, ends = np.empty(stop - start, np.uint32), np.empty(len(sizes), np.uint32)
+    for place in range(len(lists)):
+        rows, filled = lists[place, start:stop], 0
+        for branch, size in enumerate(sizes):
+            ends[branch], filled = filled, filled + size
+        for rank in range(len(rows)):
+            branch = branches[rows[rank]]
+            spare[ends[branch]] = rows[rank]
+            ends[branch] += 1
+        for rank in range(len(rows)):
+            rows[rank] = spare[rank]

@@ -1,12 +1,10 @@
-"""The two stages of retrieval: following an index, and ranking the cases that it returns."""
+"""Following an index, and scoring the cases that were retrieved."""
 
 import numpy as np
 
 from deap_fs.kernels._arrays import Floats, Indices, Singles
 from deap_fs.kernels._c45_layout import COLUMN, FIRST, SIZE, THRESHOLD, WIDTH
 from deap_fs.kernels._compile import kernel
-
-_TILE = 256
 
 
 @kernel
@@ -69,76 +67,6 @@ def widen(stops: Indices, parents: Indices, sizes: Indices, least: int) -> Indic
             node = parents[node]
         nodes[query] = node
     return nodes
-
-
-@kernel
-def nearest(
-    queries: Floats,
-    points: Floats,
-    column_starts: Indices,
-    squares: Floats,
-    rows: Indices,
-    jobs: Indices,
-    k: int,
-) -> Indices:
-    """Return `rows[query, rank]`: the `k` nearest candidates, the earliest of equals first.
-
-    `jobs[job]` is (query, start, size): rank `rows[start : start + size]`, at least `k` of them.
-    Neighbouring jobs with the same candidates share their copying. `squares[column]` weighs the
-    squared differences, and a column with NaN coordinates differs by 1.
-    """
-    used, n_used = np.zeros(points.shape[1], np.intp), 0
-    factors, if_missing = np.zeros(points.shape[1]), np.zeros(points.shape[1])
-    for column in range(len(squares)):
-        if squares[column] > 0:
-            if_missing[n_used] = squares[column]
-            for coordinate in range(column_starts[column], column_starts[column + 1]):
-                used[n_used], factors[n_used] = coordinate, squares[column]
-                n_used += 1
-    found, distances = np.zeros((len(queries), k), np.intp), np.zeros((len(queries), k))
-    for query in range(len(queries)):
-        for rank in range(k):
-            found[query, rank], distances[query, rank] = len(points), np.inf
-    tile, sums = np.empty((n_used, min(_TILE, len(points)))), np.empty(_TILE)
-
-    first = 0
-    while first < len(jobs):
-        start, size, last = jobs[first, 1], jobs[first, 2], first + 1
-        while last < len(jobs) and jobs[last, 1] == start and jobs[last, 2] == size:
-            last += 1
-        for offset in range(start, start + size, _TILE):
-            width = min(_TILE, start + size - offset)
-            # With the cases along a row, the inner loop vectorises without reordering any sum.
-            for place in range(width):
-                for c in range(n_used):
-                    tile[c, place] = points[rows[offset + place], used[c]]
-            for job in range(first, last):
-                query = jobs[job, 0]
-                for place in range(width):
-                    sums[place] = 0.0
-                for c in range(n_used):
-                    value, factor, missing = queries[query, used[c]], factors[c], if_missing[c]
-                    for place in range(width):
-                        gap = value - tile[c, place]
-                        sums[place] += missing if np.isnan(gap) else factor * (gap * gap)
-                limit = distances[query, k - 1]
-                for place in range(width):
-                    if sums[place] > limit:
-                        continue
-                    distance, row, rank = sums[place], rows[offset + place], k
-                    while rank and (
-                        distance < distances[query, rank - 1]
-                        or (distance == distances[query, rank - 1] and row < found[query, rank - 1])
-                    ):
-                        rank -= 1
-                        if rank + 1 < k:
-                            distances[query, rank + 1] = distances[query, rank]
-                            found[query, rank + 1] = found[query, rank]
-                    if rank < k:
-                        distances[query, rank], found[query, rank] = distance, row
-                        limit = distances[query, k - 1]
-        first = last
-    return found
 
 
 @kernel

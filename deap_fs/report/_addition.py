@@ -4,10 +4,14 @@ from typing import Any
 
 from rich.console import Console
 
-from deap_fs._text import counted, shown
+from deap_fs._text import counted, quoted, shown
 from deap_fs.casebase import Addition
+from deap_fs.report._answers import plain_label
 from deap_fs.report._document import FORMAT
 from deap_fs.report._terminal import listed, say
+
+_RETUNING = "Retuning is due: {}. Run index on all the cases, with a new --out."
+_MAX_NAMED = 30
 
 
 def addition_document(addition: Addition, dropped: int) -> dict[str, Any]:
@@ -22,7 +26,8 @@ def addition_document(addition: Addition, dropped: int) -> dict[str, Any]:
         "baseline": addition.baseline,
         "doubtful": addition.n_doubtful,
         "retune": addition.retune,
-        "warnings": _warnings(addition),
+        "new_classes": list(map(plain_label, addition.new_classes)),
+        "warnings": addition.warnings(_RETUNING),
     }
 
 
@@ -37,18 +42,14 @@ def print_addition(console: Console, addition: Addition) -> None:
         )
     if addition.skipped:
         say(console, f"Skipped, as already stored: {listed(list(map(shown, addition.skipped)))}.")
+    if addition.new_classes:
+        classes = counted(len(addition.new_classes), "class", "classes")
+        say(
+            console, f"New to the case base, {classes}: {quoted(addition.new_classes, _MAX_NAMED)}."
+        )
     added = counted(addition.n_added, "case")
     say(console, f"Added {added}; the case base holds {addition.n_cases:,}.", "bold")
-    for warning in _warnings(addition):
+    for warning in addition.warnings(_RETUNING):
         say(console, f"Warning: {warning}", "bold red")
     if addition.n_added and not addition.retune:
         say(console, "Retuning is not due.")
-
-
-def _warnings(addition: Addition) -> list[str]:
-    if not addition.retune:
-        return []
-    return [
-        f"Retuning is due: {'; '.join(addition.retune)}. Run index on all the cases, with a new "
-        "--out."
-    ]

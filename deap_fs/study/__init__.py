@@ -11,7 +11,7 @@ from deap_fs.study._results import HeldOut, Indexing, PathPoint, Result, Selecti
 from deap_fs.study._searches import GENETIC, SEARCHES, Searcher, make_searcher
 from deap_fs.study._single_search import search_all_rows
 from deap_fs.study._vocabulary import DROPPED, KEPT
-from deap_fs.study.index._recipe import make_index_recipe
+from deap_fs.study.index._recipe import guess_index_task, make_index_recipe
 from deap_fs.study.index._workflow import build_case_base
 from deap_fs.study.select._settings import SelectSettings, make_select_recipe
 from deap_fs.study.select._workflow import run_select

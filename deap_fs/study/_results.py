@@ -211,13 +211,18 @@ class Indexing(Result):
 
     @property
     def weights(self) -> Floats:
-        """The voters' mean."""
-        return self.store.weights.mean(axis=0)
+        """The voters' mean, for each of `names`. The store holds skipped columns too."""
+        mean = dict(zip(self._stored, self.store.weights.mean(axis=0), strict=True))
+        return np.array([mean[name] for name in self.names])
+
+    @property
+    def _stored(self) -> tuple[str, ...]:
+        return self.store.cases.table.schema.names
 
     @property
     def selected(self) -> list[str]:
-        return [self.names[column] for column in self.store.index_columns]
+        return [self._stored[column] for column in self.store.index_columns]
 
     @property
     def tested(self) -> list[str]:
-        return [self.names[column] for column in self.store.index.tree.tested]
+        return [self._stored[column] for column in self.store.index.tree.tested]

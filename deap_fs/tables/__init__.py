@@ -6,7 +6,7 @@ from deap_fs.tables._copies import find_copies
 from deap_fs.tables._encoding import MAX_ROBUST_CATEGORIES, SCALES, Encoder
 from deap_fs.tables._folds import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, Folds
 from deap_fs.tables._foreign import as_pandas, column_labels, foreign, in_kind, is_sparse
-from deap_fs.tables._spelling import Codes, holds_text, is_blank, respelled
+from deap_fs.tables._spelling import Codes, holds_text, is_blank, respelled, unseen_note
 from deap_fs.tables._splits import (
     N_FOLDS,
     N_TALL_FOLDS,

@@ -1,14 +1,17 @@
 """Matching new labels with stored ones, where 1.0 means 1 and TRUE means true."""
 
 import contextlib
+import difflib
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import pandas as pd
 
-from deap_fs._text import folded
+from deap_fs._text import counted, folded, shown
 from deap_fs.tables._table import BLANK, UNSEEN
+
+_MAX_NAMED = 5
 
 
 class Codes(dict[Any, float]):
@@ -54,8 +57,21 @@ def respelled(cells: pd.Series, known: Sequence[Any]) -> tuple[pd.Series, list[A
             spelling[word] = word
             unseen.append(word)
         elif code >= 0:
-            spelling[word] = known[int(code)]
+            # In a tick box of numbers, 0 stays 0: with it the column is no longer a box.
+            spelling[word] = word if known[int(code)] is BLANK and word == 0 else known[int(code)]
     return pd.Series([spelling.get(word) for word in cells], dtype=object), unseen
+
+
+def unseen_note(name: str, unseen: Sequence[Any], n_rows: int, known: Sequence[Any]) -> str:
+    """Name the first few unseen categories of a column, each with the nearest known spelling."""
+    spellings = {folded(str(label)): str(label) for label in known if label is not BLANK}
+    parts = []
+    for word in map(str, unseen[:_MAX_NAMED]):
+        (nearest,) = difflib.get_close_matches(folded(word), spellings, n=1, cutoff=0)
+        parts.append(f"{shown(word)} (nearest known: {shown(spellings[nearest])})")
+    more = f" and {len(unseen) - _MAX_NAMED:,} more" * (len(unseen) > _MAX_NAMED)
+    rows = counted(n_rows, "row")
+    return f"Column {shown(name)} has an unseen category in {rows}: {', '.join(parts)}{more}."
 
 
 def _meaning(label: str) -> Decimal | str:

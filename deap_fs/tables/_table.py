@@ -61,7 +61,7 @@ class Schema:
         plain = np.array([dtype.kind in "fiub" for dtype in frame.dtypes], dtype=bool)
         plain &= self.n_categories == 0
         if plain.all():
-            return self._checked(frame.to_numpy(dtype=float, na_value=np.nan).copy())
+            return self.checked(frame.to_numpy(dtype=float, na_value=np.nan).copy())
         values = np.empty(frame.shape)
         values[:, plain] = frame.iloc[:, plain].to_numpy(dtype=float, na_value=np.nan)
         for column in np.flatnonzero(~plain):
@@ -69,9 +69,9 @@ class Schema:
             values[:, column] = (
                 _numbers(cells, self.names[column]) if known is None else _codes(cells, known)
             )
-        return self._checked(values)
+        return self.checked(values)
 
-    def _checked(self, values: Floats) -> "Table":
+    def checked(self, values: Floats) -> "Table":
         wild = (values > LARGEST_VALUE) | (values < -LARGEST_VALUE)
         if wild.any():
             row, column = np.argwhere(wild)[0]
@@ -126,7 +126,7 @@ def as_table(X: Any) -> Table:
         # On a small table, a detour through pandas would cost more than a filter's whole work.
         names = tuple(f"x{column}" for column in range(X.shape[1]))
         schema = Schema(names, (None,) * len(names))
-        return _with_tick_boxes(schema._checked(X.astype(float, order="C")))
+        return _with_tick_boxes(schema.checked(X.astype(float, order="C")))
     frame = as_frame(X)
     names = tuple(map(str, frame.columns))
     repeated = [name for name, count in Counter(names).items() if count > 1]

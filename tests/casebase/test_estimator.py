@@ -49,13 +49,16 @@ def test_retrieves_what_a_naive_search_does(seed, k, least, metric, missing):
     stored, queries = cases.table, cases.table.schema.read(X[60:])
     root = NaiveC45(stored.values, stored.schema.n_categories.tolist(), y[:60], 3, 2).root
     space = fit_space(cases, metric, "standard")
-    squares = squared_distances(*map(space.transform, (queries, stored)), space.starts, weights)
-    for answer, query, distances in zip(answers, queries.values, squares, strict=True):
+    asked, points = map(space.transform, (queries, stored))
+    for answer, query, point in zip(answers, queries.values, asked, strict=True):
+        used = np.where(np.isnan(query), 0, weights)
+        used = used if used.any() else weights
+        (distances,) = squared_distances(point[None], points, space.starts, used)
         rows = naive_candidates(root, stored.values, query, max(k, least))
         nearest = sorted(rows, key=distances.__getitem__)[:k]
         assert answer.n_candidates == len(rows)
         assert {case.position for case in answer.cases} == set(nearest)
-        expected = np.sqrt(distances[nearest] / np.square(weights).sum())
+        expected = np.sqrt(distances[nearest] / np.square(used).sum())
         np.testing.assert_allclose([case.distance for case in answer.cases], expected, atol=1e-12)
         assert answer.prediction == np.bincount(y[nearest]).argmax()
     assert [answer.prediction for answer in answers] == model.predict(X[60:]).tolist()
@@ -148,8 +151,7 @@ def test_queries_are_matched_by_name_and_need_only_the_columns_used():
     model = CaseBase(weights=[1, 1, 0]).fit(X, y)
     assert model.retrieve(X[["coat", "dose"]].assign(note="new")) == model.retrieve(X)
     assert model.retrieve(X[:0]) == []
-    with pytest.raises(InputError, match=r"lack the column 'dose'.*Did you mean 'Dose'"):
-        model.predict(X.rename(columns={"dose": "Dose"}))
+    assert model.retrieve(X.rename(columns={"dose": "Dose"})) == model.retrieve(X)
     with pytest.raises(InputError, match="'dose' holds numbers, but row 1 has 'high'"):
         model.predict(X.assign(dose="high"))
     with pytest.raises(InputError, match="Several columns are called 'dose'"):

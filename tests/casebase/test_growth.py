@@ -63,6 +63,35 @@ def test_a_new_class_makes_retuning_due():
         CaseBase().fit(X[1:], y[1:]).add(X[:1], ["gum"])
 
 
+@pytest.mark.parametrize(
+    ("known", "new", "alike"),
+    [
+        ("'+", "+", True),
+        ("corn starch", "Corn_Starch", True),
+        ("lactose", "lactoze", True),
+        ("caf\u00e9", "cafe", True),
+        ("class 3", "class 4", False),
+        ("type A", "type B", False),
+        ("stage II", "stage III", False),
+        ("grade B+", "grade B-", False),
+        ("talc", "gum", False),
+    ],
+)
+def test_a_new_class_is_named_and_questioned_if_it_looks_like_a_known_one(known, new, alike):
+    base = CaseBase().fit([[0], [1], [2], [3]], [known, "other"] * 2)
+    with pytest.warns(UserWarning, match="another spelling" if alike else "Retuning") as told:
+        base.add([[1.5]], [new])
+    assert (len(told), base.addition_.new_classes) == (1, (new,))
+    assert base.addition_.lookalikes == ({new: known} if alike else {})
+
+
+def test_new_cases_take_the_stored_spellings():
+    base = CaseBase().fit(*tablets())
+    base.add(pd.DataFrame({"Dose": [9], "coat": ["Film "], "age": [1]}), ["TALC"])
+    (case,) = base.retrieve({"dose": 9, "coat": "film"})[0].cases
+    assert (case.values["coat"], case.label, base.addition_.new_classes) == ("film", "talc", ())
+
+
 def test_known_identifiers_are_refused_or_skipped_and_a_refusal_changes_nothing():
     X, y = tablets()
     X = named(X)

@@ -1,5 +1,8 @@
 import contextlib
+import errno
+import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -14,6 +17,7 @@ from sklearn.base import clone
 from deap_fs import CaseBase
 from deap_fs.cli import _add
 from deap_fs.cli._app import app
+from tests.cli.test_stored import holds
 from tests.study.tables import planted
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -64,6 +68,47 @@ def test_a_refused_addition_or_a_repeated_index_loses_nothing(shell, cases):
     assert Path("cb/case_base.json").read_bytes() == stored
 
 
+@pytest.mark.parametrize("content", ['{"format": 2, "sha256": ', '{"format": 99}'])
+def test_index_keeps_a_case_base_that_it_cannot_read(shell, cases, content):
+    Path("cb/case_base.json").write_text(content)
+    assert "was kept as it is" in shell(f"{INDEX} --id code", 2).stderr
+    assert Path("cb/case_base.json").read_text() == content
+
+
+@pytest.mark.parametrize("content", ["{", '{"format": 1, "dialect": {}, "offered": 7}'])
+def test_the_advice_for_a_damaged_record_of_the_reading_works(shell, cases, content):
+    Path("cb/reading.json").write_text(content)
+    assert "or delete it" in shell("add cb a.csv", 2).stderr
+    Path("cb/reading.json").unlink()
+    assert "holds 100" in shell("add cb a.csv --id code").stdout
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EPIPE])
+def test_stored_cases_are_a_success_even_if_the_report_is_lost(cases, monkeypatch, options, code):
+    class Failing(io.StringIO):
+        def write(self, text):
+            raise OSError(code, "failed")
+
+        def fileno(self):
+            return sink.fileno()
+
+    with open(os.devnull, "w") as sink:
+        monkeypatch.setattr(sys, "stdout", Failing())
+        monkeypatch.setattr(sys, "stderr", told := io.StringIO())
+        assert not app(["add", "cb", "a.csv", *options], standalone_mode=False)
+    assert "20 cases added" in told.getvalue()
+    assert CaseBase.load("cb").n_cases_ == 100
+
+
+def test_new_classes_are_named_and_a_misspelt_one_draws_no_advice_to_retune(shell, cases):
+    text = cases[80:100].assign(outcome=["_yes", "maybe"] * 10).to_csv(index=False)
+    told = " ".join(shell("add cb -", input=text).stdout.split())
+    assert "2 classes: '_yes', 'maybe'" in told
+    assert "'_yes' looks like another spelling of 'yes'" in told
+    assert "Retuning" not in told
+
+
 def test_retuning_is_due_when_the_new_cases_are_answered_badly(shell, cases):
     assert "Retuning is not due" in shell("add cb a.csv").stdout
     flipped = cases[100:115].assign(outcome=np.where(cases["signal"][100:115] > 0, "no", "yes"))
@@ -101,6 +146,16 @@ def test_a_case_base_of_release_1_grows(shell, tmp_path):
     shell("add cb -", input="age,dose,coat,filler\n4,17,film,talc\n")
     nearest = answers(shell, "age,dose,coat\n4,17,film\n")[0]["cases"][0]
     assert (nearest["label"], nearest["distance"]) == ("talc", 0)
+
+
+@pytest.mark.parametrize("folder", ["format_1", "format_2"])
+def test_a_released_case_base_gives_the_answers_that_it_gave_and_grows(shell, tmp_path, folder):
+    shutil.copytree(STORED / "case_bases" / folder, tmp_path / "cb")
+    text = (STORED / "case_bases" / "queries.csv").read_text()
+    before = json.loads(Path("cb/answers.json").read_text())["queries"]
+    assert holds(answers(shell, text), before)
+    assert json.loads(shell("add cb - --json", input=text).stdout)["added"] == len(before)
+    assert {one["cases"][0]["distance"] for one in answers(shell, text)} == {0}
 
 
 def test_the_way_of_reading_is_remembered_but_gives_way_to_the_file(shell):

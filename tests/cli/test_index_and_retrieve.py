@@ -92,9 +92,36 @@ def test_labels_are_matched_by_meaning_and_unseen_ones_are_told(shell):
     shell(f"{UNTUNED} --nominal code")
     (answer,) = ask(shell, "code,flag\n2.0,FALSE\n")
     assert (answer["prediction"], answer["cases"][0]["similarity"]) == ("b", 1)
-    assert "unseen category in 1 row: '7'" in (
+    assert "unseen category in 1 row: '7' (nearest known: " in (
         shell("retrieve cb -", input="code,flag\n7,\n").stderr
     )
+
+
+def test_every_output_has_the_reasons_and_python_gives_the_same_answer(shell):
+    rows = (
+        f"{n},{'WD ' if n % 2 else 'New'},2024-01-{n * n % 23 + 1:02},{n % 2}\n"
+        for n in range(1, 9)
+    )
+    Path("t.csv").write_text("size,sale,day,y\n" + "".join(rows))
+    shell(f"{UNTUNED} --neighbors 1")
+    (answer,) = ask(shell, "sale,size\nWD ,3.5\n")
+    (case,) = answer["cases"]
+    assert answer["columns"] == ["size", "sale"]
+    assert case["values"] == {"size": 3, "sale": "WD", "day": "2024-01-10"}
+    assert (case["matched"], case["differs"]) == (
+        {"sale": "WD"},
+        {"size": {"query": 3.5, "case": 3}},
+    )
+    assert (
+        "differs: size 3, not 3.5 (100%)\n    matched: sale WD" in shell("retrieve cb q.csv").stdout
+    )
+    shell("retrieve cb q.csv --out o.csv")
+    assert pd.read_csv("o.csv").loc[0, "differs_1":].tolist() == [
+        "size 3, not 3.5 (100%)",
+        "sale WD",
+    ]
+    (ours,) = CaseBase.load("cb").retrieve(pd.read_csv("q.csv"))[0].cases
+    assert (ours.row, ours.distance) == (case["row"], case["distance"])
 
 
 def test_headerless_queries_may_lack_the_target_unless_that_is_ambiguous(shell):
@@ -118,7 +145,11 @@ def test_bad_queries_and_case_bases_name_the_cause(shell):
     Path("t.csv").write_text("size,mass,y\n" + "1,2,a\n5,7,b\n" * 5)
     assert "Cannot read a case base" in shell("retrieve cb t.csv", 2).stderr
     shell(UNTUNED)
-    assert "lacks the column 'mass'" in shell("retrieve cb -", 2, input="size,y\n1,a\n").stderr
+    assert (
+        "Matched on 1 of 2 columns: 'size'" in shell("retrieve cb -", input="size,y\n1,a\n").stderr
+    )
+    assert "Did you mean 'mass'" in shell("retrieve cb -", input="size,mas\n1,2\n").stderr
+    assert "'size'" in shell("retrieve cb -", 2, input="sise,mas\n1,2\n").stderr
     assert "'big'" in shell("retrieve cb -", 2, input="size,mass\nbig,1\n").stderr
     assert "--neighbors" in shell("retrieve cb t.csv --neighbors 11", 2).stderr
     for content, cause in (('{"format": 3}', "newer"), ("{", "damaged")):

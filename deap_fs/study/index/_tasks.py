@@ -53,7 +53,7 @@ class ScreenByRelieff(Task[Screened]):
     name, returns = "screen", Screened
 
     def run(self, study: Study[IndexRecipe]) -> Screened:
-        problem, rng = study.problem, study.folds.rng("screen", self.number)
+        problem, rng = study.problem, _rng(study, "screen", self.number)
         columns = problem.screen(problem.strength(study.folds.parts[self.number][0], rng))
         rows, _ = study.folds.resample(self.number, MAX_TUNING_ROWS, 2, rng)
         scores = relieff_of(problem.cases.take(rows, columns))
@@ -70,7 +70,7 @@ class TuneIndex(Task[Indices]):
     columns: Indices
 
     def run(self, study: Study[IndexRecipe]) -> Indices:
-        rng, n = study.folds.rng("index", self.number), len(self.columns)
+        rng, n = _rng(study, "index", self.number), len(self.columns)
         # Trees on two halves cost as much as the one tree that C4.5's own estimate needs.
         halves = study.recipe.folds_of_groups and study.problem.cases.target.n_classes
         n_folds = 2 if halves else N_FOLDS
@@ -97,9 +97,12 @@ class TuneWeights(Task[Floats]):
     index_columns: Indices
 
     def run(self, study: Study[IndexRecipe]) -> Floats:
-        (columns, start), rng = self.screened, study.folds.rng("weights", self.number)
+        (columns, start), rng = (
+            self.screened,
+            _rng(study, "weights", self.number, study.recipe.n_runs),
+        )
         sample = _sample(study, self.part, columns, rng)
-        fitness = RetrievalFitness.from_cases(*sample, self.index_columns, study.recipe.scoring)
+        fitness = _fitness(study.recipe, sample, self.index_columns)
         return np.abs(
             evolve(study.recipe.searcher, fitness, lambda: Weights(near(start, rng)), rng)
         )
@@ -113,9 +116,9 @@ class TuneBoth(Task[Tuned]):
     screened: Screened
 
     def run(self, study: Study[IndexRecipe]) -> Tuned:
-        (columns, start), rng = self.screened, study.folds.rng("both", self.number)
+        (columns, start), rng = self.screened, _rng(study, "both", self.number)
         sample = _sample(study, self.number, columns, rng)
-        fitness = RetrievalFitness.from_cases(*sample, None, study.recipe.scoring)
+        fitness = _fitness(study.recipe, sample, None)
 
         def individual() -> Weights:
             return Weights(_dense(len(start), rng) + near(start, rng))
@@ -136,7 +139,19 @@ class Vote(Task[Votes]):
         settings = _scaled(study, self.number, len(rows), len(rows))
         plain = NO_INDEX, np.ones((1, cases.n_features)), Retrieval(settings.n_neighbors)
         models = (*self.tuned, settings), plain
-        return Votes(*(CaseStore(train, *model).predict(queries) for model in models))
+        stores = (CaseStore(train, *model) for model in models)
+        return Votes(*(store.predict(queries, study.recipe.fills_blanks) for store in stores))
+
+
+def _rng(study: Study[IndexRecipe], step: str, number: int, a_part: int = 1) -> np.random.Generator:
+    """Count the folds of an audit that was not asked for, so that it would change no weight."""
+    return study.folds.rng(step, number + (0 if study.recipe.audit else N_FOLDS * a_part))
+
+
+def _fitness(
+    recipe: IndexRecipe, sample: tuple[Cases, list[Split], Retrieval], index: Indices | None
+) -> RetrievalFitness:
+    return RetrievalFitness.from_cases(*sample, index, recipe.scoring, recipe.fills_blanks)
 
 
 def _sample(

@@ -1,5 +1,6 @@
 """The workflow of `index`. Its steps are those of "The case base" in docs/methods.md."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,17 +27,21 @@ from deap_fs.study.index._tasks import (
     TuneWeights,
     Vote,
 )
+from deap_fs.tables import Cases, Indices
 from deap_fs.tasks import Resources, Workers
 
 
 def build_case_base(
+    cases: Cases,
     problem: Problem,
     recipe: IndexRecipe,
     resources: Resources,
     random_state: Any,
     row_labels: list[Any] | None = None,
     identifiers: list[str] | None = None,
+    dates: Sequence[str] = (),
 ) -> Indexing:
+    """Tune on the `problem`, and store the `cases` that it was made of, with their copied rows."""
     # 1. Split the rows into folds.
     with open_study(problem, recipe, resources, random_state) as (study, workers):
         # 2. Tune the index and the weights: in every fold, and on all the rows.
@@ -51,14 +56,27 @@ def build_case_base(
         found = estimate(study.folds, score, Outputs(ours), Outputs(plain))
         history = History(loss_limit(target, found.interval[0]))
         warnings = _warnings(found, clearly_better(*study.folds.held_out(), plain, ours))
-    stored = problem.whole or problem.cases  # Copied rows are left out of the audit alone.
+    stored, (index_columns, weights) = _stored_columns(cases, problem), tuned[-1]
+    usable = np.searchsorted(stored, problem.columns)
+    over_stored = np.zeros((len(weights), len(stored)))
+    over_stored[:, usable] = weights
+    model = usable[index_columns], over_stored, recipe.retrieval
     return Indexing(
         **study.common_fields(warnings, _notes(problem, recipe, found is not None)),
         estimate=found,
         store=CaseStore(
-            stored, *tuned[-1], recipe.retrieval, row_labels, None, identifiers, history
+            cases.take(columns=stored), *model, row_labels, None, identifiers, history, dates
         ),
     )
+
+
+def _stored_columns(cases: Cases, problem: Problem) -> Indices:
+    """Skipped columns are stored without a weight, so that a retrieved case is whole.
+
+    An empty one is not, since its type is unknown. Among positions it must keep its place.
+    """
+    by_position = cases.table.schema.names == tuple(f"x{c}" for c in range(cases.n_features))
+    return np.flatnonzero(by_position | ~np.isnan(cases.table.values).all(axis=0))
 
 
 def _tune(study: Study[IndexRecipe], workers: Workers) -> list[Tuned]:
@@ -119,6 +137,11 @@ def _notes(problem: Problem, recipe: IndexRecipe, audited: bool) -> list[str]:
         notes.append(f"The case base stores all {n_stored:,} rows, with the copies.")
     if recipe.tune == "none":
         return notes
+    if recipe.max_seconds is not None:
+        notes.append(
+            f"The searches shared a limit of {recipe.max_seconds:g} s, so another run may find "
+            "other weights."
+        )
     if cases.n_rows > MAX_TUNING_ROWS:
         notes.append(
             f"Each search tuned on a random subsample of at most {MAX_TUNING_ROWS:,} rows; the "
