@@ -82,7 +82,7 @@ class Boosting:
 
         Stopping early at the lowest log loss costs a rare class about a point of AUC.
         """
-        n_bins, min_leaf = min(max(math.isqrt(n_rows), 8), 64), min(max(n_rows // 12, 2), 20)
+        n_bins, min_leaf = min(max(math.isqrt(n_rows), 8), 64), min(max(n_rows // 30, 2), 20)
         return cls(32, 0.3, n_bins=n_bins, min_leaf=min_leaf)
 
     def leaf_rows(self, n_rows: int) -> int:

@@ -1,24 +1,21 @@
-"""What holds for every learner, and for a judge that is made of one."""
-
-from dataclasses import replace
+"""What holds for every learner."""
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import r2_score, roc_auc_score
-from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from deap_fs._errors import InputError
-from deap_fs.fitness import WORST
 from deap_fs.learners import (
     FITNESSES,
     EstimatorLearner,
-    Judge,
     ModelDefaults,
-    SecondOpinion,
     make_learner,
 )
-from deap_fs.scoring import SCORES
+from deap_fs.scoring import probabilities
 from deap_fs.tables import as_cases
 
 X = np.random.default_rng(0).normal(size=(300, 4))
@@ -37,9 +34,9 @@ every_learner = pytest.mark.parametrize(
 )
 
 
-def learner(name, cases, scoring=None, **options):
+def learner(name, cases, scoring=None, stops_early=True, **options):
     if name != "estimator":
-        return make_learner(cases, name, ModelDefaults(), scoring, options)
+        return make_learner(cases, name, ModelDefaults(stops_early=stops_early), scoring, options)
     model = LogisticRegression() if cases.target.n_classes else LinearRegression()
     return EstimatorLearner(cases, model, scoring, cases.table.values)
 
@@ -97,28 +94,31 @@ def test_a_setting_of_no_use_is_refused(name):
         learner(name, as_cases(X, TARGETS["classes"]), depth=3)
 
 
-def judge(one, score="neg_mean_absolute_error"):
-    return Judge(one, one.cases, ROWS, SPLITS, SCORES[score], SCORES["r2"])
+@every_learner
+@pytest.mark.parametrize("stops_early", [True, False])
+def test_a_refit_of_some_columns_is_their_predictor_and_sees_no_held_out_target(
+    name, kind, stops_early
+):
+    def outputs(y, columns):
+        one = learner(name, as_cases(X, y), stops_early=stops_early)
+        refit = one.refitter(TRAIN, columns, TEST)
+        refit(columns)  # What was fitted before must not matter.
+        return refit(np.array([1, 2])), one.predictor(TRAIN, np.array([1, 2])).predict(TEST)
+
+    y = TARGETS[kind] ^ (ROWS % 9 == 0) if kind == "classes" else TARGETS[kind]
+    found, expected = outputs(y, EVERY)
+    # The linear model's two ways of making probabilities differ a little.
+    near = 0.05 if name in ("linear", "additive") and kind == "classes" else 1e-5
+    assert probabilities(found) == pytest.approx(expected, abs=near)
+    other, _ = outputs(np.r_[y[TRAIN], y[TEST][::-1]], np.array([1, 2, 3]))
+    assert other == pytest.approx(found, abs=1e-5)
 
 
-def test_a_judge_scores_the_pooled_outputs_of_its_folds():
-    found = judge(learner("estimator", as_cases(X, LEVEL)))
-    predicted = cross_val_predict(LinearRegression(), X[:, :2], LEVEL, cv=SPLITS)
-    assert found([1, 1, 0, 0]) == pytest.approx(np.abs(predicted - LEVEL).mean())
-    assert found.reported(np.array([1, 0])) == pytest.approx(r2_score(LEVEL, predicted))
-    assert found.guess == pytest.approx(np.abs(LEVEL - np.median(LEVEL)).mean())
-
-
-def test_a_second_opinion_is_a_weighted_mean():
-    cases, mask = as_cases(X, LEVEL), [0, 1, 0, 1]
-    own, other = judge(learner("linear", cases)), judge(learner("boosting", cases))
-    assert SecondOpinion(own, other, 0.25)(mask) == pytest.approx(
-        0.75 * own(mask) + 0.25 * other(mask)
-    )
-
-
-def test_a_subset_on_which_the_estimator_fails_is_the_worst_and_the_cause_is_kept():
-    gappy = np.where(EVERY == 3, np.nan, X)
-    found = judge(replace(learner("estimator", as_cases(X, LEVEL)), X=gappy))
-    assert found([0, 1, 0, 0]) < found([0, 1, 0, 1]) == WORST
-    assert "NaN" in found.cause
+def test_a_ridge_refit_of_a_wide_table_is_scikit_learns():
+    wide = np.random.default_rng(1).uniform(size=(40, 60))
+    one = learner("linear", as_cases(wide, wide[:, 0] - wide[:, 1]), alpha=2.0)
+    refit = one.refitter(np.arange(30), np.arange(60), np.arange(30, 40))
+    for columns in (np.arange(3), np.arange(50)):
+        model = make_pipeline(StandardScaler(), Ridge(2.0))
+        model.fit(wide[:30, columns], wide[:30, 0] - wide[:30, 1])
+        assert refit(columns)[:, 0] == pytest.approx(model.predict(wide[30:, columns]))

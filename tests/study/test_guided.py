@@ -1,17 +1,22 @@
-"""The default preset: cheap models propose, a judge chooses, and the audit is nested."""
+"""The default preset: cheap models rank the columns, and one held-out curve chooses."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, fbeta_score, make_scorer, r2_score
+from sklearn.pipeline import make_pipeline
 
 from deap_fs import ResampledSelector
 from deap_fs._errors import InputError
 from deap_fs.study import _presets
-from deap_fs.study.select._guided import CutPath
+from deap_fs.study.select import _workflow
+from deap_fs.study.select._tasks import SearchHalves
+from deap_fs.study.select.curve import _chooser
+from deap_fs.study.select.curve._rankings import Rank
 from deap_fs.tasks import _workers
 from tests.study.tables import kept, normal, planted, study
 
@@ -88,39 +93,111 @@ def test_every_subset_on_the_path_keeps_the_constraints():
         assert ("x0" in subset) == ("x4" in subset)
 
 
-def test_the_estimate_is_that_of_the_users_model_on_each_folds_own_subset(watch):
+def refitted(model, X, y, parts, subsets):
+    predicted = np.zeros(len(y))
+    for (train, test), columns in zip(parts, subsets, strict=False):
+        part = X.iloc[:, columns]
+        predicted[test] = model.fit(part.iloc[train], y[train]).predict(part.iloc[test])
+    return predicted
+
+
+def test_the_estimate_and_the_path_are_those_of_the_users_model_on_each_folds_own_subset(watch):
     X, y = falling(200)
-    cuts = watch(CutPath, "run")
+    calls = watch(_workflow, "explain")
     found = study(estimator=LinearRegression()).fit(X, y)
-    parts, predicted = cuts[0][1][0].folds.parts, np.zeros((2, 200))
-    for task, _, cut in cuts[:-1]:
-        train, test = parts[task.number]
-        for row, part in enumerate([X.iloc[:, cut.chosen], X]):
-            model = LinearRegression().fit(part.iloc[train], y[train])
-            predicted[row, test] = model.predict(part.iloc[test])
-    scores = [found.estimate_[key] for key in ("selected", "all_features")]
-    assert scores == pytest.approx([r2_score(y, one) for one in predicted])
+    proposed, choice = calls[0][0], calls[0][1][0]
+    parts = proposed.study.folds.parts[:-1]
+
+    def score(subsets):
+        return r2_score(y, refitted(LinearRegression(), X, y, parts, subsets))
+
+    whole, path = score([range(6)] * 2), found.path_.set_index("size")
+    assert found.estimate_["selected"] == pytest.approx(score([c.chosen for c in choice.cuts]))
+    assert found.estimate_["all_features"] == pytest.approx(whole)
+    assert path["held_out"][2] == pytest.approx(score([[0, 1]] * 2))
+    assert path["loss"].to_numpy() == pytest.approx(whole - path["held_out"].to_numpy())
+    assert path["loss_low"][2] > 0 == path["loss_low"][6] == path["loss_high"][6]
 
 
-@pytest.mark.parametrize(
-    ("settings", "n_features"),
-    [({}, 120), ({"scoring": "f1"}, 6), ({"estimator": LogisticRegression()}, 6)],
-)
-def test_nothing_that_a_fold_chooses_depends_on_its_held_out_rows(settings, n_features, watch):
+@pytest.mark.parametrize(("settings", "n_features"), [({}, 120), ({"scoring": "f1"}, 6)])
+def test_no_ranking_of_a_fold_depends_on_its_held_out_rows(settings, n_features, watch):
     X, level = falling(90, n_features)
-    y, cuts = level > 3, watch(CutPath, "run")
-    selector = study(n_runs=10, cv=[(np.r_[:30, 50:90], np.r_[30:50]), (np.r_[:70], np.r_[70:90])])
+    y, rankings = level > 3, watch(Rank, "run")
+    selector = study(n_runs=6, cv=[(np.r_[:30, 50:90], np.r_[30:50]), (np.r_[:70], np.r_[70:90])])
 
     def first_fold():
-        cuts.clear()
-        selector.set_params(**settings).fit(X, y)
-        task, _, cut = cuts[0]
-        return repr([task.masks.tolist(), cut.judge, cut.chosen, cut.path, cut.errors, cut.factors])
+        rankings.clear()
+        selector.set_params(judge="linear", **settings).fit(X, y)
+        return {name: ranking.tolist() for name, ranking in rankings[0][2].items()}
 
     before = first_fold()
     X.iloc[30:50] = np.random.default_rng(1).normal(5, 9, (20, n_features))
     y.iloc[30:50] = X.iloc[30:50, 5] > 5
     assert first_fold() == before
+
+
+def test_a_fold_takes_the_size_that_is_best_on_the_other_folds(watch):
+    """x1 matters in the first two of three folds, and works against the model in the third."""
+    X, rng = normal(300, 2)
+    y = 3 * X.x0 + X.x1 * np.repeat([1, 1, -1], 100) + 0.1 * rng.normal(size=300)
+    extra = np.r_[:100], np.r_[100:200], np.r_[200:300]
+    cv = [(extra[1], extra[0]), (extra[0], extra[1]), (extra[0], extra[2])]
+    curves = watch(_chooser, "draw_curve")
+    study(n_runs=3, judge="linear", cv=cv).fit(X, y)
+    assert curves[0][2].cuts == [0, 0, 1, 0]
+
+
+def test_a_size_that_is_asked_for_has_the_columns_and_the_score_of_the_path():
+    X, y = falling(300)
+    path = study(judge="linear", adjust=["x5"]).fit(X, y).path_.set_index("size")
+    found = study(judge="linear", adjust=["x5"], n_features_to_select=2).fit(X, y)
+    assert kept(found) == path["features"][3] == ["x0", "x1", "x5"]
+    assert found.estimate_["selected"] == pytest.approx(path["held_out"][3])
+
+
+def test_a_size_that_is_asked_for_is_met_exactly_among_linked_columns():
+    found = study(judge="linear", linked_features=[["x1", "x4"]], n_features_to_select=2)
+    assert kept(found.fit(*falling(300))) == ["x0", "x2"]
+
+
+def test_without_the_audit_there_are_no_runs_and_only_a_subset(watch, tmp_path):
+    runs = watch(SearchHalves, "run")
+    found = study(audit=False, judge="linear", tolerance=0.03).fit(*falling(300))
+    assert (kept(found), found.estimate_, runs) == (["x0", "x1", "x2"], None, [])
+    assert found.path_["score"].notna().all()
+    assert found.path_["held_out"].isna().all()
+    found.report(tmp_path / "report.html")
+    assert "x2" in (tmp_path / "report.html").read_text()
+
+
+def test_a_single_split_is_estimated_with_a_choice_from_inner_folds():
+    X, y = falling(300)
+    found = study(judge="linear", tolerance=0.03, cv=[(np.r_[:200], np.r_[200:300])]).fit(X, y)
+    model = LinearRegression().fit(X.iloc[:200, :3], y[:200])
+    assert kept(found) == ["x0", "x1", "x2"]
+    assert found.estimate_["selected"] == pytest.approx(
+        model.score(X.iloc[200:, :3], y[200:]), 1e-3
+    )
+
+
+def test_a_pair_that_works_only_together_is_found_among_many_columns():
+    X, _ = normal(400, 600)
+    found = study(judge="boosting").fit(X, X.x17 * X.x500 > 0)
+    assert found.path_.set_index("size")["features"][2] == ["x17", "x500"]
+    assert {"x17", "x500"} <= set(kept(found))
+
+
+def test_an_estimator_is_fitted_at_some_sizes_only_and_not_where_it_fails():
+    model = make_pipeline(PCA(3), LinearRegression())
+    found = study(estimator=model).fit(*falling(120, 9))
+    assert list(found.path_["size"]) == list(range(3, 10))
+    assert any("sizes 7 are read off" in note for note in found.notes_)
+
+
+def test_with_many_classes_the_pnn_judges():
+    X, _ = normal(400, 3)
+    found = study().fit(X, pd.qcut(X.x1, 40).astype(str))
+    assert (found.judge_, kept(found)) == ("pnn", ["x1"])
 
 
 def test_one_and_two_jobs_give_one_answer(monkeypatch):
@@ -133,7 +210,7 @@ def test_one_and_two_jobs_give_one_answer(monkeypatch):
 
 def test_a_finished_study_is_read_back_whole_from_its_checkpoint(tmp_path, watch):
     first = study(scoring="f1", checkpoint=tmp_path).fit(*planted())
-    cuts = watch(CutPath, "run")
+    cuts = watch(_workers, "_run_task")
     second = study(scoring="f1", checkpoint=tmp_path).fit(*planted())
     assert not cuts
     pd.testing.assert_frame_equal(first.path_, second.path_, check_exact=True)
@@ -148,6 +225,8 @@ def test_a_finished_study_is_read_back_whole_from_its_checkpoint(tmp_path, watch
         ({"tolerance": 0.1}, {}),
         ({"scoring": "roc_auc"}, {}),
         ({"cv": 2}, {}),
+        ({"n_features_to_select": 1}, {}),
+        ({"audit": False}, {}),
         ({"adjust": ["signal"]}, {}),
         ({}, {"sample_weight": np.arange(1, 81)}),
         ({}, {"time": np.arange(80)}),
@@ -219,6 +298,13 @@ def test_the_estimate_has_the_users_score_and_the_usual_ones(task, scoring, metr
         ({"judge": "linear", "estimator": LinearRegression()}, "does not go with an estimator"),
         ({"judge": "linear", "preset": "audited"}, "judge has no effect"),
         ({"tolerance": 0.1, "preset": "paper"}, "tolerance has no effect"),
+        ({"n_features_to_select": 2, "preset": "paper"}, "n_features_to_select has no effect"),
+        ({"audit": False, "preset": "audited"}, "audit has no effect"),
+        ({"audit": "no"}, "audit must be"),
+        ({"n_features_to_select": 0}, "n_features_to_select must be"),
+        ({"n_features_to_select": 7}, "allow 1 to 6"),
+        ({"n_features_to_select": 1, "fixed_features": [0, 1]}, "allow 2 to 6"),
+        ({"n_features_to_select": 1, "linked_features": [range(3), range(3, 6)]}, "no subset of"),
         ({"tolerance": 5}, "tolerance must be"),
         ({"tolerance": np.nan}, "tolerance must be"),
         ({"tolerance": "1%"}, "tolerance must be"),

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector
+from deap_fs.learners import FITNESSES, EstimatorLearner, ModelDefaults, make_learner
 from deap_fs.learners._pairs import PairLearner, _PairPredictor
 from deap_fs.study._problem import Problem
+from deap_fs.tables import _splits, as_cases
 from deap_fs.tables._folds import Folds
 from deap_fs.tables._splits import LeaveOut
 from tests.study.tables import SMALL_GA, planted
@@ -49,6 +52,27 @@ def test_no_group_is_on_both_sides_of_any_split(selector, watch):
     trained_on = {id(predictor): args[0] for _, args, predictor in predictors}
     for predictor, (rows, *_), _ in predicted + scrambled:
         assert apart(trained_on[id(predictor)], rows)
+
+
+@pytest.mark.parametrize("judge", [*FITNESSES, "estimator"])
+def test_no_learner_fits_or_tunes_on_a_group_that_it_is_tested_on(judge, watch):
+    X, y = planted(mixed=False)
+    named = {"estimator": LogisticRegression()} if judge == "estimator" else {"fitness": judge}
+    selector = ResampledSelector(n_runs=2, random_state=0, **named)
+    if judge == "estimator":
+        kind = EstimatorLearner
+    else:
+        kind = type(make_learner(as_cases(X, y), judge, ModelDefaults(), None, {}))
+    refits, fitnesses = watch(kind, "refitter"), watch(kind, "fitness")
+    inner = watch(_splits, "random_folds")
+    selector.fit(X, y, GROUPS)
+    assert refits
+    assert all(apart(rows, held_out) for _, (rows, _, held_out), _ in refits)
+    for _, (rows, _, splits), _ in fitnesses:
+        assert isinstance(splits, LeaveOut) or all(apart(rows[a], rows[b]) for a, b in splits)
+    assert inner  # The rankings' booster, at least, stops early on inner folds.
+    for cases, _, folds in inner:
+        assert not any(set(cases.groups[a]) & set(cases.groups[b]) for a, b in folds)
 
 
 @pytest.mark.parametrize("selector", STUDIES)

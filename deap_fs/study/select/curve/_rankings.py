@@ -44,13 +44,15 @@ class Rank(Task[Rankings]):
         found = {"ridge": guide.by_ridge(None)}
         if cases.target.n_classes <= MAX_BOOSTED_CLASSES:
             found["boosting"] = guide.by_boosting
-        # The fusion is the steadiest, so it wins ties, and it follows where another ranking ends.
+        # The fusion is the steadiest, so it wins ties, and follows the start of each other ranking.
         rest = fused([*found.values(), guide.alone])
         found = {"fused": rest, **found, "additive": guide.by_forward("auto", EVERY_SIZE_UP_TO)}
         # On its own this ranking is full of near copies, but no model above sees a pair.
         found["pairs"] = guide.alone if len(scan.pairs) else rest
-        rankings = {name: seen[_followed_by(one, rest)] for name, one in found.items()}
-        return {**rankings, "runs": _followed_by(self._by_runs(study, folds), seen[rest])}
+        rankings = {name: seen[one] for name, one in found.items()}
+        rankings["runs"] = self._by_runs(study, folds)
+        start = EVERY_SIZE_UP_TO + fixed.sum()
+        return {name: _followed_by(one[:start], seen[rest]) for name, one in rankings.items()}
 
     def _by_runs(self, study: Study[SelectRecipe], folds: Folds) -> Indices:
         """Rank by frequency. Few runs find parity, so the best run's columns come first."""
