@@ -56,11 +56,13 @@ def _heights(result: Selection) -> dict[Any, float]:
         heights[plots.losses] = height_for_names([one.name for one in losses], _INCHES)
     if len(result.sizes) > 1:
         heights[plots.score_by_size if result.path else plots.error_by_size] = 3.2
-    if result.spectrum:
+    if result.spectrum and len(result.masks):
         heights[plots.bands] = 2.8
     if held_out := result.held_out:
         for plot in plots.PLOTS_OF_PREDICTIONS[result.task]:
             heights[plot] = 3.6 if held_out.target.n_classes > 2 else 3.2
+    if not len(result.masks):
+        return heights
     heights[plots.frequencies] = _height_for_ranking(result)
     columns, shares = together(result)
     if len(result.masks) > 1 and shares.diagonal()[1:].any() and shares.mean() >= _LEAST_SHADE:

@@ -113,7 +113,9 @@ def _of_selection(result: Selection) -> dict[str, Any]:
         "evidence": evidence,
         "evidence_legend": evidence_legend(result, evidence),
         "scores": result.estimate and scores_grid(result.estimate, "kept", "all columns"),
-        "together": [result.names[column] for column in together(result)[0]],
+        "together": [result.names[column] for column in together(result)[0]]
+        if len(result.masks)
+        else [],
         "judge": judge_sentence(result),
         "rules": rule_sentences(result),
         "n_predicted": len(np.unique(result.held_out.rows)) if result.held_out else 0,

@@ -20,7 +20,7 @@ from deap_fs._text import (
 )
 from deap_fs.evidence import Estimate
 from deap_fs.report._circumstances import positive_class, row_sentences, what_was_scored
-from deap_fs.report._phrases import Grid, Phrase
+from deap_fs.report._phrases import Grid, Names, Phrase
 from deap_fs.report._scores import score_sentence
 from deap_fs.study import Result, Weighting
 
@@ -48,7 +48,12 @@ def say_phrases(console: Console, sentences: Sequence[Phrase], style: str = "") 
 
 def spelled(phrase: Phrase) -> str:
     parts = [phrase] if isinstance(phrase, str) else phrase
-    return "".join(part if isinstance(part, str) else listed(*part) for part in parts)
+    return "".join(part if isinstance(part, str) else _first_names(part) for part in parts)
+
+
+def _first_names(part: Names) -> str:
+    rest = len(part.names) - part.most
+    return listed(part.names[: part.most], part.most) + f" and {rest:,} more" * (rest > 0)
 
 
 def _as_text(console: Console, words: str, style: str = "") -> Text:
@@ -69,7 +74,7 @@ def print_table(
     say(console)
 
 
-def print_grid(console: Console, grid: Grid, without: Sequence[str] = (), gap: bool = True) -> None:
+def print_grid(console: Console, grid: Grid, gap: bool = True) -> None:
     """Only names fold. A narrow terminal loses the last fields, so that no figure is broken."""
     fields = dict(zip(grid.heads, zip(*grid.rows, strict=True), strict=True))
     widths = {
@@ -77,7 +82,7 @@ def print_grid(console: Console, grid: Grid, without: Sequence[str] = (), gap: b
         for head, cells in fields.items()
         if all(isinstance(cell, str) for cell in cells)
     }
-    heads = [head for head in fields if head not in without]
+    heads = list(fields)
     for head in [head for head in heads if head in widths][:0:-1]:
         if sum(widths.get(one, _ROOM_FOR_NAMES) + 2 for one in heads) - 2 > console.width:
             heads.remove(head)

@@ -8,7 +8,7 @@ from deap_fs.roles import Roles
 KEPT = {
     "confirmed": "each tells something that no other column does",
     "confirmed as one of a set": "it or a similar column matters; the data cannot say which",
-    "not confirmed": "chosen for the prediction, but no test shows that it matters in itself",
+    "not confirmed": "chosen to predict, but not shown to add to the other columns",
     "covariate": "in every model and in no test, as you asked",
 }
 DROPPED = {

@@ -122,6 +122,7 @@ def test_the_headline_claims_no_more_than_the_audit_found(result, headline):
     [
         (ResampledSelector(preset="paper", n_runs=2), 1),
         (ResampledSelector(n_runs=1), 15),
+        (ResampledSelector(audit=False), 1),
         (FeatureWeighter(method="relieff", audit=False), 1),
     ],
 )
@@ -132,7 +133,7 @@ def test_a_real_study_without_an_audit_is_called_unchecked(selector, step):
     page = render(selector._result)
     assert "unchecked" in words(page, "h1")
     assert "p-value" not in page
-    assert all(name in words(page, "main") for name in X)
+    assert all(name in words(page, "main") for name in selector.get_feature_names_out())
 
 
 @pytest.mark.usefixtures("_no_drawing")

@@ -97,7 +97,7 @@ def test_the_warnings_and_the_advice_come_first():
         "Confirmed as one of a set: e.",
         "Not confirmed: c.",
         "Drop 3 columns.",
-        "Covered: d (by e), b (by f, e).",
+        "Covered: d (by e); b (by f, e).",
         "No evidence: a.",
     ]
     assert "The positive class is 'yes'." in lines[7]
@@ -180,6 +180,17 @@ def test_the_margin_of_error_is_that_of_the_paired_loss(loss, headline, sentence
     lines = lines_of(with_curve((0.2, 0.1, 0.1, loss, 0)))
     assert headline in lines[1]
     assert sentence in " ".join(lines)
+
+
+def test_a_size_below_the_answers_interval_does_not_do_as_well_however_wide_its_own():
+    assert "Sizes 2 to 6 predict" in " ".join(lines_of(with_curve(margin=0.3)))
+
+
+def test_a_ratio_keeps_its_digits_beside_a_huge_limit():
+    result = with_roles()
+    figures = {"effect": np.full(6, 338.2), "low": np.full(6, 0.0123), "high": np.full(6, 2.3e11)}
+    lines = lines_of(replace(result, effects=replace(result.effects, **figures)))
+    assert "c 0.001 up given the others 338 (0.012 to 2.3e+11)" in lines
 
 
 def test_without_a_paired_loss_nothing_is_said_of_a_margin():

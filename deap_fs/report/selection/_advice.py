@@ -72,7 +72,7 @@ def advise(result: Selection) -> Advice:
 
 
 def by_importance(result: Selection) -> Indices:
-    """Order the columns: the kept, then by status, by loss, and by the evidence for each alone."""
+    """Order the columns: the kept, then by status, loss, the path, and their own evidence."""
     ones, places = np.ones(len(result.names)), {s: k for k, s in enumerate([*KEPT, *DROPPED, None])}
     losses = ones if result.roles is None else np.nan_to_num(result.roles.losses, nan=-np.inf)
     p_values, q_values = (
@@ -80,7 +80,10 @@ def by_importance(result: Selection) -> Indices:
     )
     status = np.array([places[one] for one in result.statuses])
     weak = np.array(result.verdicts) != "useful"
-    keys = ~result.selected, status, -losses, weak, -result.frequencies, p_values, q_values
+    # Going down the path, each column ends with the smallest size that has it.
+    sizes = {name: len(one.features) for one in reversed(result.path) for name in one.features}
+    entry = np.array([sizes.get(name, len(ones)) for name in result.names])
+    keys = ~result.selected, status, -losses, entry, weak, -result.frequencies, p_values, q_values
     return np.lexsort(keys[::-1])
 
 
@@ -96,7 +99,8 @@ def _groups(result: Selection) -> tuple[list[Group], list[Group]]:
 
     if result.roles is not None:
         statuses = np.array(result.statuses)
-        return groups(statuses, KEPT), groups(statuses, DROPPED)
+        kept_meanings = {**KEPT, "not confirmed": KEPT["not confirmed"] + _related_alone(result)}
+        return groups(statuses, kept_meanings), groups(statuses, DROPPED)
     kept, dropped = (
         groups(np.where(result.selected, "kept", "dropped"), {label: "no column was tested"})
         for label in ("kept", "dropped")
@@ -104,6 +108,18 @@ def _groups(result: Selection) -> tuple[list[Group], list[Group]]:
     if result.method["preset"] == "paper":
         return groups(np.array(result.verdicts), PAPER_VERDICTS) + kept, dropped
     return kept, dropped
+
+
+def _related_alone(result: Selection) -> str:
+    """Where columns repeat each other, one may be far from chance and yet not be confirmed."""
+    if result.q_values is None:
+        return ""
+    related = result.q_values[np.array(result.statuses) == "not confirmed"] <= ALPHA
+    if not (count := int(related.sum())):
+        return ""
+    who = f"{count:,} of these {'is' if count == 1 else 'are'}"
+    who = ("it is" if count == 1 else "each is") if related.all() else who
+    return f"; taken alone, {who} related to the target"
 
 
 def _sure(keep: list[Group]) -> str:

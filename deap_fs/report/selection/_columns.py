@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deap_fs._text import counted, figure_text, metric_name, p_text, percent
+from deap_fs._text import counted, figure_text, metric_name, p_text, percent, rounded
 from deap_fs.effects import Effects
 from deap_fs.evidence import ALPHA, SELDOM
 from deap_fs.report._phrases import Grid, Names, Phrase, grid_of
@@ -40,17 +40,23 @@ def _effect_cells(result: Selection, effects: Effects, k: int) -> dict[str, Phra
         direction = [f"{alone}, but {beside} given the others"]
     elif beside and not alone:
         direction = [f"{beside} given the others"]
-    size, low, high = figures = effects.effect[k], effects.low[k], effects.high[k]
-    text, per = "", effects.per[k]
+    figures, per = [effects.effect[k], effects.low[k], effects.high[k]], effects.per[k]
+    text = ""
     if np.isfinite(figures).all():
-        # Enough digits to tell the ends of the interval apart.
-        size, low, high = (figure_text(one, (high - low) / 3, digits=2) for one in figures)
-        text = f"{size} ({low} to {high})"
+        largest, is_ratio = max(map(abs, figures)), _target(result).effect_is_ratio
+        texts = (_ratio(one) if is_ratio else figure_text(one, largest, 3) for one in figures)
+        text = "{} ({} to {})".format(*texts)
     return {
         "direction": direction,
         f">{_target(result).effect}": text,
         "for": [Names([per])] if text and per and per != "standard deviation" else "",
     }
+
+
+def _ratio(value: float) -> str:
+    if not 1e-3 <= value < 1e4:
+        return f"{value:.1e}"
+    return rounded(value, 2) if 0.1 <= value < 10 else figure_text(value, value, 2)
 
 
 def _target(result: Selection) -> Target:
@@ -64,10 +70,11 @@ def answers_legend(result: Selection, grid: Grid) -> list[Phrase]:
     target, metric = _target(result), metric_name(result.estimate.metric)
     given = " and the covariates" * ("covariate" in result.verdicts)
     legend: dict[str, Phrase] = {
-        ">loss": f"The loss is how much held-out {metric} worsens without the column, or its set.",
+        ">loss": f"The loss is how much held-out {metric} worsens without the column or set.",
         f">{target.effect}": (
-            f"The {target.effect} is from that column{given} alone, for a rise of one standard "
-            "deviation, with its 95% interval."
+            f"The {target.effect}{'' if target.effect_is_ratio else ' in the target'} is from that "
+            f"column{given} alone, with its 95% interval. It is for a rise of one standard "
+            f"deviation{', or for the two levels named' * ('for' in grid.heads)}."
         ),
     }
     if "direction" in grid.heads:

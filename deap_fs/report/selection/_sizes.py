@@ -25,60 +25,60 @@ class Sizes:
 
 
 def size_tables(result: Selection) -> Sizes | None:
-    if not (estimate := result.estimate) or len(points := size_points(result)) < 2:
+    if not (estimate := result.estimate) or len(points := _points(result)) < 2:
         return None
-    kept = _kept_size(result)
-    if all(point.held_out is None for point in points.values()):
+    kept, given = int(result.selected.sum()), len(_covariates(result))
+    if not _is_held_out(result):
         sentences = ["These scores are the search's own, which flatters them."]
     else:
-        sentences = [_level_sentence(points, kept), "A loss is against all columns."]
+        sentences = [_level_sentence(estimate, points, kept), "A loss is against all columns."]
+    if given:
+        sentences.append(f"Each size counts {counted(given, 'covariate')}, not listed here.")
+    usual = (size + given for size in _USUAL_SIZES)
+    telling = {*usual, kept, min(points), max(points), *_level(estimate, points, kept)[:1]}
     return Sizes(
-        _grid(result, estimate, shown_points(result)),
+        _grid(result, estimate, {size: one for size, one in points.items() if size in telling}),
         _grid(result, estimate, points),
-        _few(result, estimate, points.get(_FEW)) if kept > _FEW else "",
+        _few(result, estimate, points.get(_FEW + given)) if kept > _FEW + given else "",
         list(filter(None, sentences)),
     )
 
 
-def size_points(result: Selection) -> dict[int, PathPoint]:
-    """Give the path by size, without the covariates. It holds the answer and all columns."""
+def _points(result: Selection) -> dict[int, PathPoint]:
+    """Give the path by size, with the answer and all columns in it."""
     points = list(result.path)
-    if (estimate := result.estimate) and result.loss and points:
+    if (estimate := result.estimate) and result.loss and _is_held_out(result):
         kept = tuple(name for name, on in zip(result.names, result.selected, strict=True) if on)
         points.append(PathPoint(result.names, 0, estimate.all_features, 0, 0, 0))
         points.append(PathPoint(kept, 0, estimate.score, *result.loss))
-    by_size = {len(point.features) - len(_covariates(result)): point for point in points}
+    by_size = {len(point.features): point for point in points}
     return dict(sorted(by_size.items()))
 
 
-def shown_points(result: Selection) -> dict[int, PathPoint]:
-    """Give the usual sizes, the answer, all columns, and the smallest size that does as well."""
-    points, kept = size_points(result), _kept_size(result)
-    wanted = {*_USUAL_SIZES, kept, *list(points)[:1], *list(points)[-1:], *_level(points, kept)[:1]}
-    return {size: point for size, point in points.items() if size in wanted}
+def _is_held_out(result: Selection) -> bool:
+    """A study that release 2 finished has only the search's own score for each size."""
+    return any(point.held_out is not None for point in result.path)
 
 
 def _covariates(result: Selection) -> set[str]:
     return {n for n, v in zip(result.names, result.verdicts, strict=True) if v == "covariate"}
 
 
-def _kept_size(result: Selection) -> int:
-    return int(result.selected.sum()) - len(_covariates(result))
-
-
-def _level(points: dict[int, PathPoint], kept: int) -> list[int]:
-    """Give the sizes that are not clearly worse than the best that is known.
-
-    That is all columns, or the answer if it is clearly better than they are.
-    """
+def _level(estimate: Estimate, points: dict[int, PathPoint], kept: int) -> list[int]:
+    """Give the sizes that are clearly worse neither than all columns nor than the answer."""
     if (ours := points.get(kept)) is None or ours.loss is None or ours.loss_high is None:
         return []
     best = ours.loss if ours.loss_high < 0 else 0
-    return [k for k, one in points.items() if one.loss_low is not None and one.loss_low <= best]
+    return [
+        size
+        for size, one in points.items()
+        if one.loss_low is not None and one.loss_low <= best
+        if one.held_out is not None and one.held_out >= estimate.interval[0]
+    ]
 
 
-def _level_sentence(points: dict[int, PathPoint], kept: int) -> str:
-    if len(level := _level(points, kept)) < 2:
+def _level_sentence(estimate: Estimate, points: dict[int, PathPoint], kept: int) -> str:
+    if len(level := _level(estimate, points, kept)) < 2:
         return f"Every size but {level[0]:,} predicts clearly worse." if level else ""
     runs = [list(run) for is_level, run in groupby(points, level.__contains__) if is_level]
     spans = joined([f"{run[0]:,} to {run[-1]:,}" if run[1:] else f"{run[0]:,}" for run in runs])
@@ -92,14 +92,14 @@ def _few(result: Selection, estimate: Estimate, point: PathPoint | None) -> Phra
     change = f"{'loss' if point.loss >= 0 else 'gain'} of {loss_words(estimate, abs(point.loss))}"
     score = score_text(point.held_out, estimate.metric)
     return [
-        f"With only {counted(_FEW, 'column')} (",
+        f"With only {_FEW} columns{' beside the covariates' * bool(_covariates(result))} (",
         Names([name for name in point.features if name not in _covariates(result)]),
         f"), {metric_name(estimate.metric)} is {score}: a {change} against all columns.",
     ]
 
 
 def _grid(result: Selection, estimate: Estimate, points: dict[int, PathPoint]) -> Grid:
-    covariates, kept, metric = _covariates(result), _kept_size(result), estimate.metric
+    covariates, kept, metric = _covariates(result), int(result.selected.sum()), estimate.metric
     records: list[dict[str, Phrase]] = []
     before: Sequence[str] = ()
     for size, point in points.items():
@@ -107,7 +107,7 @@ def _grid(result: Selection, estimate: Estimate, points: dict[int, PathPoint]) -
         own = set(point.features) - covariates
         names = [name for name in dict.fromkeys([*before, *point.features]) if name in own]
         is_all = len(point.features) == len(result.names)
-        score = point.score if result.loss is None else point.held_out
+        score = point.held_out if _is_held_out(result) else point.score
         records.append(
             {
                 ">size": f"{'kept: ' if size == kept else ''}{size:,}",

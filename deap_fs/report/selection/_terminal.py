@@ -1,5 +1,8 @@
 """A selection for the terminal: first the answer, then what it rests on."""
 
+from itertools import groupby
+from operator import itemgetter
+
 from rich.console import Console
 
 from deap_fs._text import counted, rounded
@@ -15,7 +18,6 @@ from deap_fs.report._terminal import (
     say_notes,
     say_phrases,
     say_warnings,
-    shortened,
     spelled,
 )
 from deap_fs.report.selection._advice import Advice, Group, advise, by_importance
@@ -45,7 +47,9 @@ def print_selection(
     _say_answer(console, result, advice := advise(result), details)
     if advice.holds and result.roles:
         _print_kept(console, result)
-    if details or not result.roles:  # Without tests, the runs are all that there is.
+    if len(result.masks) and (
+        details or not result.roles
+    ):  # Without tests, the runs are all that there is.
         _print_details(console, result, _MAX_DETAILED_LINES if details else _MAX_LINES)
     if result.front:
         rows = ([str(len(p.features)), f"{p.error:.4g}", listed(p.features)] for p in result.front)
@@ -83,14 +87,16 @@ def _say_answer(console: Console, result: Selection, advice: Advice, details: bo
 
 
 def _say_group(console: Console, group: Group, most: int) -> None:
-    names = [
-        spelled([Names([name]), " (by ", Names(cover, 3), ")"]) if cover else shortened(name)
-        for name, cover in zip(group.names[:most], group.covers, strict=False)
-    ]
-    more = f" (and {len(group.names) - most:,} more)" * (len(group.names) > most)
+    """Columns in a row that have the same cover name it once."""
+    parts: list[str] = []
+    pairs = zip(group.names[:most], group.covers, strict=False)
+    for cover, run in groupby(pairs, itemgetter(1)):
+        by = spelled([" (by ", Names(cover, 3), ")"]) if cover else ""
+        parts.append(listed([name for name, _ in run], most) + by)
+    more = f" and {len(group.names) - most:,} more" * (len(group.names) > most)
     say(
         console,
-        f"{group.label.capitalize()} ({group.meaning}): {', '.join(names)}{more}.",
+        f"{group.label.capitalize()} ({group.meaning}): {'; '.join(parts)}{more}.",
         indent=2,
     )
 
@@ -98,7 +104,10 @@ def _say_group(console: Console, group: Group, most: int) -> None:
 def _print_kept(console: Console, result: Selection) -> None:
     n_kept = int(result.selected.sum())
     grid = answers_grid(result, by_importance(result)[: min(n_kept, _MAX_KEPT)].tolist())
-    print_grid(console, grid, without=["advice", "status"])
+    # The lists above give the advice and the status, so a row needs something more to tell.
+    rows = [[name, *rest] for name, _, _, *rest in grid.rows if any(rest)]
+    if rows:
+        print_grid(console, Grid([grid.heads[0], *grid.heads[3:]], rows))
     if n_kept > _MAX_KEPT:
         say(console, f"{n_kept - _MAX_KEPT:,} more are kept: {_WHERE}.")
     say_phrases(console, answers_legend(result, grid))

@@ -1,5 +1,7 @@
 """Step 3: the choice of the ranking, the model and the size, from held-out losses."""
 
+from statistics import fmean
+
 import numpy as np
 
 from deap_fs.tables import Floats
@@ -23,7 +25,15 @@ def smallest_within(errors: Floats, guess: float, tolerance: float) -> int:
     The curve is first made monotone, so that a lucky dip is not taken for the level of its
     neighbours. That ends at the lowest error: where further columns do harm, they would lift it.
     """
-    from scipy.optimize import isotonic_regression
-
-    curve = isotonic_regression(errors[: errors.argmin() + 1], increasing=False).x
+    curve = falling_fit(errors[: errors.argmin() + 1])
     return int(np.argmax(curve <= curve[-1] + tolerance * max(guess - curve[-1], 0)))
+
+
+def falling_fit(values: Floats) -> Floats:
+    """Give the isotonic regression that never rises. SciPy's takes too long to import."""
+    blocks: list[list[float]] = []
+    for value in values.tolist():
+        blocks.append([value])
+        while blocks[1:] and fmean(blocks[-2]) < fmean(blocks[-1]):
+            blocks[-2:] = [blocks[-2] + blocks[-1]]
+    return np.repeat([fmean(block) for block in blocks], [len(block) for block in blocks])
