@@ -9,6 +9,7 @@ from deap_fs.fitness._c45 import C45Fitness, check_classes
 from deap_fs.fitness._function import FunctionFitness
 from deap_fs.fitness._guide import Guide, Proposals, fused
 from deap_fs.fitness._linear import LinearFitness
+from deap_fs.fitness._model import is_too_large_to_square
 from deap_fs.fitness._pairs import NeighborsFitness, PairFitness, PNNFitness
 from deap_fs.fitness._regression_tree import RegressionTreeFitness
 from deap_fs.fitness._retrieval import MAX_GROUPS_LEFT_OUT, SCORINGS, RetrievalFitness

@@ -6,9 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from deap_fs._docs import shared_docs
-from deap_fs._errors import InputError
-from deap_fs.fitness._base import is_scored
-from deap_fs.fitness._model import ModelFitness
+from deap_fs.fitness._model import ModelFitness, check_unit
 from deap_fs.models import (
     DEFAULT_ALPHA,
     Alpha,
@@ -125,8 +123,7 @@ class LinearFitness(ModelFitness):
         robust: bool,
         score: Score | None,
     ) -> None:
-        if not is_scored(np.ptp(cases.target.values) ** 2):
-            raise InputError("The target is too large to square; rescale it.")
+        check_unit(cases.target, score)
         self._hold(cases, splits, score)
         self.guide_knots = knots
         self.scorer: RidgeScorer | CoxScorer

@@ -5,9 +5,21 @@ from functools import cached_property
 
 import numpy as np
 
-from deap_fs.fitness._base import Fitness
+from deap_fs._errors import InputError, Option
+from deap_fs.fitness._base import Fitness, is_scored
 from deap_fs.scoring import Score, best_value
 from deap_fs.tables import Cases, Floats, Indices, LeaveOut, Splits, Target
+
+
+def is_too_large_to_square(target: Target) -> bool:
+    """Could a squared error in this target's unit be taken for that of a subset that failed?"""
+    return not is_scored(np.ptp(target.values) ** 2)
+
+
+def check_unit(target: Target, score: Score | None) -> None:
+    if is_too_large_to_square(target) and not (score and score.balance):
+        fault = "The target is too large to square; rescale it or set "
+        raise InputError(fault, Option("scoring"), " to 'r2'.")
 
 
 class ModelFitness(Fitness):

@@ -5,9 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from deap_fs._docs import shared_docs
-from deap_fs._errors import InputError, Option, check_count
-from deap_fs.fitness._base import is_scored
-from deap_fs.fitness._model import ModelFitness
+from deap_fs._errors import check_count
+from deap_fs.fitness._model import ModelFitness, check_unit
 from deap_fs.kernels import N_WIDTHS, SQUARED_ERROR
 from deap_fs.models import PairModel, Priors, check_sigma, search_sigma, standardised_target
 from deap_fs.scoring import Score, find_score
@@ -32,9 +31,7 @@ class PairFitness(ModelFitness):
     ) -> None:
         self._hold(cases, splits, score if score.pair_loss is None else None)
         loss = score.pair_loss or SQUARED_ERROR
-        if not score.balance and not is_scored(np.ptp(cases.target.values) ** 2):
-            fault = "The target is too large to square; rescale it or set "
-            raise InputError(fault, Option("scoring"), " to 'r2'.")
+        check_unit(cases.target, score)
         self._offset = -score.perfect
         self._scorer = model.scorer(cases, splits, score.balance)
         if isinstance(splits, LeaveOut) and model.metric != "euclidean":

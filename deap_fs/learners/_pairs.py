@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from deap_fs._errors import check_choice, check_count
-from deap_fs.fitness import PairFitness
+from deap_fs.fitness import PairFitness, is_too_large_to_square
 from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, Refit
 from deap_fs.models import METRICS, PairModel, PairPredictor, check_sigma, class_weights
 from deap_fs.scoring import SCORES, Score, find_score
@@ -78,7 +78,11 @@ class PairLearner(Learner):
             splits = inner_folds(part, np.random.default_rng(0), MAX_SEARCH_ROWS)
         # One row has no variance, so R² cannot choose the width; its squared error does.
         score = SCORES["squared_error"] if self.score.balance == "variance" else self.score
-        return replace(self, score=score).fitness(sample, columns, splits)
+        cases = self.cases.take(sample, columns)
+        if is_too_large_to_square(target := cases.target):  # The width is the same in any unit.
+            smaller = replace(target, values=target.values / np.ptp(target.values))
+            cases = replace(cases, target=smaller)
+        return PairFitness.from_cases(cases, splits, self.model, score, self.sigma)
 
     def prepared(self, rng: np.random.Generator, max_rows: int) -> Learner:
         """Find a shared sigma, on all columns and one split."""

@@ -9,7 +9,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import joblib
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
@@ -18,6 +20,8 @@ from deap_fs.scoring._responses import DECISIONS, MARGINS, probabilities, respon
 from deap_fs.scoring._score import Score, UnusableScorer
 from deap_fs.scoring._weights import takes_weights, warn_of_unweighted
 from deap_fs.tables import Floats, Target
+
+_MAX_REMEMBERED = 2000
 
 
 def from_scorer(scoring: Any, target: Target, built_in: Sequence[str]) -> Score:
@@ -46,9 +50,11 @@ def from_scorer(scoring: Any, target: Target, built_in: Sequence[str]) -> Score:
         )
         raise UnusableScorer(option, fault.rstrip("."), ".") from error
     decides = bool(target.n_classes) and not model.gave_probabilities
+    remembering = _Remembering(value, scorer)
+    remembering.decides = decides
     return Score(
         name,
-        partial(value, scorer),
+        remembering,
         (target.task,),
         perfect,
         needs_threshold=decides,
@@ -69,6 +75,25 @@ def for_positive(scorer: Any, target: Target) -> Any:
     return scorer
 
 
+class _Remembering(partial[float]):
+    """A score that calls the user's scorer only once for the same rows and predictions.
+
+    Near thresholds often make the same decisions, and every size is compared with all columns.
+    """
+
+    decides = False
+
+    def __call__(self, target: Target, outputs: Floats) -> float:
+        known = vars(self).setdefault("known", {})
+        seen = response(outputs, DECISIONS).argmax(axis=1) if self.decides else outputs
+        key = joblib.hash((target, seen))
+        if (value := known.get(key)) is None:
+            if len(known) >= _MAX_REMEMBERED:
+                known.clear()
+            value = known[key] = super().__call__(target, outputs)
+        return value
+
+
 def _name(scoring: Any) -> str:
     if isinstance(scoring, str):
         return scoring
@@ -87,7 +112,8 @@ def _value(scorer: Any, target: Target, outputs: Floats) -> float:
         rows = np.repeat(np.arange(len(outputs)), np.rint(target.weights).astype(np.intp))
         return _unweighted_value(scorer, target.take(rows), outputs[rows])
     try:
-        return _call(scorer, _model(target, outputs), target)
+        with config_context(skip_parameter_validation=True):  # The first call has checked them.
+            return _call(scorer, _model(target, outputs), target)
     except ValueError:
         return np.nan
 

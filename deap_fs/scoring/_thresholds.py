@@ -12,6 +12,7 @@ from deap_fs.tables import Floats, Target
 
 _MAX_CLASSES_TUNED_ALONE = 10
 _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
+_COARSE_SMOOTHING = np.array([1, 7, 1]) / 9  # As wide, on a grid that is a third as fine.
 
 
 def with_factors(outputs: Floats, factors: Floats | None) -> Floats:
@@ -29,23 +30,27 @@ def best_value(score: Score, target: Target, outputs: Floats) -> float:
 
 
 def quick_factors(score: Score, target: Target, outputs: Floats) -> Floats | None:
-    """Give the factors that `best_value` would take, or None if the score needs none."""
+    """Give the best of a few sets of factors, or None if the score needs none."""
     if not score.needs_threshold or outputs.ndim == 3:
         return None
-    return max(_candidates(target, 1.0, 7), key=lambda one: score.value(target, outputs * one))
+    candidates = _candidates(target, 1.0, 7 if score.compiled else 4)
+    return max(candidates, key=lambda one: score.value(target, outputs * one))
 
 
 def choose_factors(score: Score, target: Target, outputs: Floats) -> Floats:
-    """Choose the factors on held-out outputs of the training rows."""
+    """Choose the factors on held-out outputs of the training rows. A slow score tries fewer."""
     if outputs.ndim == 3:
         return np.ones(target.n_classes)
 
+    stride, window = (1, _SMOOTHING) if score.compiled else (3, _COARSE_SMOOTHING)
+
     def best_of(candidates: Floats) -> Floats:
+        candidates = candidates[::stride]
         values = np.nan_to_num(
             [score.value(target, outputs * one) for one in candidates], nan=-1e300
         )
         # The middle of a broad peak holds on new rows; a lone spike does not.
-        smooth = np.convolve(np.pad(values, 2, "edge"), _SMOOTHING, "valid")
+        smooth = np.convolve(np.pad(values, len(window) // 2, "edge"), window, "valid")
         tied = np.flatnonzero(smooth >= smooth.max() - 1e-12 * abs(smooth.max()))
         return candidates[tied[len(tied) // 2]]
 

@@ -53,7 +53,7 @@ def test_a_score_of_the_responses_is_that_of_the_fitted_classifier(model, y, sco
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("preset", ["audited"])
+@pytest.mark.parametrize("preset", ["guided", "audited"])
 def test_the_estimate_counts_the_classifiers_own_decisions(preset):
     study = ResampledSelector(EAGER, preset=preset, n_runs=3, cv=KFold(3), random_state=0)
     right = np.mean(cross_val_predict(EAGER, X, TWO, cv=KFold(3)) == TWO)
@@ -125,3 +125,20 @@ def test_a_splitter_sees_the_users_own_data(use):
     with pytest.raises(Seen) as caught:
         use(X, TWO, cv=Spy(), groups=years)
     assert all(a is b for a, b in zip(caught.value.args, (X, TWO, years), strict=True))
+
+
+def test_a_scorer_is_called_once_for_the_same_decisions_and_not_thousands_of_times():
+    calls = []
+
+    def hits(y, predicted):
+        calls.append(1)
+        return np.mean(y == predicted)
+
+    target, score = as_target(THREE), find_score(make_scorer(hits), as_target(THREE))
+    calls.clear()
+    outputs = np.eye(3)[np.roll(THREE, 1)]
+    expected = np.mean(np.roll(THREE, 1) == THREE)
+    assert score.value(target, outputs) == score.value(target, outputs + 0.1) == expected
+    assert (len(calls), score.value(target, np.eye(3)[THREE])) == (1, 1)
+    ResampledSelector(scoring=make_scorer(hits), n_runs=5, random_state=0).fit(X, THREE)
+    assert len(calls) < 800

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from deap_fs._errors import InputError, Option, check_choice, check_count, check_range
+from deap_fs.fitness import is_too_large_to_square
 from deap_fs.learners import FITNESSES, Learner, make_learner, usual_fitness
 from deap_fs.scoring import UnusableScorer, estimate_score, find_score
 from deap_fs.study._preset import Preset
@@ -88,9 +89,10 @@ def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) 
     if not preset.judges:
         return recipe(asked.estimator or built_in(asked.scoring))
     # Unless a search is named, the runs only propose: they keep to compiled models and losses.
+    own = _own_scoring(cases)
     proposes = asked.search is None and not (asked.estimator and _has_free_text(cases))
     learner = (
-        built_in(None).for_proposals() if proposes else asked.estimator or built_in(asked.scoring)
+        built_in(own).for_proposals() if proposes else asked.estimator or built_in(asked.scoring)
     )
     # On a tall table the PNN sees only a sample, so it shares the runs with the additive model.
     shares = proposes and asked.fitness is None and cases.n_rows >= TALL_ROWS
@@ -98,7 +100,7 @@ def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) 
     return recipe(
         learner,
         judging=_judging(cases, preset, asked, estimator_searches=not proposes),
-        additive=make_learner(cases, "additive", preset.models, None, {}) if shares else None,
+        additive=make_learner(cases, "additive", preset.models, own, {}) if shares else None,
         size=_size(problem, asked.n_features_to_select),
         audits=asked.audit is None or bool(asked.audit),
     )
@@ -144,7 +146,8 @@ def _judging(
 
     def learners(names: list[str]) -> dict[str, Learner]:
         params = {asked.fitness or usual_fitness(cases): asked.fitness_params}
-        return {one: make_learner(cases, one, defaults, None, params.get(one, {})) for one in names}
+        own = _own_scoring(cases)
+        return {one: make_learner(cases, one, defaults, own, params.get(one, {})) for one in names}
 
     many = (
         learners(["pnn"]) if len(names) > 1 and cases.target.n_classes > MAX_BOOSTED_CLASSES else {}
@@ -153,6 +156,11 @@ def _judging(
     return Judging(
         learners(names), asked.estimator, score, float(tolerance), estimator_searches, many
     )
+
+
+def _own_scoring(cases: Cases) -> str | None:
+    """R² orders subsets as the squared error does, and stays small in any unit of the target."""
+    return "r2" if is_too_large_to_square(cases.target) else None
 
 
 def _has_free_text(cases: Cases) -> bool:
