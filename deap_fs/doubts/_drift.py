@@ -88,7 +88,7 @@ def _is_only_sorted(cases: Cases, timed: NDArray[np.bool_]) -> bool:
         return binned.validate(columns, train, test).outputs
 
     def drift(series: Floats) -> float:
-        return max(np.vdot(series[lag:], series[:-lag]) for lag in range(1, MAX_LAG + 1))
+        return max(float(np.vdot(series[lag:], series[:-lag])) for lag in range(1, MAX_LAG + 1))
 
     for model in (linear, boosted):
         left = cases.target.residuals(np.vstack([model(*split) for split in splits]))

@@ -1,7 +1,7 @@
 """What a paper would print of each column: its effect, its direction and its classes' means."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -68,6 +68,12 @@ class Effects:
         """Does the column point the other way beside the other kept columns?"""
         both = zip(self.rising, self.beside_kept, strict=True)
         return [alone in _OPPOSITE and _OPPOSITE[alone] == beside for alone, beside in both]
+
+    def only_directions(self) -> "Effects":
+        """Leave out all that the answer of release 2 did not have."""
+        unknown, nothing = np.full(len(self.per), np.nan), (None,) * len(self.per)
+        empty = Effects(unknown, unknown, unknown, unknown, nothing, (), nothing, (), None, {}, {})
+        return replace(empty, rising=self.rising, directions=self.directions, towards=self.towards)
 
     def fields(self) -> dict[str, list[Any]]:
         """Give the values of `EFFECT_FIELDS` for each column, as plain values."""
@@ -142,7 +148,7 @@ def _sizes(
     """Give the effects of the numbers and the two-valued categories, their limits and steps."""
     found, per = np.full((3, cases.n_features), np.nan), np.full(cases.n_features, None)
     if cases.target.n_classes <= 2:
-        per[is_sized] = [_step(cases, column) for column in np.flatnonzero(is_sized)]
+        per[is_sized] = [_step(cases, column) for column in np.flatnonzero(is_sized).tolist()]
         columns = np.flatnonzero(per)
         span = Span.of(column_terms(cases, covariates), cases.target.weights)
         found[:, columns] = slopes(cases, columns, span)

@@ -16,6 +16,10 @@ _MIN_SHARE = 1 / 3
 """The gaps must give this share of all that the column explains. In a tall table nearly any gaps
 are related to the target, and most do not matter."""
 
+_MIN_DIFFERENCE = 0.2
+"""The target must differ by this many deviations, Cohen's small effect. A column that tells
+next to nothing is not worth a warning."""
+
 _N_BINS = 8
 
 
@@ -43,13 +47,16 @@ def find_gaps(cases: Cases, covariates: Sequence[int]) -> dict[int, Gaps]:
     ]
     span = Span.of(covariate_terms(cases, covariates, cases.n_rows), cases.target.weights)
     left, found = span.residuals(target_views(cases.target, span)), {}
+    total = (left**2 @ cases.target.row_weights).sum()
     for column in related.tolist():
         gaps = missing[:, column]
         by_gaps, in_all = (
             _explained(left, bins, cases.target.row_weights)
             for bins in (gaps.astype(np.intp), _bins(cases.table, column))
         )
-        if by_gaps >= _MIN_SHARE * in_all:
+        share = cases.target.mean(gaps)
+        least = _MIN_DIFFERENCE**2 * share * (1 - share) * total
+        if by_gaps >= max(_MIN_SHARE * in_all, least):
             found[column] = _compare(cases.target, gaps)
     return found
 

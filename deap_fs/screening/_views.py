@@ -78,9 +78,16 @@ def column_views(
                 means = _earlier_means(levels, leading, stage, cases.target.weights)
                 learned += [(view, column, 0.5 / len(means)) for view in means]
         if factors:
-            yield Views(*map(np.array, zip(*factors, *others, strict=True)), n_factors=len(factors))
+            yield _stacked([*factors, *others], n_factors=len(factors))
         if learned:
-            yield Views(*map(np.array, zip(*learned, strict=True)), learned=True)
+            yield _stacked(learned, learned=True)
+
+
+def _stacked(
+    views: list[tuple[Floats, int, float]], learned: bool = False, n_factors: int = 0
+) -> Views:
+    values, columns, shares = map(np.array, zip(*views, strict=True))
+    return Views(values, columns, shares, learned, n_factors=n_factors)
 
 
 def _of_numbers(values: Floats, columns: Indices, covariates: Span) -> Views:

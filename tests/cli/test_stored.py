@@ -80,6 +80,7 @@ def test_a_folder_that_release_2_finished_keeps_its_roles_and_has_no_new_ones(sh
         assert holds(new[field], old[field]), field
     assert [one["role"] for one in new["features"]].count("replaceable") == 2
     assert ({one["p_needed"] for one in new["features"]}, new["swaps"]) == ({None}, [])
+    assert {one["effect"] for one in new["features"]} == {None}
 
 
 def test_a_folder_that_release_2_left_unfinished_gets_the_conditional_test(shell, tmp_path):

@@ -52,7 +52,7 @@ def explain(proposed: Proposed, choice: Choice) -> Selection:
         checked = audit(study, workers, proposed.runs, cuts)
         # 5. Say what each column is for.
         roles = find_roles(study, workers, cuts, checked)
-        effects = describe_columns(study, selected, checked.related)
+        effects = describe_columns(study, workers, selected, checked.related)
 
     found, p_values = (checked.estimate, checked.p_values) if checked else (None, None)
     verdicts: tuple[str, ...] = ("ambiguous",) * len(selected)
