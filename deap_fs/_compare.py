@@ -1,27 +1,33 @@
 """`compare`, and the object that it returns."""
 
 import contextlib
+import numbers
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from deap import tools
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError, check_settings_dict
 from deap_fs.comparison import (
+    GIVEN,
     Bench,
     Compared,
     Design,
+    as_logbook,
     friedman_test,
     make_entrants,
     make_table,
     naming,
+    naming_outer_cv,
     numbered,
     run_comparison,
 )
@@ -34,12 +40,11 @@ from deap_fs.report import (
     as_markdown,
     comparison_csv,
     comparison_document,
-    comparison_files,
     frame_of,
     print_comparison,
     text_table,
 )
-from deap_fs.tables import as_cases
+from deap_fs.tables import as_cases, splits_of
 from deap_fs.tasks import Resources
 
 
@@ -57,11 +62,13 @@ class Comparison:
     Attributes
     ----------
     runs : DataFrame
-        One row for each `table`, `search` and `seed`. It has the number of `evaluations`, the
-        `train_error`, `test_error`, `size` and `features` of the best subset, the `seconds` of the
-        search, the `train_hypervolume` and `test_hypervolume` of its front, the number of
-        `starts`, and why it `stopped`: "max_evaluations", "max_seconds", "revisits" (it found no
-        new subsets) or "finished" (a restart would only repeat it).
+        One row for each `table`, `search`, `seed` and, with `outer_cv`, `fold`. It has the number
+        of `evaluations`, the `train_error`, `test_error`, `size` and `features` of the best subset,
+        the `seconds` of the search, the number of `starts`, and why it `stopped`:
+        "max_evaluations", "max_seconds", "revisits" (it found no new subsets) or "finished" (a
+        restart would only repeat it). Its front has a `train_hypervolume`, a `test_hypervolume`,
+        a `chosen_hypervolume` (on the test rows, but with the subsets that training chose), and a
+        `train_igd` and `test_igd` against the pooled fronts of all entrants on that split.
     fronts : DataFrame
         One row for each subset on a run's training front, with its objectives and `test_error`.
     history : DataFrame
@@ -88,6 +95,15 @@ class Comparison:
         self.runs, self.fronts, self.history = result.runs, result.fronts, result.history
         self.failures, self.notes = result.failures, result.notes
 
+    @cached_property
+    def logbooks(self) -> dict[tuple[Any, ...], tools.Logbook]:
+        """A DEAP logbook for each run, by (table, search, seed) or (table, search, seed, fold).
+
+        A record has `gen`, the `evaluations` so far, the population's mean `size`, its `diversity`
+        (the share of the genes in which two members differ), and the fields of your `stats`.
+        """
+        return {key: as_logbook(records) for key, records in self._result.records.items()}
+
     def __repr__(self) -> str:
         console = Console(width=120, color_system=None, force_jupyter=False)
         with console.capture() as printed:
@@ -97,18 +113,21 @@ class Comparison:
     def summary(self) -> pd.DataFrame:
         """Give the mean and the standard deviation of each measure over the seeds.
 
+        With `outer_cv`, a seed's value is its mean over the folds, here and in all the tests.
+
         Returns
         -------
         summary : DataFrame
             One row for each `table` and `search`, with the number of `runs`, and columns such as
-            `test_error_mean` and `test_error_std`.
+            `test_error_mean` and `test_error_std`. All columns always has a row, as "all".
         """
         return frame_of(self._result, "summary")
 
     def wilcoxon(self, measure: str | None = None) -> pd.DataFrame:
         """Test each pair of searches on each table, by Wilcoxon's signed-rank test.
 
-        Runs are paired by their seed, and pairs that tie are dropped. The tests are two-sided.
+        Runs are paired by their seed, and pairs that tie are dropped. The tests are two-sided,
+        and exact up to 200 seeds. With a `control`, each search is tested against that alone.
 
         Parameters
         ----------
@@ -119,7 +138,7 @@ class Comparison:
         tests : DataFrame
             For each `table`, `search` and the one that it is tested `against`: the number of
             `seeds`, the mean `difference`, the `p_value`, `p_holm` (with Holm's correction for all
-            the pairs on that table), and the `outcome` at the 5% level: "win", "tie" or "loss".
+            the tests on that table), and the `outcome` at the 5% level: "win", "tie" or "loss".
         """
         return frame_of(self._result, "wilcoxon", measure)
 
@@ -176,7 +195,8 @@ class Comparison:
         Parameters
         ----------
         table : str, default="runs"
-            "runs", "fronts", "history", "failures", "summary", "wilcoxon", "wins" or "ranks".
+            "runs", "fronts", "history", "failures", "summary", "wilcoxon", "wins", "ranks",
+            "logbooks", or "hypervolumes" (each run's training hypervolume as its budget is spent).
         {measure}
 
         Returns
@@ -210,7 +230,8 @@ class Comparison:
         Returns
         -------
         text : str
-            A `table` environment, which needs the package booktabs. Names are escaped.
+            A `table` environment, which needs the package booktabs; with graphicx, a wide one
+            shrinks to fit. A long table is continued in further ones. Names are escaped.
         """
         return as_latex(text_table(self._result, table, measure))
 
@@ -238,6 +259,8 @@ class Comparison:
         folder : str or path-like
             The folder to write them in. It is created if it does not exist.
         """
+        from deap_fs.report import comparison_files
+
         document = as_json(comparison_document(self._result)).encode()
         write_together(folder, {**comparison_files(self._result), "result.json": document})
 
@@ -253,7 +276,7 @@ def compare(
     fitness: Any = "knn",
     fitness_params: Mapping[str, Any] | None = None,
     scoring: Any = None,
-    objectives: Sequence[str] = ("error",),
+    objectives: Sequence[Any] = ("error",),
     penalty: float = 0.0,
     population_size: int = 40,
     test_size: float = 0.3,
@@ -270,26 +293,34 @@ def compare(
     checkpoint: str | os.PathLike[str] | None = None,
     random_state: Any = 0,
     verbose: bool = False,
+    control: str | None = None,
+    outer_cv: Any = None,
+    reference_point: Sequence[float] | None = None,
+    stats: Any = None,
 ) -> Comparison:
     """Compare searches on the same splits, fitness and budget, and test them on unseen rows.
 
-    For each table and seed, the rows are split once. Every search then minimises the same
-    cross-validated error on the training rows, and is restarted until its budget is spent. Its
-    answer is the best subset that it evaluated. A model with those columns is fitted on the
-    training rows and scored on the test rows. If a run raises an error, you get a warning, and
-    the other runs are kept.
+    For each table and seed, the rows are split once, or into outer folds. Every search then
+    minimises the same cross-validated error on the training rows, and is restarted until its
+    budget is spent. Its answer is the best subset that it evaluated. A model with those columns is
+    fitted on the training rows and scored on the test rows, and so is one with all columns. If a
+    run raises an error, you get a warning, and the other runs are kept.
 
     Parameters
     ----------
     tables : mapping or list
-        A mapping from names to tables, a list of tables, or one table. A table is `(X, y)` or
-        `(X, y, groups)`, or else a DataFrame or a file's path, whose last column is the target.
+        A mapping from names to tables, a list of tables, or one table. A table is `(X, y)`,
+        `(X, y, groups)` or `(X, y, groups, time)`, or else a DataFrame or a file's path, whose
+        last column is the target. With `time`, every split trains on the past and tests on what
+        follows; `groups` may be None.
     searches : list or mapping
         The searches, or a mapping from labels to them. A search is one of "bitwise", "forward",
         "backward", "floating-forward", "floating-backward", "guided", "exhaustive", "ga", "nsga2",
         "pso", "pbil", "annealing", "random" and "sparse", or a DEAP algorithm of your own. That is
         called as `search(population, toolbox)`, must score individuals with `toolbox.evaluate`,
         and need not return or end. To give settings, use a pair such as `("ga", {"cxpb": 0.9})`.
+        Two kinds of entrant have no budget: "all", which is all columns, and any scikit-learn
+        selector, or pipeline that ends in one, which is fitted on the training rows.
     n_seeds : int, default=30
         The number of runs of each search on each table. Each seed has its own split.
     max_evaluations : int or None, default=5000
@@ -323,6 +354,19 @@ def compare(
         The first seed; the others count up from it. If None, it is drawn at random.
     verbose : bool, default=False
         If True, show a progress bar on standard error.
+    control : str, default=None
+        The label of the entrant against which each other one is tested. Holm's correction then
+        covers only those tests, and the tables of means mark their outcomes with +, ≈ and −.
+    outer_cv : int, splitter, iterable of (train, test) or mapping, default=None
+        The splits into training and test rows, in place of `test_size`. Each seed runs on every
+        one. An int is a number of folds, which each seed draws anew. A splitter, such as a
+        published split, is listed once for all seeds. A mapping gives one for each table's name.
+    reference_point : sequence of float, default=None
+        The hypervolume's reference point, such as (1, 1). The objectives are then plain, with the
+        size as a share of the columns. If None, the error is divided by a constant guess's and the
+        others by their value with all columns, and the hypervolume is a share of the box to 1.1.
+    stats : deap.tools.Statistics, default=None
+        Statistics to add to `Comparison.logbooks`. An entrant's own `stats` setting comes first.
 
     Returns
     -------
@@ -345,13 +389,20 @@ def compare(
     2  wine       pso     0          100
     3  wine       pso     1          100
     """
-    names = tuple(objectives) if isinstance(objectives, list | tuple) else (str(objectives),)
-    if "cost" in names and costs is None:
-        raise InputError("The objective 'cost' needs costs, one for each column.")
+    is_count = isinstance(outer_cv, numbers.Integral)
+    given = outer_cv is not None and not isinstance(outer_cv, numbers.Number | str)
     design = Design(
-        n_seeds, max_evaluations, max_seconds, test_size, cv, Objectives(names, penalty)
+        n_seeds,
+        max_evaluations,
+        max_seconds,
+        test_size,
+        cv,
+        Objectives.of(objectives, penalty, costs),
+        GIVEN if given else int(outer_cv) if is_count else outer_cv,
+        control,
+        tuple(reference_point) if np.iterable(reference_point) else reference_point,
     )
-    entrants = make_entrants(searches, population_size, design)
+    entrants = make_entrants(searches, population_size, design, stats)
     check_settings_dict("fitness_params", fitness_params)
     task = _task_for(fitness, task)
     rules = {
@@ -362,13 +413,17 @@ def compare(
         "costs": costs,
         "max_cost": max_cost,
     }
-    compared = []
+    if isinstance(outer_cv, Iterator):  # Several tables may need it.
+        outer_cv = list(outer_cv)
+    compared, options = [], fitness_params or {}
     for name, table in _named(tables).items():
         with naming(name):
-            X, y, groups, n_dropped = _columns(table)
-            cases = as_cases(X, y, groups, task)
+            X, y, groups, time, n_dropped = _columns(table)
+            cases = as_cases(X, y, groups, task, time=time)
+            with naming_outer_cv():
+                splits = _splits(outer_cv, name, X, y, groups, n_dropped) if given else None
             compared.append(
-                make_table(name, cases, rules, fitness, scoring, fitness_params or {}, X, n_dropped)
+                make_table(name, cases, rules, fitness, scoring, options, X, n_dropped, splits)
             )
     with _progress(verbose) as progress:
         resources = Resources(n_jobs, pool, checkpoint, progress)
@@ -401,24 +456,39 @@ def _named(tables: Any) -> dict[str, Any]:
 
 def _is_one_pair(tables: Any) -> bool:
     """Tell `(X, y)` from a list of two tables, by its second item."""
-    if not isinstance(tables, tuple | list) or len(tables) not in (2, 3):
+    if not isinstance(tables, tuple | list) or len(tables) not in (2, 3, 4):
         return False
     y = tables[1]
     return getattr(y, "ndim", 0) == 1 or (isinstance(y, list) and all(map(np.isscalar, y)))
 
 
-def _columns(table: Any) -> tuple[Any, Any, Any, int]:
-    """Give X, y, the groups, and the number of rows that were left out for lack of a target."""
+def _columns(table: Any) -> tuple[Any, Any, Any, Any, int]:
+    """Give X, y, the groups, the times, and the number of rows left out for lack of a target."""
     if isinstance(table, str | os.PathLike):
         table = read_table(table)
     if isinstance(table, pd.DataFrame) and table.shape[1]:
         known = table[table.iloc[:, -1].notna()]
-        return known.iloc[:, :-1], known.iloc[:, -1], None, len(table) - len(known)
-    if isinstance(table, tuple | list) and len(table) in (2, 3):
-        return table[0], table[1], table[2] if len(table) == 3 else None, 0
+        return known.iloc[:, :-1], known.iloc[:, -1], None, None, len(table) - len(known)
+    if isinstance(table, tuple | list) and len(table) in (2, 3, 4):
+        X, y, groups, time, *_ = *table, None, None
+        return X, y, groups, time, 0
     raise InputError(
-        f"It must be (X, y), (X, y, groups), a DataFrame or a path; got {type(table).__name__}."
+        "It must be (X, y), (X, y, groups), (X, y, groups, time), a DataFrame or a path; got "
+        f"{type(table).__name__}."
     )
+
+
+def _splits(outer_cv: Any, name: str, X: Any, y: Any, groups: Any, n_dropped: int) -> Any:
+    if isinstance(outer_cv, Mapping):
+        outer_cv = outer_cv.get(name)
+        if outer_cv is None or isinstance(outer_cv, numbers.Number):
+            raise InputError("cv must map this name to a splitter, or to a list of splits.")
+    if n_dropped:
+        raise InputError(
+            "cv could pick the wrong rows, since some have no target and are left out; drop those "
+            "first."
+        )
+    return splits_of(outer_cv, X, y, groups)
 
 
 def _task_for(fitness: Any, task: str | None) -> str | None:

@@ -34,11 +34,12 @@ from deap_fs.comparison import (
     run_comparison,
 )
 from deap_fs.evaluation import Objectives
-from deap_fs.report import COMPARISON_FILES, comparison_document, comparison_files, print_comparison
+from deap_fs.report import COMPARISON_FILES, comparison_document, print_comparison
 from deap_fs.tasks import CHECKPOINT_FILE
 
 _BASELINES = ("ga", "pso", "pbil", "annealing", "sparse", "random")
 _USUAL_EVALUATIONS = 5000
+_MODEL_OPTIONS = {"neighbors": "n_neighbors", "metric": "metric", "min_cases": "min_cases"}
 
 
 def run(asked: Invocation) -> None:
@@ -54,7 +55,7 @@ def run(asked: Invocation) -> None:
         asked,
         comparison_document(result),
         lambda out: print_comparison(out, result),
-        lambda: comparison_files(result, _command(asked)),
+        lambda: _files(asked, result),
         started,
     )
     if result.runs.empty:
@@ -73,6 +74,9 @@ def _compare(asked: Invocation) -> Compared:
         asked.test_size,
         int(asked.cv) if asked.cv.isdecimal() else asked.cv,
         Objectives(("error", *others), asked.penalty or 0.0),
+        asked.outer_cv,
+        asked.control,
+        None if asked.reference_point is None else _point(asked.reference_point),
     )
     words = list(dict.fromkeys(asked.search or _BASELINES))
     searches = {word: _imported(word) if ":" in word else word for word in words}
@@ -80,6 +84,13 @@ def _compare(asked: Invocation) -> Compared:
     tables = _tables(asked)
     with running(_changed(asked), writes=()) as resources:
         return run_comparison(Bench(tables, entrants, design), resources, asked.seed)
+
+
+def _point(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(",")))
+    except ValueError:
+        raise InputError(f"--reference-point takes numbers, such as 1,1; got {text!r}.") from None
 
 
 def _tables(asked: Invocation) -> list[ComparedTable]:
@@ -91,7 +102,7 @@ def _tables(asked: Invocation) -> list[ComparedTable]:
         if os.path.realpath(Path(asked.out, name)) == os.path.realpath(file):
             raise InputError(f"--out would overwrite {file}; choose another folder.")
     sources = [{"file": file} for file in files] + [{"example": name} for name in examples]
-    options = asked.given(n_neighbors="neighbors", metric="metric", min_cases="min_cases")
+    options = asked.given(**{name: option for option, name in _MODEL_OPTIONS.items()})
     # As an objective, costs have an effect without a limit.
     traded = "cost" in (asked.objective or ()) and asked.max_cost is None
     limits = _changed(asked, max_cost=math.inf) if traded else asked
@@ -129,8 +140,10 @@ def _imported(word: str) -> Callable[..., Any]:
         raise InputError(
             f"--search cannot load {word!r} ({type(error).__name__}: {error})."
         ) from None
-    if not callable(found):
-        raise InputError(f"--search needs a function, but {word!r} is a {type(found).__name__}.")
+    if not (callable(found) or hasattr(found, "fit")):
+        raise InputError(
+            f"--search needs a function or a selector, but {word!r} is a {type(found).__name__}."
+        )
     return found
 
 
@@ -141,10 +154,21 @@ def _changed(asked: Invocation, **options: Any) -> Invocation:
     return Invocation(SimpleNamespace(command=context.command, params=params))
 
 
-def _command(asked: Invocation) -> str:
-    program, name, *options = shlex.split(
-        _changed(asked, files=None, example=asked.example).command()
-    )
+def _files(asked: Invocation, result: Compared) -> dict[str, bytes]:
+    from deap_fs.report import comparison_files
+
+    return comparison_files(result, _command(asked, result))
+
+
+def _command(asked: Invocation, result: Compared) -> str:
+    """Spell out the defaults, so that the command stays the same comparison in a later release."""
+    settled = {name: result.method[name] for name in ("max_evaluations", "test_size", "penalty")}
+    models = [table["model"] for table in result.tables]
+    for option, name in (*_MODEL_OPTIONS.items(), ("scoring", "scoring")):
+        if len(values := {model.get(name) for model in models}) == 1:
+            settled[option] = values.pop()
+    shared = _changed(asked, files=None, example=asked.example)
+    program, name, *options = shlex.split(shared.command(True, search=result.searches, **settled))
     files = [
         f"./{file}" if file.startswith("-") and file != "-" else file for file in asked.files or ()
     ]

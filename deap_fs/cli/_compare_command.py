@@ -20,8 +20,9 @@ Searches = Annotated[
     list[str] | None,
     _option(
         "Repeatable: bitwise, forward, backward, floating-forward, floating-backward, guided, "
-        "exhaustive, ga, nsga2, pso, pbil, annealing, random, sparse, or your own as "
-        "module:function. By default ga, pso, pbil, annealing, sparse and random.",
+        "exhaustive, ga, nsga2, pso, pbil, annealing, random, sparse, all (no selection), or your "
+        "own search or selector as module:name. By default "
+        "ga, pso, pbil, annealing, sparse and random.",
         _SEARCH,
         "NAME",
     ),
@@ -49,6 +50,16 @@ TestSize = Annotated[float, _option("The share of rows held out. By default 0.3.
 Validation = Annotated[
     str, _option("Folds of the training rows (by default 5), or loo.", _SEARCH, "N")
 ]
+OuterFolds = Annotated[
+    int | None, _option("Run each seed on K outer folds, in place of --test-size.", _SEARCH, "K")
+]
+Control = Annotated[
+    str | None, _option("Test each other search against this one alone.", _SEARCH, "NAME")
+]
+Corner = Annotated[
+    str | None,
+    _option("Give the plain hypervolume up to this point, such as 1,1.", _SEARCH, "X,Y"),
+]
 FirstSeed = Annotated[int, _option("The first seed. By default 0.", _RUN, "N")]
 
 
@@ -59,6 +70,7 @@ def compare(
     target: option.Target = None,
     id: option.Id = None,
     group: option.Group = None,
+    time: option.Time = None,
     ignore: option.Ignore = None,
     task: option.Task = None,
     out: option.Out = None,
@@ -76,7 +88,10 @@ def compare(
     penalty: option.Penalty = None,
     population: Members = 40,
     test_size: TestSize = 0.3,
+    outer_cv: OuterFolds = None,
     cv: Validation = "5",
+    control: Control = None,
+    reference_point: Corner = None,
     min_features: option.MinFeatures = 1,
     max_features: option.MaxFeatures = None,
     fixed: option.Fixed = None,

@@ -46,8 +46,11 @@ class Invocation:
         values = {parameter: self.context.params[name] for parameter, name in options.items()}
         return {parameter: value for parameter, value in values.items() if value is not None}
 
-    def command(self, **settled: Any) -> str:
-        """Spell a command that repeats the answer. `settled` options replace those typed."""
+    def command(self, defaults: bool = False, /, **settled: Any) -> str:
+        """Spell a command that repeats the answer. `settled` options replace those typed.
+
+        With `defaults`, options that are at their default are spelled too.
+        """
         words = ["deap-fs", self.context.command.name]
         for parameter in self.context.command.params:
             value = settled.get(parameter.name, self.context.params[parameter.name])
@@ -57,7 +60,7 @@ class Invocation:
                 words.append(f"./{value}" if value.startswith("-") and value != "-" else value)
             elif parameter.is_flag:
                 words += parameter.opts[:1] if value else []
-            elif value != parameter.default or parameter.name == "seed":
+            elif defaults or value != parameter.default or parameter.name == "seed":
                 for one in value if isinstance(value, list | tuple) else [value]:
                     words += [parameter.opts[0], str(one)]
         return " ".join(map(_quoted, words))

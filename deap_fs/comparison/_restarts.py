@@ -1,6 +1,8 @@
 """Running a search again and again, until its budget is spent."""
 
 import contextlib
+from dataclasses import replace
+from typing import Any
 
 from deap import base, tools
 
@@ -23,13 +25,15 @@ _SET_THEIR_OWN_START = (
 )
 
 
-def spend_budget(searcher: Searcher, toolbox: base.Toolbox) -> tuple[int, str]:
+def spend_budget(searcher: Searcher, toolbox: base.Toolbox, stats: Any) -> tuple[int, str]:
     """Give the number of starts, and why there were no more. The toolbox's ledger has the rest."""
     ledger, registered = evaluator_of(toolbox).ledger, dict(vars(toolbox))
     assert ledger is not None
     budget = ledger.budget
     n_features, size = evaluator_of(toolbox).fitness.n_features, searcher.population_size
     budget.max_revisits = max(PATIENCE, 5 * size, 2 * n_features)
+    if stats is not None:
+        searcher = replace(searcher, params={**searcher.params, "stats": stats})
     ledger.start()
     starts = idle = 0
     while idle < MAX_IDLE_STARTS:

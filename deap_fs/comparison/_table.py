@@ -11,6 +11,7 @@ import numpy as np
 
 from deap_fs._errors import InputError, Option
 from deap_fs.comparison._design import LEAVE_ONE_OUT, Design
+from deap_fs.comparison._splits import outer_splits, with_given_splits
 from deap_fs.fitness import Fitness, is_scored
 from deap_fs.learners import Learner, ModelDefaults, make_learner
 from deap_fs.scoring import SCORES, Score, choose_factors, find_score, with_factors
@@ -30,11 +31,11 @@ from deap_fs.tables import (
 MAX_PAIRED_ROWS = 2000
 """The PNN and the neighbours train on at most this many rows, as they compare all pairs."""
 
-_MAX_SHARES = 100
 _DEFAULTS = ModelDefaults(vote_scoring="misclassification")
 _IN_TIME_ORDER = (
     "The rows seem to be in time order or in batches, but they are split at random, so the test "
-    "errors may be too low. Name the period or batch with --group (as (X, y, groups) in Python)."
+    "errors may be too low. Name the time with --time, or the batch with --group. In Python, give "
+    "a table as (X, y, groups, time), with None for what it lacks."
 )
 
 
@@ -47,19 +48,29 @@ class ComparedTable:
     doubts: tuple[str, ...]
     n_dropped: int  # The rows that had no target.
 
-    def split(self, design: Design, seed: int) -> "Trial":
+    def splits(self, design: Design, seed: int) -> list[Split]:
+        return outer_splits(self.problem, design, _generator(seed))
+
+    def trial(self, design: Design, seed: int, fold: int = 0) -> "Trial":
         """Divide the rows. The result does not depend on the other tables, or on any search."""
-        cases, rng = self.problem.cases, np.random.default_rng([seed, *b"compare"])
-        train, test = _held_out(cases, design.test_size, rng)
+        cases, rng = self.problem.cases, _generator(seed)
+        train, test = outer_splits(self.problem, design, rng)[fold]
         if self.learner.leaves_out:
             train = subsample(cases, train, MAX_PAIRED_ROWS, rng)
         seen = cases.take(train)
         if (n_units := int(units(seen).max()) + 1) < 2:
             raise InputError(
-                "Too few rows or groups are left for training; lower ", Option("test_size"), "."
+                "Too few rows or groups are left for training; change ",
+                Option("test_size" if design.outer_cv is None else "outer_cv"),
+                ".",
             )
         folds: Splits
         if design.cv == LEAVE_ONE_OUT:
+            if cases.time is not None:
+                raise InputError(
+                    Option("cv"),
+                    " 'loo' would train on later rows than it tests on; give a number.",
+                )
             folds = LeaveOut(units(seen))
             folds = folds if self.learner.leaves_out else folds.listed()
         else:
@@ -67,7 +78,7 @@ class ComparedTable:
         fitness = self.learner.fitness(train, np.arange(cases.n_features), folds)
         return Trial(self, train, test, fitness)
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self, design: Design) -> dict[str, Any]:
         """Describe the table and its model in plain values."""
         cases = self.problem.cases
         return {
@@ -79,6 +90,8 @@ class ComparedTable:
             "error": self.error_name,
             "skipped": list(self.problem.skipped),
             "model": self.learner.settings(),
+            "in_time_order": cases.time is not None,
+            "outer_folds": len(self.splits(design, 0)),
         }
 
     @property
@@ -89,7 +102,7 @@ class ComparedTable:
 
 @dataclass(frozen=True)
 class Trial:
-    """A table as one seed divides it. Errors are distances from a perfect score."""
+    """A table as one seed and fold divide it. Errors are distances from a perfect score."""
 
     table: ComparedTable
     train: Indices
@@ -103,6 +116,11 @@ class Trial:
     def test_error(self, columns: Indices) -> float:
         """Fit the model on these columns of the training rows, and score it on the test rows."""
         learner, score = self.table.learner, self.table.score
+        target = self.table.problem.cases.target
+        if not len(columns):
+            guess = target.take(self.train).guess()
+            outputs = np.tile(guess, (len(self.test), 1))
+            return score.perfect - score.value(target.take(self.test), outputs)
         if not learner.built_in:  # Its scorer may need the estimator itself.
             rows = np.concatenate([self.train, self.test])
             sides = np.arange(len(self.train)), np.arange(len(self.train), len(rows))
@@ -114,7 +132,7 @@ class Trial:
         if score.needs_threshold and getattr(fitness, "chosen_score", None) is not None:
             inner = np.vstack(fitness.test_outputs(columns))
             outputs = with_factors(outputs, choose_factors(score, fitness.test_target, inner))
-        return score.perfect - score.value(self.table.problem.cases.target.take(self.test), outputs)
+        return score.perfect - score.value(target.take(self.test), outputs)
 
 
 def make_table(
@@ -126,13 +144,16 @@ def make_table(
     options: Mapping[str, Any],
     X: Any = None,
     n_dropped: int = 0,
+    splits: Any = None,
 ) -> ComparedTable:
     """`fitness` is a name, or an estimator that gets the columns of `X` as they are."""
     problem = make_problem(cases, rules, skip=isinstance(fitness, str))
-    target = problem.cases.target
-    table = partial(
-        ComparedTable, name, problem, doubts=_doubts(problem, cases), n_dropped=n_dropped
-    )
+    target, doubts = problem.cases.target, _doubts(problem, cases)
+    if splits is not None:
+        problem = with_given_splits(problem, splits)
+        if all(train.max() < test.min() for train, test in problem.splits):
+            doubts = tuple(doubt for doubt in doubts if doubt != _IN_TIME_ORDER)
+    table = partial(ComparedTable, name, problem, doubts=doubts, n_dropped=n_dropped)
     if isinstance(fitness, str):
         learner = make_learner(problem.cases, fitness, _DEFAULTS, scoring, options)
         used = learner.settings()["scoring"]
@@ -168,11 +189,5 @@ def naming(table: str) -> Iterator[None]:
         raise InputError(f"Table {table!r}: ", *error.parts) from error
 
 
-def _held_out(cases: Cases, share: float, rng: np.random.Generator) -> Split:
-    """Deal the rows or groups into many small folds, class by class, and hold out every few."""
-    n_folds = min(_MAX_SHARES, int(units(cases).max()) + 1)
-    folds = random_folds(cases, n_folds, rng)
-    n_held = min(max(round(share * n_folds), 1), n_folds - 1)
-    chosen = ((np.arange(n_held) + 0.5) * n_folds / n_held).astype(int)
-    test = np.sort(np.concatenate([folds[fold][1] for fold in chosen]))
-    return np.setdiff1d(np.arange(cases.n_rows), test), test
+def _generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng([seed, *b"compare"])

@@ -1,7 +1,9 @@
 """The workflow of `compare`."""
 
+from dataclasses import replace
 from typing import Any
 
+from deap_fs.comparison._notes import notes_on
 from deap_fs.comparison._results import Compared, collect
 from deap_fs.comparison._run import Bench, RunSearch
 from deap_fs.comparison._table import naming
@@ -17,7 +19,7 @@ def run_comparison(bench: Bench, resources: Resources, random_state: Any) -> Com
         with naming(table.name):
             check_memory(table.problem.cases, resources.local_workers)
             # Bad settings are refused here, rather than failing in every run.
-            design.objectives.check(table.split(design, 0).fitness)
+            design.objectives.check(table.trial(design, 0).fitness)
 
     def identity() -> dict[str, Any]:
         """The searches and the number of seeds are left out, so that more can be added later."""
@@ -33,13 +35,19 @@ def run_comparison(bench: Bench, resources: Resources, random_state: Any) -> Com
 
     # A search is mostly Python, so threads would only queue for the GIL.
     workload = Workload(compiled=False, pairs=0, evaluations=0)
+    resources = replace(resources, own_objects=dict(design.objectives.functions))
+    marks = [entrant.fingerprint() for entrant in bench.entrants]
     with open_workers(resources, workload, random_state, identity) as workers:
-        tasks = [
-            RunSearch(workers.seed + offset, table, place, entrant.fingerprint)
-            for table in range(len(bench.tables))
-            for place, entrant in enumerate(bench.entrants)
-            for offset in range(design.n_seeds)
-        ]
+        seeds = range(workers.seed, workers.seed + design.n_seeds)
+        tasks = []
+        for number, table in enumerate(bench.tables):
+            splits = [(s, fold) for s in seeds for fold in range(len(table.splits(design, s)))]
+            tasks += [
+                RunSearch(seed, number, place, mark, fold)
+                for place, mark in enumerate(marks)
+                for seed, fold in splits
+            ]
         workers.start(bench)
         outcomes = workers.run(tasks)
-    return collect(bench, tasks, outcomes, workers.seed)
+    result = collect(bench, tasks, outcomes, workers.seed)
+    return replace(result, notes=[*notes_on(bench, result), *result.notes])

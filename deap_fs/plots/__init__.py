@@ -6,10 +6,10 @@ Each function draws on `ax`, or on a new pyplot figure, and returns the Axes.
 from deap_fs.plots._answers import bands, losses, measured_losses, score_by_size
 from deap_fs.plots._axes import MAX_PLOTTED_COLUMNS, height_for, height_for_names
 from deap_fs.plots._comparisons import (
-    critical_difference,
-    diagram_height,
     search_curves,
     search_fronts,
+    search_hypervolumes,
+    search_logbooks,
     search_sizes,
 )
 from deap_fs.plots._labels import BrowserFigure
@@ -20,6 +20,7 @@ from deap_fs.plots._predictions import (
     predicted_against_true,
     roc,
 )
+from deap_fs.plots._ranks import critical_difference, diagram_height
 from deap_fs.plots._searches import convergence, front, gene_frequencies
 from deap_fs.plots._studies import (
     chosen_together,
@@ -47,6 +48,8 @@ __all__ = [
     "score_by_size",
     "search_curves",
     "search_fronts",
+    "search_hypervolumes",
+    "search_logbooks",
     "search_sizes",
     "weights",
 ]

@@ -18,26 +18,27 @@ from deap_fs.report.selection._terminal import print_selection
 if TYPE_CHECKING:
     from deap_fs.report._addition import addition_document, print_addition
     from deap_fs.report._answers import answers_as_csv, answers_as_json, answers_as_text
-    from deap_fs.report._comparison import (
+    from deap_fs.report._page import render_page
+    from deap_fs.report._retrieval import indexing_document, print_indexing
+    from deap_fs.report.comparison._document import (
         COMPARISON_FILES,
         comparison_csv,
         comparison_document,
-        comparison_files,
         frame_of,
         print_comparison,
     )
-    from deap_fs.report._comparison_page import render_comparison
-    from deap_fs.report._comparison_tables import as_latex, as_markdown, text_table
-    from deap_fs.report._page import render_page
-    from deap_fs.report._retrieval import indexing_document, print_indexing
+    from deap_fs.report.comparison._folder import comparison_files
+    from deap_fs.report.comparison._page import render_comparison
+    from deap_fs.report.comparison._tables import text_table
+    from deap_fs.report.comparison._typeset import as_latex, as_markdown
 else:
     __getattr__ = on_first_use(
         __name__,
         "_retrieval",
         "_answers",
         "_addition",
-        "_comparison_tables",
-        "_comparison",
+        "comparison._typeset",
+        "comparison._document",
         "_page",
-        "_comparison_page",
+        "comparison._folder",
     )

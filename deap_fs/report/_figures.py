@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -45,9 +46,7 @@ def draw_figures(result: Selection | Weighting) -> dict[str, Image]:
         heights = {plots.weights: _height_for_ranking(result) - 0.4}
     else:
         heights = _heights(result)
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        return {plot.__name__: _draw(plot, result, height) for plot, height in heights.items()}
+    return {plot.__name__: draw(partial(plot, result), height) for plot, height in heights.items()}
 
 
 def _heights(result: Selection) -> dict[Any, float]:
@@ -77,12 +76,17 @@ def _height_for_ranking(result: Selection | Weighting) -> float:
     return height_for_names([result.names[column] for column in top], _INCHES)
 
 
-def _draw(plot: Callable[..., Any], result: Selection | Weighting, height: float) -> Image:
-    figure, svg = BrowserFigure(figsize=(_INCHES, height), layout="constrained"), io.BytesIO()
-    plot(result, ax=figure.add_subplot())
-    # Unlike savefig, this draws the figure only once.
-    FigureCanvasSVG(figure).print_svg(
-        svg, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-    )
-    address = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
-    return Image(address, round(100 * _INCHES), round(100 * height))
+def draw(
+    plot: Callable[..., Any], height: float, settings: Any = None, edit: Callable[[str], str] = str
+) -> Image:
+    """Call `plot(ax=)` with these of Matplotlib's settings changed. `edit` gets the SVG's text."""
+    with matplotlib.rc_context(_SETTINGS | (settings or {})), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure, svg = BrowserFigure(figsize=(_INCHES, height), layout="constrained"), io.StringIO()
+        plot(ax=figure.add_subplot())
+        # Unlike savefig, this draws the figure only once.
+        FigureCanvasSVG(figure).print_svg(
+            svg, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        )
+    encoded = base64.b64encode(edit(svg.getvalue()).encode()).decode()
+    return Image(f"data:image/svg+xml;base64,{encoded}", round(100 * _INCHES), round(100 * height))

@@ -6,7 +6,7 @@ from deap_fs.study._own_search import call_own_search
 from deap_fs.study._positive import began_with_older_class
 from deap_fs.study._preset_audited import AUDITED
 from deap_fs.study._presets import find_preset
-from deap_fs.study._problem import Problem, digest
+from deap_fs.study._problem import Problem, digest, looks_ahead
 from deap_fs.study._results import HeldOut, Indexing, PathPoint, Result, Selection, Weighting
 from deap_fs.study._searches import GENETIC, SEARCHES, Searcher, make_searcher
 from deap_fs.study._single_search import search_all_rows

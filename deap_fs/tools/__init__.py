@@ -1,7 +1,7 @@
 """Operators and statistics for DEAP."""
 
 from deap_fs.tools._hall import SmallestBest
-from deap_fs.tools._individuals import Mask, Weights, clone, in_use, n_in_use
+from deap_fs.tools._individuals import Mask, Weights, clone, in_use, n_in_use, scored_mask
 from deap_fs.tools._result import search_result
 from deap_fs.tools._seeding import Seeded, Stream
 from deap_fs.tools._statistics import genes_of, mean_difference, populationStatistics

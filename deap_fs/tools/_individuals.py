@@ -31,7 +31,7 @@ class Mask(bytearray):
 
     def __init__(self, genes: Iterable[int] = (), n_objectives: int = 1) -> None:
         # `bytearray` would take a NumPy array's raw memory, eight bytes a gene.
-        super().__init__(map(int, genes))
+        super().__init__(genes if isinstance(genes, bytes) else map(int, genes))
         self.fitness = _BY_OBJECTIVES[n_objectives]()
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -72,6 +72,12 @@ class Weights(array):
 
     def __repr__(self) -> str:
         return f"Weights({[round(gene, 3) for gene in self]})"
+
+
+def scored_mask(genes: bytes, values: tuple[float, ...]) -> Mask:
+    mask = Mask(genes, len(values))
+    mask.fitness.values = values
+    return mask
 
 
 def clone(individual: Any) -> Any:

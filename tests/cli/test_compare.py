@@ -1,12 +1,18 @@
+import html
 import json
+import re
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from deap_fs import compare
+from deap_fs.comparison import _run
+from tests.cli.test_stored import holds
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*gives the target away")
 
@@ -57,6 +63,10 @@ def test_own_searches_are_imported_and_neither_prints_nor_errors_spoil_the_rest(
         ("t.csv --search nowhere:f", "cannot load"),
         ("t.csv --target nope", "Table 't'"),
         ("t.csv --objective cost", "needs --cost"),
+        ("t.csv --control nobody", "--control"),
+        ("t.csv --outer-cv 3 --test-size 0.5", "--outer-cv takes the place of --test-size"),
+        ("t.csv --reference-point 1", "--reference-point needs"),
+        ("t.csv --reference-point one", "--reference-point takes"),
         ("t.csv --cv many", "--cv"),
     ],
 )
@@ -81,3 +91,30 @@ def test_a_killed_comparison_goes_on_to_the_same_runs_without_scikit_learn(shell
     assert "sklearn" not in imported
     assert "matplotlib" not in imported
     assert runs_of(shell(f"{command} --out out").stdout) == runs_of(shell(command).stdout)
+
+
+def test_the_pages_command_spells_out_the_defaults_and_repeats_the_comparison(shell, table):
+    pd.read_csv("t.csv").rename_axis("day").to_csv("t.csv")
+    words = "--search pso --search all --control all --outer-cv 3 --time day"
+    first = shell(f"compare t.csv {words} {SMALL} --json --out out").stdout
+    assert json.loads(first)["tables"][0]["in_time_order"]
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    command = html.unescape(re.search("<code>deap-fs (.*)</code>", page)[1])
+    for words in ("--fitness knn", "--neighbors 5", "--population 40", "--cv 5", "--seed 0"):
+        assert words in command
+    assert runs_of(shell(f"{command} --jobs 1 --json").stdout) == runs_of(first)
+
+
+def test_a_folder_of_release_2_keeps_its_runs_and_fields_and_takes_more(shell, monkeypatch):
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "comparison_2", "out")
+    stored = json.loads(Path("out/result.json").read_text())
+    command = "compare out/table.csv --search ga --search annealing --search nsga2 --jobs 1 --json"
+    command += " --max-evaluations 60 --population 8"
+    with monkeypatch.context() as patch:
+        patch.setattr(_run, "_search", None)
+        resumed = json.loads(shell(f"{command} --seeds 2 --out out").stdout)
+    assert resumed["summary"].pop()["search"] == "all"
+    assert "An earlier release saved 6 runs" in resumed["notes"].pop()
+    assert holds(resumed, stored)
+    more = shell(f"{command} --seeds 3 --out out").stdout
+    assert runs_of(more) == runs_of(shell(f"{command} --seeds 3").stdout)

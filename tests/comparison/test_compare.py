@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from deap_fs import compare
 from deap_fs._errors import InputError
-from deap_fs.comparison import _run, _table
+from deap_fs.comparison import _run, _splits, _table
 from deap_fs.learners import FITNESSES
 from deap_fs.study import SEARCHES
 from tests.study.tables import planted
@@ -64,36 +64,38 @@ def test_every_search_spends_one_budget_unless_a_restart_would_repeat_it():
     [("classification", None), ("classification", "roc_auc"), ("regression", "r2")],
 )
 def test_both_errors_are_scikit_learns_on_one_split_for_all_searches(task, scoring, monkeypatch):
-    (X, y), splits = planted(task, n_noise=5, mixed=False), spy(monkeypatch, _table, "_held_out")
+    X, y = planted(task, n_noise=5, mixed=False)
+    trials = spy(monkeypatch, _table.ComparedTable, "trial")
     X += np.random.default_rng(0).normal(scale=0.5, size=X.shape)
     folds = spy(monkeypatch, _table, "random_folds")
     runs = small((X, y), ["random", "pso"], scoring=scoring).runs
     kind = KNeighborsRegressor if task == "regression" else KNeighborsClassifier
     model, scorer = make_pipeline(StandardScaler(), kind(5)), get_scorer(scoring or "accuracy")
-    # The first split is a check of the settings. Each split draws two sets of folds.
-    for run, (train, test), cv in zip(runs.itertuples(), splits[1:], folds[3::2], strict=True):
-        assert np.array_equal(test, splits[1 + run.seed][1])
+    # The first trial is a check of the settings, and the last two are of all columns.
+    for run, trial, cv in zip(runs.itertuples(), trials[1:-2], folds[1:-2], strict=True):
+        train, test = trial.train, trial.test
+        assert np.array_equal(test, trials[1 + run.seed].test)
         assert (len(test), sorted([*train, *test])) == (24, list(range(80)))
         seen, unseen = ((X.iloc[rows][run.features], y.iloc[rows]) for rows in (train, test))
         assert run.test_error == pytest.approx(1 - scorer(model.fit(*seen), *unseen))
         inner = cross_val_score(model, *seen, cv=cv, scoring=scorer).mean()
         assert run.train_error == pytest.approx(1 - inner, abs=1e-5)
-    assert not np.array_equal(splits[1][1], splits[2][1])
+    assert not np.array_equal(trials[1].test, trials[2].test)
 
 
 def test_the_test_rows_do_not_steer_the_search(monkeypatch):
-    (X, y), splits = TABLE, spy(monkeypatch, _table, "_held_out")
+    (X, y), splits = TABLE, spy(monkeypatch, _splits, "_at_random")
     before, changed = small(TABLE, "ga", n_seeds=1).runs, X.copy()
-    changed.iloc[splits[-1][1]] *= -30
+    changed.iloc[splits[0][1]] *= -30
     after = small((changed, y), "ga", n_seeds=1).runs
     assert before[["train_error", "features"]].equals(after[["train_error", "features"]])
     assert after["test_error"][0] > before["test_error"][0]
 
 
 def test_a_group_is_on_one_side(monkeypatch):
-    groups, splits = np.arange(80) // 4, spy(monkeypatch, _table, "_held_out")
+    groups, splits = np.arange(80) // 4, spy(monkeypatch, _splits, "_at_random")
     small((*TABLE, groups), "random")
-    assert [set(groups[train]) & set(groups[test]) for train, test in splits] == [set()] * 3
+    assert {len(set(groups[train]) & set(groups[test])) for train, test in splits} == {0}
 
 
 @pytest.mark.parametrize(
@@ -147,7 +149,8 @@ def test_a_seed_gives_the_same_runs_on_any_pool_and_in_any_company():
         assert timeless(small({"t": TABLE}, searches, pool=pool)).equals(alone)
     assert timeless(small({"t": TABLE}, searches, n_jobs=2)).equals(alone)
     other = timeless(small({"u": planted(), "t": TABLE}, ["ga"], n_seeds=1, random_state=1))
-    assert other.iloc[-1].equals(alone.iloc[-1])
+    own = [name for name in alone if "igd" not in name]  # That is against the others' fronts.
+    assert other[own].iloc[-1].equals(alone[own].iloc[-1])
 
 
 def test_a_checkpoint_takes_more_seeds_and_searches_but_no_other_budget(tmp_path, monkeypatch):
@@ -193,7 +196,7 @@ def test_rows_without_a_target_copies_and_a_small_space_are_told():
 
 def test_progress_is_shown_on_request(capsys):
     small(TABLE, "random", verbose=True)
-    assert "2/2" in capsys.readouterr().err
+    assert "4/4" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -203,6 +206,12 @@ def test_progress_is_shown_on_request(capsys):
         ({"searches": []}, "searches must list"),
         ({"searches": [eaSimple]}, "cxpb"),
         ({"searches": [("ga", {"rate": 1})]}, "no setting rate"),
+        ({"searches": [("all", {"k": 1})]}, "no settings"),
+        ({"searches": [KNeighborsClassifier()]}, "must be a selector"),
+        ({"control": "gaa"}, "'ga'"),
+        ({"stats": len}, "stats must be"),
+        ({"reference_point": (1, 1, 1)}, "each of error, size"),
+        ({"reference_point": 1}, "each of error, size"),
         ({"tables": {}}, "at least one table"),
         ({"tables": {"bad": 3}}, "Table 'bad'"),
         ({"n_seeds": 0}, "n_seeds"),

@@ -1,9 +1,8 @@
-"""A comparison as JSON data, as CSV, in the terminal and as a folder of files."""
+"""A comparison as JSON data, as CSV and in the terminal."""
 
 import json
 import math
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,89 +13,86 @@ from deap_fs._errors import check_choice
 from deap_fs._text import printable
 from deap_fs.comparison import (
     Compared,
-    count_wins,
     friedman_test,
     mean_ranks,
-    paired_tests,
-    summarize,
-)
-from deap_fs.report._comparison_tables import (
-    PAPER_TABLES,
-    TextTable,
-    as_latex,
-    as_markdown,
-    details,
-    facts_of,
-    plan_of,
-    text_table,
 )
 from deap_fs.report._spreadsheet import as_csv
 from deap_fs.report._terminal import print_table, say
+from deap_fs.report.comparison._tables import PAPER_TABLES, details, text_table
+from deap_fs.report.comparison._typeset import TextTable
+from deap_fs.report.comparison._words import (
+    facts_of,
+    front_definitions,
+    headline,
+    methods_paragraph,
+    plan_of,
+    verdicts,
+)
 
 COMPARISON_FORMAT = 1
 COMPARISON_PAGE = "report.html"
-FRAMES = ("runs", "fronts", "history", "failures", *PAPER_TABLES)
+_COURSES = ("history", "hypervolumes", "logbooks")
+"""These have many rows for each run, so the JSON leaves them out."""
+
+FRAMES = ("runs", "fronts", *_COURSES, "failures", *PAPER_TABLES)
 COMPARISON_FILES = (*(f"{name}.csv" for name in FRAMES), "tables.md", "tables.tex", COMPARISON_PAGE)
 
 
 def frame_of(result: Compared, name: str, measure: str | None = None) -> pd.DataFrame:
     check_choice("table", name, FRAMES)
-    tests = {"wilcoxon": paired_tests, "wins": count_wins, "ranks": mean_ranks}
-    if name in tests:
-        return tests[name](result.runs, measure or result.measure)
-    return summarize(result.runs) if name == "summary" else getattr(result, name)
+    if name == "ranks":
+        return mean_ranks(result.runs, measure or result.measure)
+    tests = {"wilcoxon": result.tests, "wins": result.wins}
+    return tests[name](measure) if name in tests else getattr(result, name).copy()
 
 
 def comparison_csv(result: Compared, name: str, measure: str | None = None) -> bytes:
-    """A list of features becomes JSON, which no name can break out of."""
+    """A list, such as of features, becomes JSON, which no name can break out of."""
     frame = frame_of(result, name, measure)
-    if "features" in frame:
-        frame = frame.assign(
-            features=frame["features"].map(partial(json.dumps, ensure_ascii=False))
+    for column in frame.columns[frame.dtypes.map(pd.api.types.is_object_dtype)]:
+        frame[column] = frame[column].map(
+            lambda cell: json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell
         )
     return as_csv(frame)
 
 
 def comparison_document(result: Compared) -> dict[str, Any]:
     """Fields may be added in a later release, but never changed or removed."""
-    shown = [name for name in FRAMES if name != "history"]
+    frames = {name: frame_of(result, name) for name in FRAMES if name not in _COURSES}
+    frames |= {f"size_{name}": frame_of(result, name, "size") for name in ("wilcoxon", "wins")}
     return {
         "format": COMPARISON_FORMAT,
         "method": result.method,
         "tables": result.tables,
         "measure": result.measure,
-        **{name: list(map(_plain, frame_of(result, name).to_dict("records"))) for name in shown},
+        **{name: list(map(_plain, frame.to_dict("records"))) for name, frame in frames.items()},
         "friedman": _plain(friedman_test(result.runs, result.measure)),
         "warnings": result.warnings,
         "notes": result.notes,
+        "headline": headline(result),
+        "verdicts": verdicts(result),
+        "methods_paragraph": methods_paragraph(result),
     }
-
-
-def comparison_files(result: Compared, command: str | None = None) -> dict[str, bytes]:
-    from deap_fs.report._comparison_page import render_comparison
-
-    tables = [text_table(result, "summary"), text_table(result, "summary", "size")]
-    tables += [text_table(result, name) for name in ("wins", "ranks", "wilcoxon")]
-    texts = {
-        "tables.md": "\n".join(map(as_markdown, tables)),
-        "tables.tex": "\n".join(["% Needs \\usepackage{booktabs}.\n", *map(as_latex, tables)]),
-        COMPARISON_PAGE: render_comparison(result, command),
-    }
-    files = {f"{name}.csv": comparison_csv(result, name) for name in FRAMES}
-    return files | {name: text.encode() for name, text in texts.items()}
 
 
 def print_comparison(console: Console, result: Compared) -> None:
     say(console, plan_of(result), "bold")
+    said = verdicts(result)
     for facts in result.tables:
         if (table := details(result, facts["name"])).rows:
             say(console)
             say(console, f"{facts['name']}: {facts_of(facts)}", "bold")
             _print(console, table, caption=False)
+            say(console, said[facts["name"]])
+    say(console)
+    if len(result.method["objectives"]) > 1:
+        say(console, front_definitions(result))
     if result.runs["search"].nunique() > 1:
-        _print(console, text_table(result, "wins"))
+        for measure in (result.measure, "size"):
+            _print(console, text_table(result, "wins", measure))
         if len(result.tables) > 1:
             _print(console, text_table(result, "ranks"))
+        say(console, f"{headline(result)}.", "bold")
     for note in result.notes:
         say(console, note)
     for warning in result.warnings:
