@@ -172,9 +172,9 @@ TEXTS = {
     "returns_toolbox": """toolbox : deap.base.Toolbox
         It has `individual`, `population`, `evaluate`, `map`, `clone`, `mate`, `mutate`, `select`,
         `replace`, `repair`, `features` and `cache_info`. `data()` gives the fitness's rows, as a
-        frame `X` and an array `y`. All searches on it share one cache. With
-        a budget, `result()` gives the `best` individual so far, the `front`, the number of
-        `evaluations`, the `history` of the lowest error, and why the search was `stopped`.""",
+        frame `X` and an array `y`. All searches on it share one cache. With a budget, `result()`
+        gives the `best` individual so far, the `front`, the number of `evaluations`, the `history`
+        of the lowest error, and why the search was `stopped`.""",
     # Algorithms
     "population_first": """population : list of individuals
         The first generation, such as `toolbox.population(n=50)`. The list is updated in place.""",
@@ -208,8 +208,9 @@ TEXTS = {
     # Comparisons
     "measure": """measure : str, default=None
         The column of `runs` to compare: "test_error", "train_error", "size", "test_hypervolume",
-        "train_hypervolume", "evaluations" or "seconds". If None, it is "test_error" or, in a
-        comparison with several objectives, "test_hypervolume".""",
+        "chosen_hypervolume", "train_hypervolume", "test_igd", "train_igd", "evaluations" or
+        "seconds". If None, it is "test_error" or, in a comparison with several objectives,
+        "test_hypervolume".""",
     "paper_table": """table : {"summary", "wilcoxon", "wins", "ranks"}, default="summary"
         The means and deviations, the paired tests, the wins, ties and losses, or the mean ranks
         with Friedman's test.""",
