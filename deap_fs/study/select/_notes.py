@@ -55,13 +55,13 @@ def select_notes(
             f"Since {why}, each column was tested alone. One that matters only together with "
             "others can be kept, but these tests may miss it."
         )
+    if found and problem.cases.n_rows > MAX_CONDITIONAL_ROWS:
+        notes.append(f"Columns were confirmed on a sample of {MAX_CONDITIONAL_ROWS:,} rows.")
     if study.recipe.judging:
         return notes + _guided_notes(study, cut)
     notes += size_notes(problem, found is not None, preset.max_rows)
     if found and problem.cases.n_rows > N_FOLDS * MAX_SCRAMBLED_ROWS:
         notes.append(f"The p-values come from subsamples of at most {MAX_TESTED_ROWS:,} rows.")
-    if found and problem.cases.n_rows > MAX_CONDITIONAL_ROWS:
-        notes.append(f"Columns were confirmed on a sample of {MAX_CONDITIONAL_ROWS:,} rows.")
     if preset.screens:
         notes += screening_note(problem)
     informative = found.beats_guessing if found else not study.obstacle
