@@ -35,8 +35,9 @@ def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
     """Plot the held-out score of the best subset of each size, beside that of all columns.
 
     The band is the paired 95% interval of the loss: where it reaches the line for all columns, that
-    size is not clearly worse. A study that has no held-out score for each size shows the search's
-    own, which is optimistic.
+    size is not clearly worse. The diamond is the answer's held-out score, for which each fold chose
+    its own size. A study that has no held-out score for each size shows the search's own,
+    which is optimistic.
 
     Parameters
     ----------
@@ -74,7 +75,7 @@ def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
             handles += [ax.fill_between(sizes, *(every - sign * limits.T), **band)]
         else:
             ax.vlines(cut, *(sign * np.array(estimate.interval)), colors="black")
-            handles += ax.plot(cut, sign * estimate.score, "kD", ms=5, label="held out: kept")
+        handles += ax.plot(cut, sign * estimate.score, "kD", ms=5, label="the answer")
     ax.set_xlabel("Columns")
     _name_score(ax, "y", "{}", found)
     look.sizes_along(ax, sizes[0], sizes[-1])

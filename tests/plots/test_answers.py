@@ -48,7 +48,7 @@ def test_score_by_size_marks_the_cut_and_the_held_out_scores(ax):
     drawn = lines(plots.score_by_size(selection("abc", path=path([0.7, 0.97, 0.98])), ax=ax))
     assert drawn["in the search"] == [[1, 0.7], [2, 0.97], [3, 0.98]]
     assert drawn["2 kept"][0][0] == 2
-    assert drawn["held out: kept"] == [[2, 0.9]]
+    assert drawn["the answer"] == [[2, 0.9]]
     assert drawn["all 3 columns"][0][1] == 0.88
     assert ax.collections[0].get_segments()[0].tolist() == [[2, 0.85], [2, 0.95]]
 

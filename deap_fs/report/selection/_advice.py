@@ -123,12 +123,13 @@ def _related_alone(result: Selection) -> str:
 
 
 def _sure(keep: list[Group]) -> str:
-    counts = [
-        f"{len(group.names):,} {'is' if len(group.names) == 1 else 'are'} {group.label}"
-        for group in keep
-        if "confirmed" in group.label
-    ]
-    return f"Of the kept columns, {joined(counts)}." if counts else ""
+    counts = {group.label: len(group.names) for group in keep if "confirmed" in group.label}
+    if len(counts) > 1:
+        parts = [f"{n:,} {'is' if n == 1 else 'are'} {label}" for label, n in counts.items()]
+        return f"Of the kept columns, {joined(parts)}."
+    if "not confirmed" in counts:
+        return "No single kept column is confirmed, so other columns might do as well."
+    return "".join(f"Every kept column is {label}." for label in counts)
 
 
 def _is_confirmed(result: Selection) -> bool:
