@@ -1,8 +1,9 @@
-"""Applying a study, and case bases that grow and predict numbers."""
+"""Applying a study, and case bases that answer partial queries, grow and predict numbers."""
 
 import contextlib
 import json
 import operator
+import os
 import re
 import shlex
 import shutil
@@ -15,11 +16,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.metrics import r2_score
+from sklearn.neighbors import NearestNeighbors
 from typer.testing import CliRunner
 
-from deap_fs import CaseBase, read_table
+from deap_fs import CaseBase, index_cases, read_table
 from deap_fs.cli._app import app
-from experiments.harness import GROUPED, Row, Settings, main, run_python
+from experiments.harness import FIRST_SEED, GROUPED, Row, Settings, best_times, main, run_python
 
 ROOT = Path(__file__).parent.parent
 SMALL_SEARCH = ["--population", "4", "--generations", "1"]
@@ -47,6 +50,23 @@ GROWING = {
     "Ames": "real/ames.csv.gz",
     "online shoppers": "real/online_shoppers.csv.gz",
 }
+FORM = ["Neighborhood", "Gr_Liv_Area", "Year_Built", "Bedroom_AbvGr", "Garage_Cars"]
+ASKED = {
+    "Ames, drawn again": ("real/ames.csv.gz", None),
+    "pol": ("real/pol.csv.gz", None),
+    "letter-recognition": ("tall/letter-recognition.data", "1"),
+    "online shoppers": ("real/online_shoppers.csv.gz", None),
+}
+
+# The first command loads the kernels. Only the second is timed.
+_TIMED_INDEX = """
+import sys
+from experiments.case_bases import SMALL_SEARCH, shell
+_, warm, file, out, *options = sys.argv
+shell("index", warm, "--out", out + "-warm", "--jobs", 1, *SMALL_SEARCH)
+result, seconds = shell("index", file, "--out", out, "--jobs", 1, *options)
+print(seconds, (result["estimate"] or {}).get("selected", "nan"))
+"""
 
 
 def shell(*words: Any) -> tuple[Any, float]:
@@ -144,6 +164,108 @@ def numeric(settings: Settings) -> Iterator[Row]:
     )
 
 
+def partial_queries(settings: Settings) -> Iterator[Row]:
+    """R² on fresh Ames houses that give only some columns, beside a scan of those columns."""
+    X, y = settings.load("real/ames.csv.gz")
+    rng = np.random.default_rng(FIRST_SEED)
+    order = rng.permutation(len(X))[: settings.size(len(X), 120)]
+    fresh, stored = np.split(order, [settings.size(1000, 20)])
+    base = _tuned(settings, X.iloc[stored], y.iloc[stored])
+    weights = pd.Series(base.weights, base.feature_names_in_)
+
+    def blanks(names: Any) -> Any:
+        return np.tile(~X.columns.isin(names), (len(X), 1))
+
+    fives = [
+        rng.choice(base.needed_features_, 5, replace=False) for _ in range(settings.size(10, 1))
+    ]
+    for name, masks in {
+        "all columns": [blanks(X.columns)],
+        "a form of five": [blanks(FORM)],
+        "the five weightiest": [blanks(weights.nlargest(5).index)],
+        f"five at random, {len(fives)} times": list(map(blanks, fives)),
+        "a random half blank": [rng.random(X.shape) < 0.5],
+    }.items():
+        scores, far, found = [], [], []
+        for queries in map(X.mask, masks):
+            answers = base.retrieve(queries.iloc[fresh])
+            scanned = _scan(X.iloc[stored], y.iloc[stored], queries.iloc[fresh], weights)
+            ours = [one.prediction for one in answers]
+            scores.append([r2_score(y.iloc[fresh], predicted) for predicted in (ours, scanned)])
+            far += ["far from every case" in one.doubts for one in answers]
+            found += [
+                not one.cases[0].differs for one in base.retrieve(queries.iloc[stored[:300]], 1)
+            ]
+        yield {
+            "the query gives": name,
+            **dict(zip(("case base", "scan"), np.mean(scores, axis=0), strict=True)),
+            "worst gap": float(np.diff(scores).max()),
+            "called far": np.mean(far),
+            "a stored case finds its equal": np.mean(found),
+        }
+
+
+def _scan(X: pd.DataFrame, y: pd.Series, queries: pd.DataFrame, weights: pd.Series) -> Any:
+    """The mean of the five nearest of all the cases, by plain NumPy."""
+    squares = np.zeros((len(queries), len(X)))
+    for name, weight in weights[weights > 0].items():
+        if X[name].dtype == "category":
+            asked, stored = (frame[name].cat.codes.to_numpy() for frame in (queries, X))
+            shares = X[name].value_counts(normalize=True)
+            terms = 2 * (asked[:, None] != stored) / (1 - (shares**2).sum())
+        else:
+            terms = np.subtract.outer(queries[name].to_numpy(), X[name].to_numpy()) ** 2 / X[
+                name
+            ].var(ddof=0)
+        squares += np.where(queries[name].notna().to_numpy()[:, None], weight**2 * terms, 0)
+    return y.to_numpy()[np.argsort(squares, axis=1, kind="stable")[:, :5]].mean(axis=1)
+
+
+def _tuned(settings: Settings, X: pd.DataFrame, y: pd.Series) -> CaseBase:
+    small = {"population_size": 4, "ngen": 1} if settings.quick else None
+    return index_cases(X, y, audit=False, search_params=small, random_state=FIRST_SEED)
+
+
+def one_query(settings: Settings) -> Iterator[Row]:
+    """One dict against 10,000 cases, beside `kneighbors` for one row of an array of codes."""
+    rng, n_cases = np.random.default_rng(FIRST_SEED), settings.size(10_000, 200)
+    for name, (file, target) in some(settings, ASKED):
+        X, y = settings.load(file, target)
+        asked, others = np.split(rng.permutation(len(X)), [settings.size(100, 2)])
+        stored = rng.choice(others, n_cases, replace=len(others) < n_cases)
+        base = _tuned(settings, X.iloc[stored].reset_index(drop=True), y.to_numpy()[stored])
+        codes = X.apply(lambda cells: cells.cat.codes if cells.dtype == "category" else cells)
+        array = ((codes - codes.mean()) / codes.std()).fillna(0).to_numpy(float)
+        peer = NearestNeighbors(n_neighbors=base.n_neighbors).fit(array[stored])
+        records, rows = X.iloc[asked].to_dict("records"), array[asked, None]
+        jobs = (base.retrieve, records), (base.predict, records), (peer.kneighbors, rows)
+        times = best_times(settings.size(5, 1), *(lambda job=job: list(map(*job)) for job in jobs))
+        explained, predicted, theirs = np.multiply(times, 1000 / len(asked))
+        yield {
+            "table": name,
+            "retrieve, ms": explained,
+            "predict, ms": predicted,
+            "kneighbors, ms": theirs,
+            "retrieve, times faster": theirs / explained,
+        }
+
+
+def indexing(settings: Settings) -> Iterator[Row]:
+    """The CPU time of `index` on Ames, and that of the checkout in DEAP_FS_EARLIER if it is set."""
+    data = settings.data.resolve()
+    warm = data / NUMERIC["autoMpg"][0]
+    file = warm if settings.quick else data / NUMERIC["Ames"][0]
+    runs = [("this version", ROOT, []), ("with --no-audit", ROOT, ["--no-audit"])]
+    if earlier := os.environ.get("DEAP_FS_EARLIER"):
+        runs.append(("the earlier version", Path(earlier), []))
+    for name, checkout, options in runs[: settings.size(len(runs), 1)]:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(checkout):
+            words = warm, file, Path(folder, "base"), *options
+            printed = run_python("-c", _TIMED_INDEX, *words, *SMALL_SEARCH * settings.quick).output
+        seconds, score = map(float, printed.split())
+        yield {"index": name, "CPU s": seconds, "held-out R²": score}
+
+
 def groups(settings: Settings) -> Iterator[Row]:
     """The CPU time of `index` with and without `--group`."""
     musk = "grouped/musk1.csv", "class", "molecule_name", ["conformation_name"]
@@ -192,5 +314,17 @@ def careful_answers(settings: Settings) -> Iterator[Row]:
 
 if __name__ == "__main__":
     main(
-        __doc__, [walk_through, first_format, growth, numeric, groups, transposed, careful_answers]
+        __doc__,
+        [
+            walk_through,
+            first_format,
+            growth,
+            numeric,
+            partial_queries,
+            one_query,
+            indexing,
+            groups,
+            transposed,
+            careful_answers,
+        ],
     )
