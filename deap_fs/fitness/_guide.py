@@ -1,7 +1,7 @@
 """Cheap models that propose subsets, for a dear fitness to judge."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from deap_fs.fitness._boosting import BoostingFitness
 from deap_fs.models import Boosting, Knots, Scan
-from deap_fs.tables import Cases, Floats, Indices, inner_folds
+from deap_fs.tables import TALL_ROWS, Cases, Floats, Indices, Split, inner_folds
 
 MAX_GUIDED_COLUMNS = 1000
 """Of a wider table, the cheap models see the columns that score best alone."""
@@ -40,14 +40,26 @@ class Guide:
     def by_boosting(self) -> Indices:
         """Rank by recursive elimination on the gains of boosted trees."""
         folds = inner_folds(self._cases, np.random.default_rng(0), _MAX_RANKING_ROWS)
-        booster = BoostingFitness.from_cases(self._cases, folds[:3], Boosting())
+        return self._eliminated(folds[:3], Boosting(), lambda n: n // (2 if n > 100 else 4))
+
+    def by_quick_boosting(self) -> Indices:
+        """`by_boosting` in about a third of the time: fewer rounds, bins, splits and steps."""
+        folds = inner_folds(self._cases, np.random.default_rng(0), TALL_ROWS // 2)
+        settings = Boosting.usual(self._cases.n_rows)
+        settings = replace(settings, n_bins=min(settings.n_bins, 32), patience=3)
+        return self._eliminated(folds[:3], settings, lambda n: n // (2 if n > 48 else 3))
+
+    def _eliminated(
+        self, folds: Sequence[Split], settings: Boosting, n_dropped: Callable[[int], int]
+    ) -> Indices:
+        booster = BoostingFitness.from_cases(self._cases, folds, settings)
         ranking = np.searchsorted(self._seen, self.alone[: len(self._seen)])
         n_left = len(ranking)
         while n_left > 1:
             left = ranking[:n_left]
             gains = np.where(self._fixed[left], np.inf, booster.gains(left))
             ranking[:n_left] = left[np.argsort(-gains, kind="stable")]
-            n_left -= max(1, n_left // (2 if n_left > 100 else 4))
+            n_left -= max(1, n_dropped(n_left))
         return self._completed(ranking)
 
     def by_ridge(self, knots: Knots) -> Indices:

@@ -53,6 +53,15 @@ class Learner(Protocol):
     ) -> Predictor:
         """`weights` scale the columns, for a model that measures distances."""
 
+    def run_predictor(
+        self, rows: Indices, columns: Indices, searched: tuple[Fitness, Indices] | None = None
+    ) -> Predictor:
+        """Give the model of a run's answer. A learner `for_proposals` may tune it more cheaply.
+
+        `searched` is the run's fitness, and the positions of `columns` among its own.
+        """
+        return self.predictor(rows, columns)
+
     def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
         """Prepare to fit many subsets of these sorted columns. All tuning is on `rows` alone."""
         return lambda subset: responses(self.predictor(rows, subset), held_out)
@@ -105,3 +114,13 @@ class TablePredictor:
             values[:, column] = values[donors, column]
             stack.append(self.outputs(Table(table.schema, values)))
         return np.array(stack)
+
+
+@dataclass(frozen=True)
+class FittedPredictor(TablePredictor):
+    """For a model that has its own quick way to scramble."""
+
+    scrambles: Callable[[Table, Indices], Floats]
+
+    def scrambled(self, rows: Indices, donors: Indices) -> Floats:
+        return self.scrambles(self.table.take(rows, self.columns), donors)

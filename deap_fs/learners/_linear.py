@@ -6,8 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.fitness import LinearFitness
-from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, Refit, TablePredictor
+from deap_fs.fitness import Fitness, LinearFitness
+from deap_fs.learners._learner import (
+    FittedPredictor,
+    Learner,
+    ModelDefaults,
+    Predictor,
+    Refit,
+    TablePredictor,
+)
 from deap_fs.models import (
     Alpha,
     Calibration,
@@ -32,7 +39,12 @@ class LinearLearner(Learner):
     knots: Knots
     alpha: Alpha
     score: Score | None = None
-    on_residuals: bool = False  # The fitness is least squares on the target's residuals.
+    proposes: bool = False
+
+    @property
+    def on_residuals(self) -> bool:
+        """Least squares costs nothing for each row, and is close to one step of Cox's fit."""
+        return self.proposes and self.cases.target.risk_sets is not None
 
     @property
     def compiled(self) -> bool:
@@ -72,8 +84,16 @@ class LinearLearner(Learner):
         return self._score.guess_error(self._searched(self.cases.target.take(rows)))
 
     def for_proposals(self) -> Learner:
-        """Least squares costs nothing for each row, and is close to one step of Cox's fit."""
-        return replace(self, on_residuals=self.cases.target.risk_sets is not None)
+        return replace(self, proposes=True)
+
+    def run_predictor(
+        self, rows: Indices, columns: Indices, searched: tuple[Fitness, Indices] | None = None
+    ) -> Predictor:
+        if not self.proposes or self.on_residuals:
+            return self.predictor(rows, columns)
+        cases = self.cases.take(rows, columns)
+        model = RidgeRefits(cases, cases.table, self.knots, self.alpha).fit(np.arange(len(columns)))
+        return FittedPredictor(self.cases.table, columns, model.predict, model.scrambled)
 
     def settings(self) -> dict[str, Any]:
         return {

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from deap_fs._errors import check_choice, check_count
-from deap_fs.fitness import PairFitness, is_too_large_to_square
-from deap_fs.learners._learner import Learner, ModelDefaults, Predictor, Refit
-from deap_fs.models import METRICS, PairModel, PairPredictor, check_sigma, class_weights
+from deap_fs.fitness import Fitness, PairFitness, is_too_large_to_square
+from deap_fs.learners._learner import FittedPredictor, Learner, ModelDefaults, Predictor, Refit
+from deap_fs.models import METRICS, PairModel, check_sigma, class_weights
 from deap_fs.scoring import SCORES, Score, find_score
 from deap_fs.tables import (
     SCALES,
@@ -17,7 +17,6 @@ from deap_fs.tables import (
     Indices,
     LeaveOut,
     Splits,
-    Table,
     inner_folds,
     random_halves,
     subsample,
@@ -35,6 +34,7 @@ class PairLearner(Learner):
     score: Score
     sigma: float | str = "per-subset"
     shares_sigma: bool = False
+    proposes: bool = False
     leaves_out = True
 
     @property
@@ -52,7 +52,23 @@ class PairLearner(Learner):
         tuner = self._tuner(rows, columns)
         sigma, rung = (tuner.fixed_sigma, tuner.best_rung(genes)) if tuner else (None, 0)
         fitted = self.model.predictor(self.cases.take(rows, columns), genes, sigma, rung)
-        return _PairPredictor(self.cases.table, columns, fitted)
+        return FittedPredictor(self.cases.table, columns, fitted, fitted.scrambled)
+
+    def for_proposals(self) -> Learner:
+        return replace(self, proposes=True)
+
+    def run_predictor(
+        self, rows: Indices, columns: Indices, searched: tuple[Fitness, Indices] | None = None
+    ) -> Predictor:
+        if not self.proposes or searched is None or not isinstance(searched[0], PairFitness):
+            return self.predictor(rows, columns)
+        fitness, genes = searched[0], np.zeros(searched[0].n_features)
+        genes[searched[1]] = 1
+        sigma, rung = fitness.fixed_sigma, fitness.best_rung(genes)
+        fitted = self.model.predictor(
+            self.cases.take(rows, columns), genes[searched[1]], sigma, rung
+        )
+        return FittedPredictor(self.cases.table, columns, fitted, fitted.scrambled)
 
     def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
         tuner, cases = self._tuner(rows, columns), self.cases.take(rows, columns)
@@ -107,19 +123,6 @@ class PairLearner(Learner):
             }
         priors = model.priors if isinstance(model.priors, str) else repr(dict(model.priors))
         return {"fitness": "pnn", "sigma": self.sigma, "priors": priors, **common}
-
-
-@dataclass(frozen=True)
-class _PairPredictor:
-    table: Table
-    columns: Indices
-    fitted: PairPredictor
-
-    def predict(self, rows: Indices) -> Floats:
-        return self.fitted(self.table.take(rows, self.columns))
-
-    def scrambled(self, rows: Indices, donors: Indices) -> Floats:
-        return self.fitted.scrambled(self.table.take(rows, self.columns), donors)
 
 
 def pnn_learner(

@@ -1,15 +1,48 @@
-"""Ridge regression on many subsets of one table, each predicting the same new rows."""
+"""Ridge regression on many subsets of one table, with probabilities that need no inner folds."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs.models._basis import Knots, row_blocks
+from deap_fs.models._basis import Basis, Knots, row_blocks
 from deap_fs.models._calibration import Calibration
 from deap_fs.models._design import Design, gram_around, means_of
 from deap_fs.models._ridge import Alpha, Penalty
 from deap_fs.tables import Cases, Floats, Indices, Table, subsample
 
-_CALIBRATION_ROWS = 1500
+_CALIBRATION_ROWS = 1000
 """The calibration has only a slope and the intercepts to learn."""
+
+
+@dataclass(frozen=True)
+class SubsetRidge:
+    """A model of some `columns` of a table. Its methods take tables with all the columns."""
+
+    basis: Basis
+    columns: Indices
+    coefficients: Floats
+    intercepts: Floats
+    calibration: Calibration | None = None
+
+    def predict(self, table: Table, rows: Indices | None = None) -> Floats:
+        rows = np.arange(len(table.values)) if rows is None else rows
+        parts = row_blocks(rows, len(self.coefficients))
+        raw = [
+            self.basis.transform(table, part, self.columns) @ self.coefficients for part in parts
+        ]
+        return self._outputs(np.concatenate(raw) + self.intercepts)
+
+    def scrambled(self, table: Table, donors: Indices) -> Floats:
+        """Predict the rows unchanged, and then with each column in turn replaced from `donors`."""
+        points = self.basis.transform(table, None, self.columns)
+        ends = np.cumsum(np.diff(self.basis.starts)[self.columns])[:-1]
+        parts = zip(np.split(points, ends, axis=1), np.split(self.coefficients, ends), strict=True)
+        terms = [part @ coefficients for part, coefficients in parts]
+        raw = sum(terms, self.intercepts)
+        return np.array([self._outputs(raw + one) for one in (0, *(t[donors] - t for t in terms))])
+
+    def _outputs(self, raw: Floats) -> Floats:
+        return raw if self.calibration is None else self.calibration.probabilities(raw)
 
 
 class RidgeRefits:
@@ -20,10 +53,8 @@ class RidgeRefits:
 
     def __init__(self, cases: Cases, new: Table, knots: Knots, alpha: Alpha) -> None:
         self._design = design = Design.of(cases, knots, True, cases.target.weights)
-        self._new, rows = (
-            Table(new.schema, np.ascontiguousarray(new.values)),
-            np.arange(cases.n_rows),
-        )
+        self._new = Table(new.schema, np.ascontiguousarray(new.values))
+        rows = np.arange(cases.n_rows)
         self._weights = design.weights_of(rows)
         self._penalty = Penalty.of(alpha, self._weights)
         self._sample = subsample(cases, rows, _CALIBRATION_ROWS, np.random.default_rng(0))
@@ -37,9 +68,11 @@ class RidgeRefits:
             self._gram = gram_around(moments, self._means)
 
     def __call__(self, columns: Indices) -> Floats:
+        return self.fit(columns).predict(self._new)
+
+    def fit(self, columns: Indices) -> SubsetRidge:
         design, basis = self._design, self._design.basis
-        coordinates = basis.coordinates(columns)
-        size = len(coordinates)
+        size = len(coordinates := basis.coordinates(columns))
         used = np.append(coordinates, basis.n_coordinates + np.arange(design.n_targets))
         if self._gram is None:
             fit, means = self._penalty.solve_rows(self._matrix[:, used], self._weights, size)
@@ -47,16 +80,11 @@ class RidgeRefits:
             fit = self._penalty.solve_gram(self._gram[used[:, None], used], size)
             means = self._means[used]
         intercepts = design.target_means + means[size:] - means[:size] @ fit.coefficients
-
-        def outputs(table: Table, rows: Indices) -> Floats:
-            blocks = (basis.transform(table, part, columns) for part in row_blocks(rows, size))
-            return np.concatenate([block @ fit.coefficients for block in blocks]) + intercepts
-
-        raw = outputs(self._new, np.arange(len(self._new.values)))
+        model = SubsetRidge(basis, columns, fit.coefficients, intercepts)
         if not self._target.n_classes:
-            return raw
+            return model
         # A row's own fit is too good. Leaving it out would divide its residual by 1 - leverage.
         leverage = min((1 + fit.degrees_of_freedom) / self._penalty.n_rows, 1 - 1e-6)
-        residuals = self._target.residuals(outputs(design.table, self._sample))
-        left_out = self._target.as_outputs() - residuals / (1 - leverage)
-        return Calibration.fit(self._target, left_out).probabilities(raw)
+        truth, fitted = self._target.as_outputs(), model.predict(design.table, self._sample)
+        calibration = Calibration.fit(self._target, truth + (fitted - truth) / (1 - leverage))
+        return SubsetRidge(basis, columns, fit.coefficients, intercepts, calibration)

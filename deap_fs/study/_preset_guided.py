@@ -15,6 +15,7 @@ GUIDED = replace(
     chooser="curve",
     judges=("pnn", "linear", "boosting"),
     scans_pairs=True,
+    max_rows=500,
     max_model_rows=100_000,
     n_tall_folds=N_TALL_FOLDS,
 )

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from deap_fs.study._memory import check_memory
@@ -52,6 +52,11 @@ class Study(Generic[R]):
     folds: Folds
     recipe: R
     obstacle: str | None = None
+    # Work that tasks in one process may share. No result may depend on what is here.
+    kept: dict[Any, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "kept": {}}
 
     def common_fields(self, warnings: list[str], notes: list[str]) -> dict[str, Any]:
         """Give the fields that every `Result` has, with a workflow's own warnings and notes."""

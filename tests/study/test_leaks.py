@@ -6,7 +6,8 @@ from sklearn.linear_model import LogisticRegression
 
 from deap_fs import FeatureWeighter, ResampledSelector, WrapperSelector
 from deap_fs.learners import FITNESSES, EstimatorLearner, ModelDefaults, make_learner
-from deap_fs.learners._pairs import PairLearner, _PairPredictor
+from deap_fs.learners._learner import FittedPredictor
+from deap_fs.learners._pairs import PairLearner
 from deap_fs.study._problem import Problem
 from deap_fs.tables import _splits, as_cases
 from deap_fs.tables._folds import Folds
@@ -42,14 +43,15 @@ def apart(first, second):
 )
 def test_no_group_is_on_both_sides_of_any_split(selector, watch):
     fitnesses, predictors = watch(PairLearner, "fitness"), watch(PairLearner, "predictor")
-    predicted, scrambled = watch(_PairPredictor, "predict"), watch(_PairPredictor, "scrambled")
+    predicted, scrambled = watch(FittedPredictor, "predict"), watch(FittedPredictor, "scrambled")
+    of_runs = watch(PairLearner, "run_predictor")
     selector.fit(*planted(), GROUPS)
     assert fitnesses or predicted
     for _, (rows, _, splits, *_), _ in fitnesses:
         if isinstance(splits, LeaveOut):
             splits = [(splits.units != unit, splits.units == unit) for unit in set(splits.units)]
         assert all(apart(rows[train], rows[test]) for train, test in splits)
-    trained_on = {id(predictor): args[0] for _, args, predictor in predictors}
+    trained_on = {id(predictor): args[0] for _, args, predictor in predictors + of_runs}
     for predictor, (rows, *_), _ in predicted + scrambled:
         assert apart(trained_on[id(predictor)], rows)
 

@@ -19,8 +19,6 @@ class Cut:
         For "selected" and each rival, and for each score that needs a threshold: its factors.
     judge : str, optional
         The name of the model that judged.
-    path, scores : optional
-        The best subset of each size, and its value in the estimate's score.
     """
 
     chosen: Indices
@@ -30,5 +28,3 @@ class Cut:
     rivals: dict[str, Floats] | None = None
     factors: dict[str, dict[str, Floats]] | None = None
     judge: str | None = None
-    path: list[Indices] | None = None
-    scores: Floats | None = None

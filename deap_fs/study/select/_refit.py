@@ -6,19 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from deap_fs.evidence import pool_outputs
-from deap_fs.roles import paired_loss
+from deap_fs.roles import Loss, paired_loss
 from deap_fs.stats import Sample
 from deap_fs.study._study import Study
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._refitters import refitter
 from deap_fs.tables import Floats, Indices
 from deap_fs.tasks import Task, Workers
 
 ENOUGH_ROWS = 1500
 """Folds are refitted, from the last, until they hold out this many effective rows."""
-
-Loss = tuple[float, float, float]
-"""A loss and its 95% limits."""
 
 UNMEASURED: Loss = (np.nan, np.nan, np.nan)
 """The loss of a change that no fold's subset felt, or under which the user's estimator failed."""
@@ -39,8 +37,8 @@ class Refit(Task[Floats]):
         recipe, folds = study.recipe, study.folds
         judge = recipe.judging.learner(self.judge) if recipe.judging and self.judge else None
         judge, rows = judge or recipe.learner, folds.training_rows(self.number)
-        held_out, columns = folds.parts[self.number][1], np.unique(np.concatenate(self.subsets))
-        refit = judge.refitter(rows, columns, held_out)
+        held_out = folds.parts[self.number][1]
+        refit = refitter(study, self.judge, folds, self.number, self.subsets)
         guess = np.tile(folds.cases.target.take(rows).guess(), (len(held_out), 1))
         found = []
         for subset in self.subsets:
@@ -99,8 +97,13 @@ class LossScorer:
         self._factors = [(cuts[fold].factors or {}).get("selected", {}) for fold in used]
         self._score = study.recipe.score
 
-    def loss(self, before: Sequence[Floats], after: Sequence[Floats]) -> Loss:
+    def loss(
+        self,
+        before: Sequence[Floats],
+        after: Sequence[Floats],
+        by: Callable[..., Loss] = paired_loss,
+    ) -> Loss:
         if any(np.isnan(one).any() for one in (*before, *after)):
             return UNMEASURED
         sides = (pool_outputs(one, self._factors).for_score(self._score) for one in (before, after))
-        return paired_loss(self._score, self.target, *sides, self.sample)
+        return by(self._score, self.target, *sides, self.sample)

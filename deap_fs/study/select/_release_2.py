@@ -1,5 +1,6 @@
-"""The roles of a study that release 2 finished, from the records in its checkpoint.
+"""The answer of a study that release 2 finished, from the records in its checkpoint.
 
+"path N" is the `Cut` of part N under `guided`, with the `path` of subsets and their `scores`.
 "candidates 0" lists the `columns` of each candidate, every list after those that it contains, and
 the kept columns `covering` each column. "ban N" has, for the candidates that fold N `tried`, the
 judge's `outputs` without each, and the `news` in each row: what the judge knew by the candidate
@@ -12,9 +13,11 @@ from scipy.special import stdtr
 
 from deap_fs.evaluation import Bits
 from deap_fs.evidence import ALPHA
-from deap_fs.roles import ColumnSet, Roles
+from deap_fs.roles import ColumnSet, Roles, jackknifed_loss
 from deap_fs.stats import Sample
+from deap_fs.study._results import PathPoint
 from deap_fs.study._study import Study
+from deap_fs.study.select._choice import Choice, Proposed
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select._refit import UNMEASURED, LossScorer
@@ -33,6 +36,23 @@ def finished_by_release_2(study: Study[SelectRecipe], workers: Workers) -> bool:
     return all(workers.saved(key) is not None for key in keys)
 
 
+def choice_of_release_2(proposed: Proposed) -> Choice | None:
+    """Give the subsets and the path, if release 2 finished this study under `guided`."""
+    study, workers = proposed.study, proposed.workers
+    saved = [workers.saved(f"path {part}") for part in study.folds.numbers]
+    if None in saved or (study.folds.n_folds and not finished_by_release_2(study, workers)):
+        return None
+    names = np.array(study.problem.cases.table.schema.names, dtype=object)
+    paths = [(cut.pop("path"), cut.pop("scores").tolist()) for cut in saved]
+    points = [PathPoint(tuple(names[one]), score) for one, score in zip(*paths[-1], strict=True)]
+    return Choice([Cut(**cut) for cut in saved], points)
+
+
+def begun_by_release_2(workers: Workers) -> bool:
+    """Under `guided`, only release 2 saved this task."""
+    return workers.saved("strength 0") is not None
+
+
 def roles_of_release_2(
     study: Study[SelectRecipe], workers: Workers, cuts: list[Cut], related: Bits
 ) -> Roles:
@@ -49,7 +69,9 @@ def roles_of_release_2(
         tried = [ban["tried"] == k for ban in bans]
         after = [[*bans[f]["outputs"][tried[f]], before[f]][0] for f in folds]
         news = np.concatenate([bans[f]["news"][tried[f]].sum(axis=0) for f in folds])
-        loss = scorer.loss(before, after) if any(map(np.any, tried)) else UNMEASURED
+        loss = (
+            scorer.loss(before, after, jackknifed_loss) if any(map(np.any, tried)) else UNMEASURED
+        )
         p_value = max(
             _rise_p_value(scorer, np.vstack(before), np.vstack(after)),
             _mean_p_value(news, scorer.sample) * len(names) / len(columns),

@@ -7,6 +7,7 @@ from deap_fs.study._results import FrontPoint
 from deap_fs.study._study import Study
 from deap_fs.study.select._choice import Proposed
 from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._release_2 import begun_by_release_2
 from deap_fs.study.select._tasks import DrawFront, RankAlone, ScanColumns, ScanHalf, SearchHalves
 from deap_fs.tables import Indices
 from deap_fs.tasks import Workers
@@ -17,7 +18,8 @@ _TURNS = 2
 
 def propose(study: Study[SelectRecipe], workers: Workers) -> Proposed:
     recipe, n_folds = study.recipe, max(study.folds.n_folds, 1)
-    if recipe.preset.scans_pairs:
+    # A folder of release 2 goes on with the screen that its saved runs had.
+    if recipe.preset.scans_pairs and not begun_by_release_2(workers):
         scans = workers.run(map(ScanColumns, study.folds.numbers))
     else:
         strengths = workers.run(map(RankAlone, study.folds.numbers))

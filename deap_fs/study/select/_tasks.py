@@ -1,6 +1,9 @@
 """The tasks of `select`. Unless a task has a `part`, its number is that of its part."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,7 @@ from deap_fs.evidence import (
     majority,
     scramble,
 )
-from deap_fs.learners import Learner, responses
+from deap_fs.learners import Predictor, responses
 from deap_fs.models import Scan
 from deap_fs.screening import ColumnScan, Depth, Relatedness, relatedness
 from deap_fs.study._searches import search_once
@@ -25,10 +28,8 @@ from deap_fs.tasks import Task, Workers
 from deap_fs.tools import in_use
 
 MAX_SCRAMBLED_ROWS = 1000
-MAX_SCANNED_ROWS = 4000
+MAX_SCANNED_ROWS = 2000
 _MAX_SCANNED_COLUMNS = 30
-_MANY_HELD_OUT_ROWS = 500
-_FEW_SCRAMBLES = 2
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ class SearchHalves(Task[Run]):
         fitness = recipe.learner.fitness(rows, self.columns, splits[-1:])
         rules, penalty = study.problem.constraints.take(self.columns), recipe.penalty_on(rows)
         best, _ = search_once(recipe.searcher, fitness, rules, penalty, as_seed(rng), workers)
-        return _tested(study, recipe.learner, self.part, rows, self.columns[in_use(best)], rng)
+        used = np.flatnonzero(in_use(best))
+        model = partial(recipe.learner.run_predictor, rows, searched=(fitness, used))
+        return _tested(study, model, self.part, self.columns[used], rng)
 
 
 @dataclass(frozen=True)
@@ -99,14 +102,13 @@ class ScanHalf(Task[Run]):
         order, votes = scan.order(_MAX_SCANNED_COLUMNS, penalty), np.zeros(len(self.columns))
         votes[order] = np.linspace(1, 0.5, len(order))  # The constraints may drop the last ones.
         chosen = self.columns[majority(votes, scan.additions(()), rules)]
-        return _tested(study, learner, self.part, rows, chosen, rng)
+        return _tested(study, partial(learner.run_predictor, rows), self.part, chosen, rng)
 
 
 def _tested(
     study: Study[SelectRecipe],
-    learner: Learner,
+    model: Callable[[Indices], Predictor],
     part: int,
-    rows: Indices,
     chosen: Indices,
     rng: np.random.Generator,
 ) -> Run:
@@ -117,10 +119,11 @@ def _tested(
     held_out = subsample(
         folds.cases, folds.parts[part][1], MAX_SCRAMBLED_ROWS, folds.rng("scramble", part)
     )
-    # With many rows, and several runs in the fold, more scrambles would add nothing.
-    few = study.recipe.judging and len(held_out) >= _MANY_HELD_OUT_ROWS
-    predictor, repeats = learner.predictor(rows, chosen), _FEW_SCRAMBLES if few else SCRAMBLES
-    return Run(chosen, scramble(predictor, held_out, *folds.target_of(held_out), rng, repeats))
+    # Credits are averaged over a fold's runs, so those may share its scrambles.
+    repeats = SCRAMBLES
+    if study.recipe.judging:
+        repeats = math.ceil(SCRAMBLES * folds.n_folds / max(study.recipe.n_runs, folds.n_folds))
+    return Run(chosen, scramble(model(chosen), held_out, *folds.target_of(held_out), rng, repeats))
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from deap_fs.study.select._effects import describe_columns
 from deap_fs.study.select._frequency import choose_by_majority, cut_the_frequencies
 from deap_fs.study.select._notes import class_factors, select_notes, select_warnings
 from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._release_2 import choice_of_release_2, finished_by_release_2
 from deap_fs.study.select._roles import find_roles
 from deap_fs.study.select._runs import draw_front, propose
 from deap_fs.study.select.curve._chooser import choose_on_curve
@@ -38,7 +39,7 @@ def run_select(
         # 2. Search many times, each run in one fold.
         proposed = propose(study, workers)
         # 3. Choose a subset in each fold, and the answer on all the rows.
-        (choice,) = CHOOSERS[recipe.preset.chooser]([proposed])
+        choice = choice_of_release_2(proposed) or CHOOSERS[recipe.preset.chooser]([proposed])[0]
         return explain(proposed, choice)
 
 
@@ -72,7 +73,7 @@ def explain(proposed: Proposed, choice: Choice) -> Selection:
         path=choice.path,
         class_factors=class_factors(study, cuts[-1]),
         estimate=found,
-        loss=checked.loss if checked else None,
+        loss=checked.loss if checked and not finished_by_release_2(study, workers) else None,
         masks=masks,
         p_values=p_values,
         q_values=checked.related.q_values if checked else None,

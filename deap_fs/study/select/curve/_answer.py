@@ -8,6 +8,7 @@ from deap_fs.scoring import SCORES
 from deap_fs.study._results import PathPoint
 from deap_fs.study.select._choice import Choice, Proposed
 from deap_fs.study.select._cut import Cut
+from deap_fs.study.select._release_2 import begun_by_release_2
 from deap_fs.study.select.curve._curve import Curve
 from deap_fs.study.select.curve._paths import Paths
 from deap_fs.study.select.curve._rows import HeldOutRows, Predict
@@ -63,6 +64,11 @@ def make_choice(
         points[limit] = curve.point(paths, limit, tuple(names[subset]))
         guessed += [limit] * (limit not in paths.limits[curve.steps])
     notes = []
+    if begun_by_release_2(outcome.workers):
+        notes.append(
+            "An earlier release began this study. Its saved runs were used, and the subset was "
+            "chosen by today's recipe."
+        )
     if guessed:
         listed = ", ".join(f"{limit:g}" for limit in sorted(set(guessed)))
         notes.append(

@@ -10,10 +10,8 @@ from deap_fs.algorithms import path_sizes
 from deap_fs.evaluation import Bits, Constraints
 from deap_fs.evidence import prefixes
 from deap_fs.study._problem import Problem
+from deap_fs.study.select._refitters import MAX_RANKED
 from deap_fs.tables import Floats, Indices
-
-MAX_RANKED = 512
-"""A wider table is screened. The rankings' cost grows faster than their columns."""
 
 COARSE_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 64, 128, 256, 512)
 """The user's estimator may be slow, so it is fitted at these sizes only."""

@@ -43,7 +43,7 @@ class Rank(Task[Rankings]):
 
         found = {"ridge": guide.by_ridge(None)}
         if cases.target.n_classes <= MAX_BOOSTED_CLASSES:
-            found["boosting"] = guide.by_boosting
+            found["boosting"] = guide.by_quick_boosting()
         # The fusion is the steadiest, so it wins ties, and follows the start of each other ranking.
         rest = fused([*found.values(), guide.alone])
         found = {"fused": rest, **found, "additive": guide.by_forward("auto", EVERY_SIZE_UP_TO)}

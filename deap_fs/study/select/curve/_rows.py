@@ -13,6 +13,7 @@ from deap_fs.scoring import Score, choose_factors
 from deap_fs.study._study import Study
 from deap_fs.study.select._judges import ESTIMATOR
 from deap_fs.study.select._recipe import SelectRecipe
+from deap_fs.study.select._refitters import refitter
 from deap_fs.tables import Floats, Folds, Indices, inner_folds
 from deap_fs.tasks import Task
 
@@ -33,6 +34,7 @@ class HeldOutRows:
     def __init__(self, study: Study[SelectRecipe]) -> None:
         assert study.recipe.judging is not None
         self.folds, self.judging = curve_folds(study), study.recipe.judging
+        self._study = study
         self.target, _ = self.folds.held_out()
         ends = np.cumsum([len(test) for _, test in self.folds.parts[:-1]])
         self.of_fold = np.split(np.arange(ends[-1]), ends[:-1])
@@ -48,9 +50,7 @@ class HeldOutRows:
 
     def refitter(self, model: str, fold: int, subsets: Iterable[Indices]) -> Refit:
         """Prepare to fit a model on the fold's training rows, for any of these subsets."""
-        columns, held_out = np.unique(np.concatenate(list(subsets))), self.folds.parts[fold][1]
-        learner = self.judging.learner(model)
-        return learner.refitter(self.folds.training_rows(fold), columns, held_out)
+        return refitter(self._study, model, self.folds, fold, subsets)
 
     def own(self, outputs: list[Floats]) -> Floats:
         """From one array of pooled outputs for each fold, take each fold's own rows."""

@@ -72,20 +72,11 @@ class ScoreSteps(Task[Scores]):
 
     def _pooled(self, rows: HeldOutRows) -> Iterator[tuple[int, list[Floats]]]:
         """Yield each step, from the last, with each curve's outputs for all held-out rows."""
-        refits = [
-            [rows.refitter(model, fold, path) for fold, path in enumerate(by_fold)]
-            for model, by_fold in self.curves
+        curves = [
+            [(model, rows.refitter(model, fold, path), path) for fold, path in enumerate(paths)]
+            for model, paths in self.curves
         ]
-        known: dict[tuple[str, int, bytes], Floats | None] = {}
         for step in reversed(range(len(self.curves[0][1][0]))):
-            earlier, known, pooled = known, {}, []
-            for (model, by_fold), of_curve in zip(self.curves, refits, strict=True):
-                outputs = []
-                for fold, (path, refit) in enumerate(zip(by_fold, of_curve, strict=True)):
-                    if (key := (model, fold, path[step].tobytes())) not in known:
-                        fresh = key not in earlier
-                        known[key] = attempt(model, refit, path[step]) if fresh else earlier[key]
-                    outputs.append(known[key])
-                pooled.append(outputs)
-            if all(one is not None for one in known.values()):
-                yield step, [np.concatenate(outputs) for outputs in pooled]
+            found = [[attempt(m, refit, path[step]) for m, refit, path in one] for one in curves]
+            if all(outputs is not None for by_fold in found for outputs in by_fold):
+                yield step, list(map(np.concatenate, found))
