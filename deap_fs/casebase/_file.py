@@ -30,6 +30,7 @@ from deap_fs.files import unwritable, write_together
 from deap_fs.kernels import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
 from deap_fs.models import RegressionTree, Tree, as_weights, declared_positions
 from deap_fs.tables import LARGEST_VALUE, Cases, Floats, Schema, Table, Target
+from deap_fs.targets import Classes, Quantity
 
 FORMAT = 2
 CASE_BASE_FILE = "case_base.json"
@@ -209,9 +210,9 @@ def _restore_target(content: dict[str, Any], n_rows: int) -> Target:
     _require(values.shape == (n_rows,) and classes.ndim == 1, "its labels do not fit its cases")
     if not len(classes) and declared == []:
         _require(bool((np.abs(values) <= LARGEST_VALUE).all()), "a target is out of range")
-        return Target(values)
+        return Quantity(values)
     _require(_are_positions(values, len(classes)), "its labels do not fit its cases")
-    return Target(values.astype(np.intp), classes, _unpack(declared))
+    return Classes(values.astype(np.intp), classes, _unpack(declared))
 
 
 def _is_tree(nodes: Floats, schema: Schema, n_classes: int) -> bool:

@@ -27,6 +27,7 @@ from deap_fs.tables import (
     check_categories,
     respelled,
 )
+from deap_fs.targets import Classes, Quantity
 
 _GROWTH_TO_RETUNE = 0.5
 _MIN_CASES_TO_JUDGE = 10
@@ -278,7 +279,7 @@ def _joined_target(old: Target, outcomes: pd.Series) -> Target:
         outcomes, _ = respelled(outcomes, old.classes.tolist())
     new = as_target(outcomes.infer_objects(), old.task)
     if old.classes is None:
-        return Target(np.concatenate([old.values, new.values]))
+        return Quantity(np.concatenate([old.values, new.values]))
     was, comes = old.labels[:1].tolist()[0], new.labels[:1].tolist()[0]
     if isinstance(was, str) != isinstance(comes, str):
         raise InputError(
@@ -294,7 +295,7 @@ def _joined_target(old: Target, outcomes: pd.Series) -> Target:
     elif labels.dtype.kind == "f" and old.classes.dtype.kind in "iu":
         labels = labels.astype(np.int64)
     classes, codes = np.unique(np.concatenate([old.labels, labels]), return_inverse=True)
-    return Target(codes, classes, _merged(old.declared, classes, lambda label: label))
+    return Classes(codes, classes, _merged(old.declared, classes, lambda label: label))
 
 
 def _merged(known: tuple[Any, ...], found: Any, key: Any) -> tuple[Any, ...]:

@@ -11,6 +11,7 @@ import pandas as pd
 from deap_fs.models import BinnedCases
 from deap_fs.stats import standard_ranks
 from deap_fs.tables import Cases, Floats, Indices, Target, random_folds, units, useless_columns
+from deap_fs.targets import Quantity
 
 MAX_CLASS_ERROR, MAX_QUANTITY_ERROR = 0.15, 0.03
 """What a leak leaves unexplained. Honest columns often come closer to a quantity than a class."""
@@ -31,7 +32,7 @@ _N_FOLDS = 3
 def leak_doubts(cases: Cases) -> list[str]:
     sample = cases.take(_sample(cases))
     if not cases.target.n_classes:
-        sample = replace(sample, target=Target(standard_ranks(sample.target.values[None])[0]))
+        sample = replace(sample, target=Quantity(standard_ranks(sample.target.values[None])[0]))
     if units(sample).max() + 1 < 2 * _N_FOLDS or np.ptp(sample.target.values) == 0:
         return []
     blocks = np.array_split(np.arange(cases.n_features), 1 + sample.table.values.size // 2**17)
@@ -114,7 +115,7 @@ def _others_complete(cases: Cases, column: int, rest: Cases) -> bool:
     in_order = pd.Series(cases.target.values[order])
     left = np.empty(cases.n_rows)
     left[order] = in_order - in_order.rolling(9, center=True, min_periods=1).mean()
-    return bool(left.std() > 0 and _error_together(replace(rest, target=Target(left))) < 0.8)
+    return bool(left.std() > 0 and _error_together(replace(rest, target=Quantity(left))) < 0.8)
 
 
 def _variance(target: Target) -> float:

@@ -11,16 +11,18 @@ from typing import Any
 import numpy as np
 
 from deap_fs.evaluation._evaluator import Evaluator
-from deap_fs.fitness import WORST, PairFitness
+from deap_fs.fitness import WORST, LinearFitness, PairFitness
 
 _MIN_AHEAD, _MAX_AHEAD = 8, 64
 _MAX_BATCH_GENES = 2**20
 
 
 def can_try_flips(evaluator: Evaluator) -> bool:
+    fitness = evaluator.fitness
     return (
-        isinstance(evaluator.fitness, PairFitness)
-        and evaluator.fitness.chosen_score is None
+        isinstance(fitness, PairFitness | LinearFitness)
+        and (isinstance(fitness, PairFitness) or fitness.stops_early)
+        and fitness.chosen_score is None
         and evaluator.constraints.unconstrained
         and len(evaluator.objectives.names) == 1
         and not evaluator.pooled

@@ -12,7 +12,6 @@ from deap_fs.evidence._intervals import score_interval
 from deap_fs.scoring import (
     DECISIONS,
     SCORES,
-    USUAL_SCORES,
     Score,
     probabilities,
     response,
@@ -106,7 +105,7 @@ def estimate(
     target, unit = folds.held_out()
     time = None if folds.cases.time is None else folds.cases.time[folds.held_out_rows]
     found = {}
-    for score in (metric, *(SCORES[name] for name in USUAL_SCORES[target.task])):
+    for score in (metric, *(SCORES[name] for name in target.usual_scores)):
         outputs = chosen.for_score(score)
         if score.name not in found and np.isfinite(value := score.value(target, outputs)):
             low, high = score_interval(score, target, outputs, unit, time)

@@ -124,8 +124,7 @@ def _of_ranks(
 def _concordance(value: float, target: Target, outputs: Floats, sample: Sample) -> Interval:
     """The spread is the infinitesimal jackknife's, and the number of events limits the size."""
     assert isinstance(target, Survival)
-    concordant, comparable = target.pairs(outputs)
-    spread = sample.spread((concordant - value * comparable) / (comparable.sum() / 2))
+    spread = sample.spread(target.concordance(outputs)[1])
     count = sample.n_units if value > 1 - 1e-12 else effective_size
     size = 3 * count(sample.weights * target.events)  # As for an AUC with few positive rows.
     if spread.variance > 1e-20 and 0 < value < 1:

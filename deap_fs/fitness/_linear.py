@@ -150,6 +150,18 @@ class LinearFitness(ModelFitness):
     def _own_measures(self, genes: Floats) -> Floats:
         return self.scorer.errors(genes != 0)[:, None]
 
+    @property
+    def stops_early(self) -> bool:
+        """Does it offer `measure_until`?"""
+        return isinstance(self.scorer, RidgeScorer) and self.scorer.stops_early
+
+    def measure_until(self, masks: Floats, error: float, penalties: list[float]) -> list[float]:
+        """Score masks in order. Stop after one whose error plus penalty may be below `error`."""
+        assert isinstance(self.scorer, RidgeScorer)
+        # The margin covers rounding: stopping early costs only another call.
+        bars = error + 1e-12 * (abs(error) + max(penalties)) - np.array(penalties)
+        return self.scorer.errors_until(masks[: len(bars)] != 0, bars).tolist()
+
     def test_outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
         raw = self.scorer.outputs(np.sort(columns))
         if not self.test_target.n_classes:

@@ -31,7 +31,7 @@ from deap_fs.kernels._c45_layout import (
 )
 from deap_fs.kernels._c45_prune import prune
 from deap_fs.kernels._calibration import fit_softmax
-from deap_fs.kernels._cox import RiskSets, count_pairs, cox_factors, cox_loss, fit_cox, fit_each
+from deap_fs.kernels._cox import RiskSets, count_pairs, cox_factors, cox_loss, fit_cox
 from deap_fs.kernels._distances import sum_squares
 from deap_fs.kernels._lanes import LANES
 from deap_fs.kernels._nearest import LARGEST_IN_A_TILE, nearest

@@ -11,7 +11,7 @@ import numpy as np
 
 from deap_fs.kernels._arrays import Floats, Indices
 from deap_fs.kernels._compile import kernel
-from deap_fs.kernels._ridge import dot, solve
+from deap_fs.kernels._ridge import dot
 
 _MAX_STEPS = 200
 
@@ -163,63 +163,6 @@ def fit_cox(
             break
     _combine(data, coefficients, logs)
     return logs
-
-
-@kernel
-def _inverse_information(data: Floats, logs: Floats, rows: RiskSets, alpha: float) -> Floats:
-    _, by_row, by_step = cox_factors(data, logs, rows)
-    size = len(data)
-    system, inverse = np.empty((size, 2 * size)), np.empty((size, size))
-    for i in range(size):
-        for j in range(size):
-            system[i, size + j] = 1.0 if i == j else 0.0
-            if j >= i:
-                system[i, j] = dot(by_row[i], by_row[j]) - dot(by_step[i], by_step[j])
-    solve(system, alpha)
-    for i in range(size):
-        for j in range(size):
-            inverse[i, j] = system[i, size + j]
-    return inverse
-
-
-@kernel
-def fit_each(
-    columns: Floats, data: Floats, rows: RiskSets, alpha: float, start: Floats
-) -> tuple[Floats, Floats]:
-    """Fit each of `columns[column, row]` beside `data[1:]`, whose own coefficients are `start[1:]`.
-
-    Give `[column, (coefficient, variance)]`, and `[column, row]`: each row's influence on the
-    coefficient (Lin and Wei, 1989). `data[0]` is scratch, and `start[0]` is 0.
-    """
-    size, n_rows, n_steps = len(data), len(rows.steps), len(rows.totals)
-    found, influence = np.empty((len(columns), 2)), np.empty((len(columns), n_rows))
-    risks, at_risk, hazard = np.empty(n_rows), np.empty(n_steps), np.empty(n_steps)
-    means, passed = np.empty(n_steps), np.empty(n_steps)
-    first, coefficients = np.empty(n_rows), np.empty(size)
-    _combine(data, start, first)
-    for column in range(len(columns)):
-        for row in range(n_rows):
-            data[0, row] = columns[column, row]
-        for i in range(size):
-            coefficients[i] = start[i]
-        inverse = _inverse_information(data, first, rows, alpha)
-        logs = fit_cox(data, rows, alpha, inverse, coefficients)
-        inverse = _inverse_information(data, logs, rows, alpha)
-        found[column, 0], found[column, 1] = coefficients[0], inverse[0, 0]
-        cells, total = influence[column], 0.0
-        _combine(data, inverse[0], cells)
-        cox_loss(logs, rows, risks, at_risk, hazard)
-        _step_means(cells, rows, risks, at_risk, means)
-        for step in range(n_steps):
-            if rows.totals[step] > 0:
-                total += means[step] * rows.totals[step] / at_risk[step]
-            passed[step] = total
-        for row in range(n_rows):
-            step, cell = rows.steps[row], cells[row]
-            cells[row] = rows.events[row] * (cell - means[step]) - risks[row] * (
-                cell * hazard[step] - passed[step]
-            )
-    return found, influence
 
 
 @kernel

@@ -32,7 +32,7 @@ def _subtract(row: Floats, factor: float, other: Floats) -> None:
 
 
 @kernel
-def solve(system: Floats, alpha: float) -> None:
+def _solve(system: Floats, alpha: float) -> None:
     """Solve `[gram | right sides]` with `alpha` on the diagonal, leaving the answers on the right.
 
     This is Cholesky's method without square roots. It reads only the upper triangle.
@@ -53,9 +53,14 @@ def solve(system: Floats, alpha: float) -> None:
 
 @kernel
 def errors_from_grams(
-    masks: NDArray[np.bool_], starts: Indices, train: Floats, test: Floats, alphas: Floats
+    masks: NDArray[np.bool_],
+    starts: Indices,
+    train: Floats,
+    test: Floats,
+    alphas: Floats,
+    bars: Floats,
 ) -> Floats:
-    """Give each mask's mean error over the splits.
+    """Give each mask's mean error over the splits, up to the first that is not above its bar.
 
     `train[split]` and `test[split]` are Gram matrices around the training mean; the weights of the
     latter sum to 1.
@@ -69,7 +74,7 @@ def errors_from_grams(
             for i in range(size):
                 for j in range(i, width):
                     system[i, j] = train[split, used[i], used[j]]
-            solve(system, alphas[split])
+            _solve(system, alphas[split])
             for target in range(size, width):
                 # |y - Xb|² = y'y + Σ b_i (b_i G_ii + 2 (Σ_{j>i} G_ij b_j - x_i'y))
                 error = test[split, used[target], used[target]]
@@ -81,6 +86,8 @@ def errors_from_grams(
                     error += b * (b * row[used[i]] + 2 * rest)
                 total += max(error, 0.0)
         errors[number] = total / len(train)
+        if errors[number] <= bars[number]:
+            return errors[: number + 1]
     return errors
 
 
@@ -114,7 +121,7 @@ def errors_from_rows(
                     weighted[row] = train[row] * centred[i, row]
                 for j in range(i, width):
                     system[i, j] = dot(weighted, centred[j])
-            solve(system, alphas[split])
+            _solve(system, alphas[split])
             for target in range(size, width):
                 for i in range(size):
                     _subtract(centred[target], system[i, target], centred[i])

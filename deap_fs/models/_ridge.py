@@ -161,7 +161,7 @@ class RidgeScorer:
         if self._alphas is None:
             return np.array([self._error(np.flatnonzero(mask)) for mask in masks])
         if self.keeps_grams:
-            return errors_from_grams(masks, starts, self._train, self._test, self._alphas)
+            return self.errors_until(masks, np.full(len(masks), -np.inf))
         most = min(_MAX_KERNEL_COORDINATES, *(one.n_rows for one in self._penalties))
         small = np.array([self._widths[mask].sum() <= most for mask in masks], dtype=bool)
         errors = np.empty(len(masks))
@@ -170,6 +170,17 @@ class RidgeScorer:
         )
         errors[~small] = [self._error(np.flatnonzero(mask)) for mask in masks[~small]]
         return errors
+
+    @property
+    def stops_early(self) -> bool:
+        """Does it offer `errors_until`?"""
+        return self.keeps_grams and self._alphas is not None
+
+    def errors_until(self, masks: NDArray[np.bool_], bars: Floats) -> Floats:
+        """Give the `errors` up to the first that is not above its bar."""
+        assert self._alphas is not None
+        starts = self.design.basis.starts
+        return errors_from_grams(masks, starts, self._train, self._test, self._alphas, bars)
 
     def outputs(self, columns: Indices) -> list[Floats]:
         """Give the raw outputs for each split's test rows, `[row, class]` or `[row, 1]`."""

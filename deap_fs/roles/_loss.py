@@ -6,6 +6,7 @@ from deap_fs.evidence import stretches, try_score
 from deap_fs.scoring import Score
 from deap_fs.stats import Sample, Spread, auc_influence
 from deap_fs.tables import Floats, Target
+from deap_fs.targets import Survival
 
 Loss = tuple[float, float, float]
 """A loss and its 95% limits."""
@@ -36,6 +37,9 @@ def paired_loss(
             auc_influence(target.values == 1, o[:, 1], weights) for o in (outputs, without)
         )
         influence = own - other
+    elif isinstance(target, Survival) and score.name == "concordance":
+        (value, own), (less, other) = target.concordance(outputs), target.concordance(without)
+        value, influence = value - less, own - other
     else:
         return jackknifed_loss(score, target, outputs, without, sample)
     spread = sample.spread(influence)

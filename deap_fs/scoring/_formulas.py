@@ -68,13 +68,9 @@ def average_precision(target: Target, outputs: Floats) -> float:
     return float(np.mean(areas)) if areas else np.nan
 
 
-def squared_errors(target: Target, outputs: Floats) -> Floats:
-    """Give each row's squared error, summed over the classes."""
-    return ((outputs - target.as_outputs()) ** 2).sum(axis=1)
-
-
 def neg_squared_error(target: Target, outputs: Floats) -> float:
-    return -float(target.mean(squared_errors(target, outputs)))
+    """A row's error is summed over the classes."""
+    return -float(target.mean(((outputs - target.as_outputs()) ** 2).sum(axis=1)))
 
 
 def neg_root_squared_error(target: Target, outputs: Floats) -> float:
@@ -95,8 +91,7 @@ def r2(target: Target, outputs: Floats) -> float:
 def concordance(target: Target, outputs: Floats) -> float:
     """Harrell's: the share of comparable pairs in which the higher risk fails sooner."""
     assert isinstance(target, Survival)
-    concordant, comparable = target.pairs(outputs).sum(axis=1)
-    return float(concordant / comparable) if comparable and np.isfinite(outputs).all() else np.nan
+    return target.concordance(outputs)[0]
 
 
 def partial_likelihood(target: Target, outputs: Floats) -> float:
@@ -123,11 +118,6 @@ def neg_poisson_deviance(target: Target, outputs: Floats) -> float:
 def neg_gamma_deviance(target: Target, outputs: Floats) -> float:
     _refuse(target, target.values <= 0, "neg_mean_gamma_deviance", "above 0")
     return _neg_deviance(gamma_deviance, target, outputs)
-
-
-def positive_class(target: Target) -> int:
-    assert target.positive is not None
-    return target.positive
 
 
 def _refuse(target: Target, bad: Any, name: str, needed: str) -> None:

@@ -73,8 +73,6 @@ SCORES = {
     )
 }
 
-USUAL_SCORES = {kind.task: kind.usual_scores for kind in (Classes, Quantity, Survival)}
-
 
 def find_score(scoring: Any, target: Target) -> Score:
     """Give a built-in score by its name, or any scorer of scikit-learn by name or as an object."""

@@ -332,7 +332,9 @@ def _role_columns(found: Selection, problem: Problem) -> dict[str, Any]:
     for name, values in (found.role_fields() | found.advice_fields()).items():
         by_column = dict(zip(problem.columns.tolist(), values, strict=True))
         filler = _OF_SKIPPED.get(name)
-        cells = (by_column.get(column, copy(filler)) for column in range(len(problem.names)))
+        cells = (
+            by_column[k] if k in by_column else copy(filler) for k in range(len(problem.names))
+        )
         columns[name] = np.fromiter(cells, object)
     types = {**dict.fromkeys(("loss", "q_value", "p_needed"), float), **EFFECT_FIELDS}
     return {**columns, **{name: columns[name].astype(kind) for name, kind in types.items()}}

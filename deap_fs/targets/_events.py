@@ -50,7 +50,9 @@ def as_survival(durations: pd.Series, events: pd.Series, positive: Any = None) -
             )
     label = _event_label(events, positive)
     happened = (events.astype(object) == label).to_numpy(dtype=bool)
-    return Survival(durations=_as_durations(durations), events=happened, event_label=label)
+    numbers = _as_durations(durations)
+    ranks = np.unique(numbers, return_inverse=True)[1]
+    return Survival(durations=numbers, events=happened, ranks=ranks, event_label=label)
 
 
 def _as_durations(cells: pd.Series) -> Any:

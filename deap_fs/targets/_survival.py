@@ -32,11 +32,14 @@ class Survival(Target):
         False if the row was censored.
     event_label : object
         The user's label for an event, such as 1 or "dead".
+    ranks : ndarray of shape (n_rows,)
+        Whole numbers in the order of the durations, so that no part of the rows is sorted again.
     """
 
     values: Floats = field(init=False)
     durations: Floats
     events: NDArray[np.bool_]
+    ranks: Indices
     event_label: Any = True
 
     task = "survival"
@@ -54,7 +57,7 @@ class Survival(Target):
 
     @cached_property
     def risk_sets(self) -> RiskSets:
-        steps = np.searchsorted(np.unique(self.durations[self.events]), self.durations, "right")
+        steps = (np.bincount(self.ranks, self.events) > 0).cumsum()[self.ranks]
         return risk_sets(steps, self.events.astype(float), self.row_weights)
 
     @property
@@ -118,10 +121,17 @@ class Survival(Target):
 
         A pair is comparable if one row is known to have lasted longer than the other.
         """
-        places = 2 * self.risk_sets.steps - self.events
         ranks = np.unique(outputs[:, 0], return_inverse=True)[1] + 1
         weights = self.risk_sets.weights
-        return count_pairs(np.argsort(places), places, ranks, weights) * weights
+        return count_pairs(*self._places, ranks, weights) * weights
+
+    def concordance(self, outputs: Floats) -> tuple[float, Floats]:
+        """Give the share of concordant pairs, or NaN, and each row's influence on it."""
+        concordant, comparable = self.pairs(outputs)
+        if not (total := comparable.sum()) or not np.isfinite(outputs).all():
+            return np.nan, comparable * np.nan
+        value = float(concordant.sum() / total)
+        return value, (concordant - value * comparable) / (total / 2)
 
     def kaplan_meier(self) -> tuple[Floats, Floats]:
         """Give the times of the events, and the share that is left after each."""
@@ -132,9 +142,8 @@ class Survival(Target):
 
     def take(self, rows: Indices) -> Self:
         weights = None if self.weights is None else self.weights[rows]
-        return replace(
-            self, durations=self.durations[rows], events=self.events[rows], weights=weights
-        )
+        durations, events, ranks = self.durations[rows], self.events[rows], self.ranks[rows]
+        return replace(self, durations=durations, events=events, ranks=ranks, weights=weights)
 
     def check_varies(self) -> None:
         if not self.risk_sets.totals.any():
@@ -153,6 +162,12 @@ class Survival(Target):
             f"the events that count, not the rows: with fewer than {FEW_EVENTS}, only very strong "
             "columns can be found, and the concordance is rough."
         ]
+
+    @cached_property
+    def _places(self) -> tuple[Indices, Indices]:
+        """Give the order of the rows' places, and those. A tie with an event outlasts it."""
+        places = 2 * self.risk_sets.steps - self.events
+        return np.argsort(places), places
 
     def _information(self) -> float:
         return float(self.mean(self.events))

@@ -58,11 +58,6 @@ class Target:
     effect_is_ratio: ClassVar[bool]
     exchangeable: ClassVar[bool] = True
 
-    def __new__(cls, values: Any = None, classes: Any = None, *_: Any, **__: Any) -> "Target":
-        if cls is Target and values is not None:
-            cls = _plain_kind(classes)
-        return object.__new__(cls)
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Releases 1 and 2 pickled classes and quantities alike, as this class."""
         vars(self).update(state)

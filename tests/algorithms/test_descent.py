@@ -4,7 +4,7 @@ from deap.tools import HallOfFame
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deap_fs import FunctionFitness, NeighborsFitness, PNNFitness, selection_toolbox
+from deap_fs import FunctionFitness, LinearFitness, NeighborsFitness, PNNFitness, selection_toolbox
 from deap_fs.algorithms import eaBitwiseDescent
 from deap_fs.tools import populationStatistics
 from deap_fs.tools._individuals import Mask
@@ -75,6 +75,15 @@ def test_flips_in_bulk_take_the_course_of_single_ones(seed, width, penalty, scor
     fitness = kind(X, np.arange(30) % 2, scoring=scoring, cv=cv, random_state=0)
     start = [int(gene == seed % width) for gene in range(width)] if one else None
     in_bulk, singly = (_course(fitness, seed, penalty, start, watched) for watched in (False, True))
+    assert in_bulk == singly
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 8, 45]), st.sampled_from([0, 0.003, 0.5]))
+def test_a_linear_fitness_takes_the_same_course_in_bulk(seed, width, penalty):
+    X = np.random.default_rng(seed).integers(3, size=(60, width))
+    fitness = LinearFitness(X, np.arange(60) % 2, random_state=0)
+    in_bulk, singly = (_course(fitness, seed, penalty, None, watched) for watched in (False, True))
+    assert fitness.stops_early
     assert in_bulk == singly
 
 

@@ -11,7 +11,7 @@ from deap_fs.evidence._intervals import score_interval
 from deap_fs.scoring import SCORES as BUILT_IN
 from deap_fs.scoring._score import Score
 from deap_fs.stats import Sample, auc_influence, precision_influence
-from deap_fs.tables._cases import Target
+from deap_fs.targets import Classes, Quantity
 from experiments.dependent_tables import autoregression
 
 seeded = np.random.default_rng
@@ -45,11 +45,11 @@ def held_out(name, rng, n_rows, weights=None):
     """A rare class, or a log-normal number, with the best outputs for it."""
     x, noise = rng.normal(size=(2, n_rows))
     if name in NUMBERS:
-        return Target(np.exp(0.8 * x + 0.6 * noise), weights=weights), np.exp(0.8 * x + 0.18)[
+        return Quantity(np.exp(0.8 * x + 0.6 * noise), weights=weights), np.exp(0.8 * x + 0.18)[
             :, None
         ]
     chance = special.ndtr(x - 1.8)
-    return Target(1 * (x + noise > 1.8), np.arange(2), weights=weights), np.c_[1 - chance, chance]
+    return Classes(1 * (x + noise > 1.8), np.arange(2), weights=weights), np.c_[1 - chance, chance]
 
 
 @pytest.mark.parametrize("name", SCORES)
@@ -64,7 +64,7 @@ def test_intervals_hold_the_true_score(name):
 def test_where_only_the_errors_have_long_tails_rmse_and_r2_allow_the_same(seed):
     rng = seeded(seed)
     outputs = 7 * rng.normal(size=(200, 1))
-    target = Target(outputs[:, 0] + rng.standard_t(3, 200))
+    target = Quantity(outputs[:, 0] + rng.standard_t(3, 200))
     r2, rmse = (
         score_interval(SCORES[name], target, outputs, np.arange(200))[0]
         for name in ("r2", "neg_root_mean_squared_error")
@@ -102,7 +102,7 @@ def test_scores_of_many_small_classes_are_scikit_learns(name):
     rng = seeded(6)
     y, outputs, weights = np.arange(120) % 30, rng.random((120, 30)).round(1), rng.random(120)
     expected = getattr(metrics, f"{name}_score")(np.eye(30)[y], outputs, sample_weight=weights)
-    target = Target(y, np.arange(30), weights=weights)
+    target = Classes(y, np.arange(30), weights=weights)
     assert BUILT_IN[name].value(target, outputs) == pytest.approx(expected)
 
 

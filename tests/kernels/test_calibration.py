@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from deap_fs.models import Calibration
-from deap_fs.tables import Target
+from deap_fs.targets import Classes, Quantity
 
 
 def drawn(seed, n_classes, weighted=True, n_rows=300):
@@ -13,7 +13,7 @@ def drawn(seed, n_classes, weighted=True, n_rows=300):
     raw = rng.normal(0, 0.4, (n_rows, n_classes))
     labels = (3 * raw + rng.normal(0, 0.5, n_classes) + rng.gumbel(size=raw.shape)).argmax(axis=1)
     weights = rng.uniform(0, 2, n_rows) if weighted else None
-    return Target(labels, np.arange(n_classes), weights=weights), raw
+    return Classes(labels, np.arange(n_classes), weights=weights), raw
 
 
 def naive_probabilities(target, raw):
@@ -51,5 +51,5 @@ def test_outputs_that_run_against_the_truth_give_the_shares_of_the_classes():
 def test_classes_that_separate_or_are_absent_get_finite_and_right_probabilities(scale):
     labels = np.arange(60) % 2
     raw = scale * np.eye(3)[labels]
-    found = Calibration.fit(Target(labels, np.arange(3)), raw).probabilities(raw)
+    found = Calibration.fit(Quantity(labels, np.arange(3)), raw).probabilities(raw)
     assert found == pytest.approx(np.eye(3)[labels], abs=0.01)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from deap_fs._text import metric_name, score_text
+from deap_fs.doubts import hazard_notes
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, Estimate
 from deap_fs.roles import MAX_CONDITIONAL_ROWS, Roles
 from deap_fs.study._notes import scan_notes, screening_note, size_notes
@@ -49,7 +50,7 @@ def select_notes(
     study: Study[SelectRecipe], found: Estimate | None, verdicts: tuple[str, ...], cut: Cut
 ) -> list[str]:
     problem, preset = study.problem, study.recipe.preset
-    notes = []
+    notes = hazard_notes(problem.cases, cut.chosen) if found else []
     if found and (why := problem.why_no_scrambling):
         notes.append(
             f"Since {why}, each column was tested alone. One that matters only together with "
