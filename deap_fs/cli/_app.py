@@ -283,7 +283,7 @@ app.command()(compare)
 
 
 def main() -> None:
-    # Imports make many objects and no garbage; left as it is, the collector costs half a second.
+    # Left as it is, the collector would cost a short study half a second.
     gc.set_threshold(20_000)
     try:
         with guarded_streams():

@@ -1,5 +1,6 @@
 """Running a command's own module, and ending in one sentence if it fails."""
 
+import gc
 import importlib
 import sys
 from typing import Any, NoReturn
@@ -18,7 +19,7 @@ def run_command(context: Any) -> None:
 
     asked = Invocation(context)
     try:
-        importlib.import_module(f"deap_fs.cli._{context.command.name}").run(asked)
+        _imported(f"deap_fs.cli._{context.command.name}").run(asked)
     except InputError as error:
         fail(error.with_flags(asked.flags()))
     except PoolError as error:
@@ -31,6 +32,18 @@ def run_command(context: Any) -> None:
         )
         print(f"Stopped.{resume}", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
+
+
+def _imported(module: str) -> Any:
+    """Imports make many objects and no garbage, so the collector need never look at them."""
+    if module not in sys.modules:
+        gc.disable()
+        try:
+            importlib.import_module(module)
+            gc.freeze()
+        finally:
+            gc.enable()
+    return sys.modules[module]
 
 
 def fail(sentence: str, code: int = 2) -> NoReturn:

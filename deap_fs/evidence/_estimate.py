@@ -108,13 +108,13 @@ def estimate(
     for score in (metric, *(SCORES[name] for name in target.usual_scores)):
         outputs = chosen.for_score(score)
         if score.name not in found and np.isfinite(value := score.value(target, outputs)):
-            low, high = score_interval(score, target, outputs, unit, time)
+            low, high = score_interval(score, target, outputs, unit, time, value)
             if np.isnan([low, high]).any():
                 continue
             found[score.name] = Estimate(
                 score.name,
                 value,
-                (min(low, value), max(high, value)),
+                (low, high),
                 score.value(target, every.for_score(score)),
                 score.baseline(target),
                 None if covariates is None else score.value(target, covariates.for_score(score)),

@@ -69,3 +69,5 @@ def test_a_compiled_fitness_needs_neither_scikit_learn_nor_plotting(command, tab
     imported = {row.split("|")[-1].strip() for row in done.stderr.splitlines()}
     assert "numba" in imported
     assert not imported & {"sklearn", "matplotlib", "jinja2"}
+    if command.startswith("select"):
+        assert not imported & {"scipy.stats", "scipy.optimize", "scipy.sparse", "filelock"}
