@@ -21,6 +21,19 @@ class Grid(NamedTuple):
     rows: list[list[Phrase]]
     marked: int | None = None
 
+    @property
+    def letters(self) -> int:
+        """Estimate the least width, if figures and names stay whole and only sentences fold."""
+
+        def width(cell: Phrase) -> int:
+            if isinstance(cell, str):
+                return len(cell)
+            shown = (one.names[: one.most] for one in cell if isinstance(one, Names))
+            return max([10, *(len(name) for names in shown for name in names)])
+
+        heads = (max(head.lstrip(">").split(" "), key=len) for head in self.heads)
+        return sum(2 + max(map(width, cells)) for cells in zip(heads, *self.rows, strict=True))
+
 
 def grid_of(records: Sequence[dict[str, Phrase]], marked: int | None = None) -> Grid:
     """Lay out records under their keys, without the fields that are empty in all of them."""

@@ -17,6 +17,7 @@ A4_PIXELS = 718  # Within margins of 1 cm.
 BROKEN_WORDS = r"""() => {
   const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
   for (let node; node = walker.nextNode();) {
+    if (node.parentElement.closest("pre")) continue;  // A long path must wrap.
     const where = node.parentElement.closest("bdi, .number, dd") ? /\S+/g : /[\w.,]+/g;
     for (const word of node.data.matchAll(where)) {
       const range = new Range();
