@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
 from deap_fs.casebase._answers import Answer, Match, answer
+from deap_fs.casebase._arguments import labels_of
 from deap_fs.casebase._doubts import doubts_in_words
 from deap_fs.casebase._file import (
     CASE_BASE_FILE,
@@ -16,9 +17,8 @@ from deap_fs.casebase._growth import Addition, NewCases, add_cases, check_identi
 from deap_fs.casebase._index import Index, Retrieval, as_tiles, case_task, index_columns
 from deap_fs.casebase._queries import Queries
 from deap_fs.casebase._store import CaseStore, History, loss_limit
-from deap_fs.casebase._values import date_columns
 
 if TYPE_CHECKING:
-    from deap_fs.casebase._estimator import CaseBase, case_base_of, labels_of
+    from deap_fs.casebase._estimator import CaseBase, case_base_of
 else:
     __getattr__ = on_first_use(__name__, "_estimator")

@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, Self
 
@@ -16,8 +15,16 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._docs import shared_docs
-from deap_fs._errors import InputError, suggestion
+from deap_fs._errors import InputError
 from deap_fs.casebase._answers import Answer, answer
+from deap_fs.casebase._arguments import (
+    as_records,
+    identifiers_of,
+    labels_of,
+    weight_sets,
+    with_stored_labels,
+    with_stored_names,
+)
 from deap_fs.casebase._doubts import doubts_in_words, find_doubts
 from deap_fs.casebase._file import (
     case_base_digest,
@@ -29,8 +36,7 @@ from deap_fs.casebase._growth import NewCases, add_cases
 from deap_fs.casebase._index import Retrieval, case_task, index_columns
 from deap_fs.casebase._queries import Queries
 from deap_fs.casebase._store import CaseStore, Found
-from deap_fs.casebase._values import date_columns
-from deap_fs.models import TableEstimator, as_weights
+from deap_fs.models import TableEstimator
 from deap_fs.tables import (
     Floats,
     as_frame,
@@ -38,8 +44,6 @@ from deap_fs.tables import (
     as_target,
     index_doubt,
     quantity_doubt,
-    respelled,
-    unseen_note,
 )
 
 
@@ -171,7 +175,7 @@ class CaseBase(ClassifierMixin, TableEstimator):
             names if self.index_features is None else self.index_features, names
         )
         naming, row_labels, identifiers, dates = labels_of(X)
-        weights = _weight_sets(self.weights, names)
+        weights = weight_sets(self.weights, names)
         store = CaseStore(
             cases, columns, weights, settings, row_labels, None, identifiers, None, dates
         )
@@ -206,13 +210,18 @@ class CaseBase(ClassifierMixin, TableEstimator):
         check_is_fitted(self)
         X, store = as_pandas(X), self._store
         is_frame = isinstance(X, pd.DataFrame)
-        frame = self._new_frame(X)
+        if is_frame and self._naming != "positions":
+            frame = with_stored_names(X, store)
+        else:
+            self._read_table(X)
+            frame = as_frame(X).set_axis(self._schema.names, axis=1)
+        frame = with_stored_labels(frame, store)
         outcomes = pd.Series(as_target(y, store.cases.target.task).labels)
         if len(outcomes) != len(frame):
             raise InputError(f"X has {len(frame)} rows, but y has {len(outcomes)}.")
         if doubt := index_doubt(X, y):
             warnings.warn(doubt, stacklevel=2)
-        names = (_identifiers(X), X.index.tolist()) if is_frame else (None, None)
+        names = (identifiers_of(X), X.index.tolist()) if is_frame else (None, None)
         store, addition = add_cases(store, NewCases(frame, outcomes, *names), skip_known)
         for warning in addition.warnings("Retuning the case base is due: {}."):
             warnings.warn(warning, stacklevel=2)
@@ -384,47 +393,14 @@ class CaseBase(ClassifierMixin, TableEstimator):
     def _read_queries(self, X: Any) -> Queries:
         if not hasattr(self, "_store"):  # Asking scikit-learn takes a tenth of a query's time.
             check_is_fitted(self, "n_cases_")
-        reader = self._store.reader
-        if isinstance(X, Mapping) and not hasattr(X, "shape"):  # SciPy has a sparse dict.
-            return reader.read_records([X])
-        if isinstance(X, pd.Series):
-            by_place = self._naming == "positions" and X.index.equals(
-                pd.RangeIndex(self.n_features_in_)
-            )
-            return reader.read_records(
-                [dict(zip(self._schema.names if by_place else X.index, X.tolist(), strict=True))]
-            )
-        if isinstance(X, list | tuple) and all(isinstance(row, Mapping) for row in X):
-            return reader.read_records(X)
-        if isinstance(X := as_pandas(X), pd.DataFrame) and self._naming != "positions":
+        reader, positions = self._store.reader, self._naming == "positions"
+        if (records := as_records(X, self._schema.names if positions else None)) is not None:
+            return reader.read_records(records)
+        if isinstance(X := as_pandas(X), pd.DataFrame) and not positions:
             return reader.read_frame(X)
         frame = as_frame(X)
         self._check_columns(X)
         return reader.read_frame(frame, self._schema.names)
-
-    def _new_frame(self, X: Any) -> pd.DataFrame:
-        """Give new cases the stored columns and labels. Only tuned columns must be there."""
-        names = self._schema.names
-        if isinstance(X, pd.DataFrame) and self._naming != "positions":
-            places = self._store.reader.places(X.columns, range(len(names)))
-            for name in (names[column] for column in self._store.tuned if column not in places):
-                hint = suggestion(name, set(map(str, X.columns)) - set(names))
-                raise InputError(
-                    f"The new cases lack the column {name!r}, which the case base needs; "
-                    f"add it, with empty cells if its values are unknown.{hint}"
-                )
-            frame = X.iloc[:, list(places.values())].set_axis([names[c] for c in places], axis=1)
-        else:
-            self._read_table(X)
-            frame = as_frame(X).set_axis(names, axis=1)
-        frame = frame.reset_index(drop=True).reindex(columns=names)
-        for column in np.flatnonzero(self._schema.n_categories):
-            name, known = names[column], self._schema.categories[column] or ()
-            frame[name], unseen = respelled(frame[name], known)
-            if unseen and column in self._store.tuned:
-                note = unseen_note(name, unseen, int(frame[name].isin(unseen).sum()), known)
-                warnings.warn(f"{note} It becomes a new category.", stacklevel=3)
-        return frame
 
 
 def case_base_of(store: CaseStore, naming: str, kind: Any = CaseBase) -> Any:
@@ -442,31 +418,6 @@ def case_base_of(store: CaseStore, naming: str, kind: Any = CaseBase) -> Any:
     return case_base._hold(store, naming)
 
 
-def labels_of(X: Any) -> tuple[str, list[Any] | None, list[str] | None, list[str]]:
-    """Give the naming of X's columns, its rows' labels and identifiers, and its date columns."""
-    if not isinstance(X, pd.DataFrame):
-        return "positions", None, None, []
-    naming = "text" if all(isinstance(label, str) for label in X.columns) else "labels"
-    identifiers = _identifiers(X) if X.index.is_unique else None
-    return naming, X.index.tolist(), identifiers, date_columns(X)
-
-
 def _warn(queries: Queries, doubts: list[tuple[str, ...]], stacklevel: int) -> None:
     for warning in filter(None, [*queries.warnings, doubts_in_words(doubts)]):
         warnings.warn(warning, stacklevel=stacklevel)
-
-
-def _identifiers(X: pd.DataFrame) -> list[str] | None:
-    """An index of numbers without a name only counts the rows."""
-    is_named = X.index.name is not None or X.index.inferred_type == "string"
-    return list(map(str, X.index)) if is_named else None
-
-
-def _weight_sets(weights: Any, names: tuple[str, ...]) -> Floats:
-    """Return `weights[set, column]` for one set or several."""
-    if isinstance(weights, pd.DataFrame):
-        weights = [row for _, row in weights.iterrows()]
-    first = next(iter(weights), None) if isinstance(weights, Sequence | np.ndarray) else None
-    several = isinstance(first, Sequence | Mapping | np.ndarray | pd.Series)
-    sets = weights if several and not isinstance(first, str) else [weights]
-    return np.array([as_weights(one, names) for one in sets])

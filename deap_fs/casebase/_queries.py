@@ -4,7 +4,7 @@ import numbers
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -25,6 +25,8 @@ from deap_fs.tables import (
 )
 
 _HEADERS_KEPT = 256
+_MAX_SEARCHED_FOR = 20
+_SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,13 @@ class QueryReader:
             row, cells, doubts[doubt] = [np.nan] * len(self._position), [*record.values()], None
             for column, place, codes in plan:
                 cell = cells[place]
+                is_plain = type(cell) is float or type(cell) is int
+                if not (is_plain or cell.__hash__):
+                    name, kind = self._schema.names[column], type(cell).__name__
+                    raise InputError(
+                        f"Column {name!r} takes one value, but row {query + 1} has a {kind}."
+                    )
                 if codes is None:
-                    is_plain = type(cell) is float or type(cell) is int
                     row[column] = cell if is_plain else self._number(cell, column, query)
                 else:
                     row[column] = code = codes[cell]
@@ -108,17 +115,20 @@ class QueryReader:
     def header_doubt(self, header: Sequence[Any], ignored: Collection[str] = ()) -> str | None:
         """Where columns are lacking, a name that the case base does not know may be one of them."""
         names, found = self._schema.names, self.places(header, self._codes)
-        known = {*map(folded, names), *map(folded, ignored)}
-        strange = [name for name in map(str, header) if folded(name) not in known]
+        given, stored = list(map(str, header)), set(map(folded, names))
+        others = [name for name in given if folded(name) not in stored]
+        expected = set(map(folded, ignored))
+        strange = [name for name in others if folded(name) not in expected]
         absent = [names[column] for column in self._codes if column not in found]
-        if not (strange and absent):
-            return None
-        hint = next(filter(None, (suggestion(name, absent) for name in strange[:20])), "")
-        if len(strange) == len(header):
+        hints = (suggestion(name, absent) for name in strange[:_MAX_SEARCHED_FOR])
+        hint = next(filter(None, hints), "")
+        if given and others == given:
             raise InputError(
-                f"No column of the queries, such as {strange[0]!r}, is one of the case base's: "
+                f"No column of the queries, such as {given[0]!r}, is one of the case base's: "
                 f"{quoted(absent)}.{hint}"
             )
+        if not (strange and absent):
+            return None
         return (
             f"The case base has no column {quoted(strange)}, so that was ignored.{hint} The "
             f"queries were matched on {len(found):,} of {counted(len(self._codes), 'column')}: "
@@ -148,6 +158,8 @@ class QueryReader:
                 raise InputError(
                     f"Column {name!r} holds {kind}, but row {query + 1} has {cell!r}."
                 ) from None
+        if isinstance(cell, date | np.datetime64):  # Without a time zone, it is taken for UTC.
+            return pd.Timestamp(cell).timestamp() / _SECONDS_A_DAY
         return float(self._read_typed(pd.DataFrame({"cell": [cell]}), [column])[0, 0])
 
     def _read_typed(self, frame: pd.DataFrame, columns: Iterable[int]) -> Floats:

@@ -32,7 +32,7 @@ _STRAY_NAME = re.compile(r"[,;|\s]*|Unnamed: \d+")
 
 def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: int = 0) -> Reading:
     """Build a table from raw records. `sep` is None for a sheet, whose rows may be shorter."""
-    rest = (record for record in records if record[1].strip())
+    rest = _without_empty(records, job)
     head = first_records(rest, job)
     if orange := orange_header(head, job):
         return read_orange(orange, chain(head[orange.n_records :], rest), sep is None, job)
@@ -67,6 +67,22 @@ def read_records(records: Iterable[Record], job: Job, sep: str | None, n_lines: 
         named = job.options.name_columns(len(kept), shape.width - kept[0])
         kept, names = list(range(kept[0], kept[0] + len(named))), [""] * kept[0] + named
     return typed_table(grid, kept, names, [GUESS] * len(names), job)
+
+
+def _without_empty(records: Iterable[Record], job: Job) -> Iterator[Record]:
+    """In a later file, a row of empty cells between others may be meant as a case: tell of it."""
+    empty, has_begun = list[int](), False
+    for line, text in records:
+        if text.strip():
+            for skipped in empty:
+                job.warn(
+                    "rows of empty cells",
+                    f"Line {skipped} has only empty cells, and is skipped; a ? would keep it.",
+                )
+            empty, has_begun = [], True
+            yield line, text
+        elif has_begun and JOINT in text and job.options.expect:
+            empty.append(line)
 
 
 def _read_transposed(

@@ -92,6 +92,21 @@ def test_a_misspelt_column_is_told_or_refused(base):
             base.predict(queries)
 
 
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ({"coat": ["film"]}, "'coat' takes one value"),
+        ({"dose": "1,5"}, "'dose' holds numbers"),
+        ({"dose": "inf"}, "'dose' has an infinite value"),
+        ({"Dose": 1, "DOSE": 2}, "Several columns"),
+        (pd.Series([1, 2], ["dose", "dose"]), "Several columns"),
+    ],
+)
+def test_a_query_that_cannot_be_read_is_refused(base, query, message):
+    with pytest.raises(ValueError, match=message):
+        base.retrieve(query)
+
+
 def test_an_unknown_category_is_told_with_the_nearest_spelling(base):
     query = {"dose": 21, "coat": "flim"}
     for queries in ([query] * 2, pd.DataFrame([query] * 2)):

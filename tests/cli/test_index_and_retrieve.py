@@ -150,6 +150,9 @@ def test_bad_queries_and_case_bases_name_the_cause(shell):
     )
     assert "Did you mean 'mass'" in shell("retrieve cb -", input="size,mas\n1,2\n").stderr
     assert "'size'" in shell("retrieve cb -", 2, input="sise,mas\n1,2\n").stderr
+    blank = shell("retrieve cb -", input="size,mass\n1,2\n,\n?,\n")
+    assert "Line 3 has only empty cells" in blank.stderr
+    assert "query 2 is mostly blank" in blank.stderr
     assert "'big'" in shell("retrieve cb -", 2, input="size,mass\nbig,1\n").stderr
     assert "--neighbors" in shell("retrieve cb t.csv --neighbors 11", 2).stderr
     for content, cause in (('{"format": 3}', "newer"), ("{", "damaged")):
