@@ -12,6 +12,7 @@ from deap_fs.comparison._statistics import (
     friedman_test,
     higher_is_better,
     mean_ranks,
+    seeds_needed,
     tables_needed,
 )
 from deap_fs.comparison._table import ComparedTable, make_table, naming

@@ -73,7 +73,7 @@ class Entrant:
         """Give its kind, its full name and all its settings, with those left at their defaults."""
         if self.searcher is None:
             kind = ALL_COLUMNS if self.keeps_all else "selector"
-            name = "all columns" if self.keeps_all else describe(self.selector)
+            name = "all columns" if self.keeps_all else " ".join(repr(self.selector).split())
             return {"kind": kind, "name": name, "settings": {}}
         search = self.searcher.search
         function = SEARCHES[search] if isinstance(search, str) else search

@@ -1,13 +1,12 @@
 """What a reader of a comparison should know before trusting its figures."""
 
-import math
 from collections.abc import Iterator
 
 from deap_fs._text import counted
 from deap_fs.comparison._design import Design
 from deap_fs.comparison._results import Compared
 from deap_fs.comparison._run import Bench
-from deap_fs.comparison._statistics import LEVEL
+from deap_fs.comparison._statistics import seeds_needed
 from deap_fs.comparison._table import MAX_PAIRED_ROWS, ComparedTable
 
 _EARLY_ENDS = {
@@ -18,9 +17,7 @@ _EARLY_ENDS = {
 
 def notes_on(bench: Bench, result: Compared) -> Iterator[str]:
     design, runs, n = bench.design, result.runs, len(result.searches)
-    n_pairs = math.comb(n, 2) if design.control is None else n - 1
-    # The smallest two-sided p-value of n pairs is 2 / 2**n, and Holm multiplies it.
-    if n_pairs and design.n_seeds < (needed := math.floor(math.log2(2 * n_pairs / LEVEL)) + 1):
+    if design.n_seeds < (needed := seeds_needed(n, design.control)):
         yield (
             f"With {counted(design.n_seeds, 'seed')}, no test can find a difference between "
             f"{n} searches; that takes at least {needed}."

@@ -116,6 +116,13 @@ def friedman_test(runs: pd.DataFrame, measure: str) -> dict[str, float]:
     }
 
 
+def seeds_needed(n_searches: int, control: str | None) -> int:
+    """Count the seeds it takes for one paired test to find a difference."""
+    n_pairs = math.comb(n_searches, 2) if control is None else n_searches - 1
+    # The smallest two-sided p-value of n seeds is 2 / 2**n, and Holm multiplies it.
+    return math.floor(math.log2(2 * n_pairs / LEVEL)) + 1 if n_pairs else 0
+
+
 def tables_needed(n_searches: int) -> int:
     """Count the tables it takes to tell the first rank from the last, if all of them agree."""
     from scipy import stats

@@ -114,7 +114,9 @@ def search_logbooks(
     numbers = ["size", "diversity", *steps.drop(columns=result.key_names).select_dtypes("number")]
     check_choice("field", field, list(dict.fromkeys(numbers)))
     label = {"size": "Columns of a member", "diversity": "Diversity"}.get(field, printable(field))
-    ax = _curves(ax, result, steps.dropna(subset=field), field, runs.assign(level=np.nan), label)
+    ax = _curves(
+        ax, result, steps.dropna(subset=field), field, runs.assign(level=np.nan), label, "linear"
+    )
     ax.yaxis.label.set(parse_math=False, usetex=False)
     return ax
 
@@ -239,10 +241,13 @@ def _curves(
     field: str,
     runs: pd.DataFrame,
     label: str,
+    scale: str = "log",
 ) -> Axes:
     """Draw a field of `steps` against evaluations. An entrant that is no search has a `level`."""
     last = max(int(runs["evaluations"].max()), 2)
-    grid = np.unique(np.geomspace(1, last, _MAX_CURVE_POINTS).round())
+    grid = np.unique(
+        (np.geomspace if scale == "log" else np.linspace)(1, last, _MAX_CURVE_POINTS).round()
+    )
     ax, shown = look.axes(ax), []
     for place, (search, own) in enumerate(runs.groupby("search", sort=False)):
         each = steps[steps["search"] == search].groupby(result.key_names[2:])
@@ -263,7 +268,7 @@ def _curves(
             band = {"color": style["color"], "alpha": 0.12, "linewidth": 0, "step": "post"}
             ax.fill_between(grid, mean - spread, mean + spread, **band)
         shown.append(search)
-    ax.set_xscale("log")
+    ax.set_xscale(scale)
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.tick_params(axis="x", which="minor", labelbottom=False)
     ax.set_xlabel("Evaluations")

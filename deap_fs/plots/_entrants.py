@@ -49,7 +49,8 @@ def finish(ax: Axes, result: Compared, shown: list[str], label: str, lines: bool
     if not isinstance(ax.figure, BrowserFigure):
         texts, families = _drawable(texts, families)
     texts = shorten(texts, 20)
-    room = _LETTERS_AN_INCH * ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+    share = 1 if len(ax.figure.axes) == 1 else ax.get_position().width
+    room = _LETTERS_AN_INCH * share * ax.figure.bbox.width / ax.figure.dpi
     legend = ax.legend(
         [
             Line2D(

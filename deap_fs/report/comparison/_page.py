@@ -60,7 +60,6 @@ def render_comparison(
         verdicts=verdicts,
         methods=words.methods_paragraph(result),
         hypervolume=hypervolume_definition(result),
-        definitions=words.front_definitions(result),
         means=[text_table(result, "summary", measure) for measure in shown_measures(result)],
         wins=[text_table(result, "wins", measure) for measure in tested],
         ranks=text_table(result, "ranks"),

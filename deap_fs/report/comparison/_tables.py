@@ -20,13 +20,19 @@ from deap_fs.report.comparison._typeset import Cell, TextTable
 PAPER_TABLES = ("summary", "wilcoxon", "wins", "ranks")
 
 _MARKS = {"win": "+", "tie": "≈", "loss": "−"}
-_OF_FRONTS = (
-    "test_hypervolume",
-    "chosen_hypervolume",
-    "train_hypervolume",
-    "test_igd",
-    "train_igd",
+_IGD = (
+    "IGD is the mean distance from the pooled front of all entrants on a split to a run's front, "
+    "on the hypervolume's scale."
 )
+FRONT_MEANINGS = {
+    "test_hypervolume": "In the test hypervolume, the usual one, the test rows pick the best of a "
+    "front's subsets, so it flatters.",
+    "chosen_hypervolume": "The chosen hypervolume takes the test error of the subset that training "
+    "chose within each limit.",
+    "train_hypervolume": "",
+    "test_igd": _IGD,
+    "train_igd": _IGD,
+}
 
 
 def text_table(result: Compared, name: str, measure: str | None = None) -> TextTable:
@@ -37,7 +43,7 @@ def text_table(result: Compared, name: str, measure: str | None = None) -> TextT
 
 def shown_measures(result: Compared) -> list[str]:
     """List the measures that have a table of means, the main one first."""
-    of_fronts = _OF_FRONTS if len(result.method["objectives"]) > 1 else ()
+    of_fronts = FRONT_MEANINGS if len(result.method["objectives"]) > 1 else ()
     return list(dict.fromkeys([result.measure, "test_error", "size", *of_fronts]))
 
 
@@ -51,7 +57,7 @@ def details(result: Compared, table: str) -> TextTable:
     """Give each search's means on one table."""
     means = result.summary[result.summary["table"] == table]
     measures = ["test_error", "size", "train_error"]
-    measures += _OF_FRONTS[:2] if len(result.method["objectives"]) > 1 else ()
+    measures += list(FRONT_MEANINGS)[:2] if len(result.method["objectives"]) > 1 else ()
     columns = [_cells(means, measure) for measure in measures]
     spent = [Cell(f"{count:,.0f}" if count else "") for count in means["evaluations_mean"]]
     rows = [list(row) for row in zip(map(Cell, means["search"]), *columns, spent, strict=True)]
@@ -109,8 +115,8 @@ def _means(result: Compared, measure: str) -> TextTable:
         rows.append([Cell(table), *(cells.get(one, Cell("failed")) for one in searches)])
     caption = (
         f"{capitalized(in_words(measure))} ({better} is better): mean ± standard deviation over "
-        f"{counted(result.method['seeds'], 'seed')}. The best mean of each table is bold; "
-        f"the column {result.all_columns} is without selection."
+        f"{counted(result.method['seeds'], 'seed')}. The best mean of each table is bold "
+        f"({result.all_columns}: no selection)."
     )
     if result.control is not None:
         counts = Counter((test.search, test.outcome) for test in tests)
@@ -123,8 +129,9 @@ def _means(result: Compared, measure: str) -> TextTable:
             f" + is significantly better than {result.control}, − significantly worse, and ≈ "
             f"neither (paired Wilcoxon tests with Holm's correction, at {LEVEL:.0%})."
         )
-    if measure in _OF_FRONTS:
-        caption += f" {hypervolume_definition(result)}"
+    if measure in FRONT_MEANINGS:
+        scale = f" {hypervolume_definition(result)}" * measure.endswith("hypervolume")
+        caption = f"{caption}{scale} {FRONT_MEANINGS[measure]}".rstrip()
     return TextTable(caption, ["table", *searches], rows)
 
 

@@ -12,9 +12,15 @@ from deap_fs.comparison import (
     friedman_test,
     higher_is_better,
     mean_ranks,
+    seeds_needed,
     tables_needed,
 )
-from deap_fs.report.comparison._tables import hypervolume_definition, in_words, number_form
+from deap_fs.report.comparison._tables import (
+    FRONT_MEANINGS,
+    hypervolume_definition,
+    in_words,
+    number_form,
+)
 
 _MODELS = {
     "knn": "k nearest neighbours",
@@ -71,6 +77,8 @@ def headline(result: Compared) -> str:
             lead = f"has the best {measure}, " if search == leader else f"is, in {measure}, "
             return f"{search} {lead}clearly ahead of {beaten}{everywhere}"
     if (tests["outcome"] == "tie").all():
+        if result.method["seeds"] < (needed := seeds_needed(len(result.searches), result.control)):
+            return f"Too few seeds to tell the searches apart: the tests need {needed}"
         return f"No search is clearly ahead in {measure}"
     return f"Some searches differ in {measure}, but none is ahead of another on every table"
 
@@ -219,16 +227,10 @@ def _statistics(result: Compared) -> Iterator[str]:
 
 
 def front_definitions(result: Compared) -> str:
-    """Define the measures of a front, to stand beside them."""
     published = " To set it beside published figures, give a reference point such as (1, 1)."
-    return (
-        hypervolume_definition(result)
-        + published * (result.method["hypervolume"]["form"] == "scaled")
-        + " Higher is better. The test hypervolume is the usual one, in which the test rows pick "
-        "the best of a front's subsets, so it flatters. The chosen hypervolume takes the subset "
-        "that training chose within each limit. IGD is the mean distance from the pooled front of "
-        "all entrants on a split to a run's front, on the same scale; lower is better."
-    )
+    scaled = result.method["hypervolume"]["form"] == "scaled"
+    measures = (FRONT_MEANINGS[name] for name in ("test_hypervolume", "chosen_hypervolume"))
+    return " ".join([hypervolume_definition(result) + published * scaled, *measures])
 
 
 def _model(table: Mapping[str, Any], leaves_out: bool) -> str:
