@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -24,6 +25,7 @@ from deap_fs import (
     compare,
     selection_toolbox,
 )
+from deap_fs.models import _pairs as pair_scorer
 from experiments.harness import Row, Settings, main
 
 TABLES = {
@@ -92,6 +94,34 @@ def _evaluation_times(X: Any, y: Any, folds: list[Any], settings: Settings) -> R
     masks = np.random.default_rng(0).random((settings.size(20, 2), X.shape[1])) < 0.5
     same = sum(abs(fitness(mask) - by_hand(mask)) < 1e-9 for mask in masks)
     return row | {"same error": f"{same} of {len(masks)} subsets"}
+
+
+def kernels(settings: Settings) -> Iterator[Row]:
+    """The share of CPU time in compiled code: two seeds of the default comparison."""
+    tables = {name: settings.load(*TABLES[name]) for name in ("sonar", "ionosphere")}
+    compare(tables, ["ga"], n_seeds=1, max_evaluations=1)
+    score, inside, rows = pair_scorer.score, [0.0], []
+
+    def timed(*arguments: Any) -> Any:
+        start = time.thread_time()
+        errors = score(*arguments)
+        inside[0] += time.thread_time() - start
+        return errors
+
+    for search in SIX:
+        inside[0], start = 0.0, time.process_time()
+        with mock.patch.object(pair_scorer, "score", timed):
+            budget = {"n_seeds": settings.size(2, 1), "max_evaluations": settings.size(5000, 40)}
+            count = compare(tables, search, **budget).runs["evaluations"].sum()
+        rows.append((time.process_time() - start, inside[0], count))
+    for search, (whole, kernel, count) in zip(
+        [*SIX, "all six"], [*rows, np.sum(rows, 0)], strict=True
+    ):
+        yield {
+            "search": search,
+            "µs an evaluation": 1e6 * whole / count,
+            "in the kernel": kernel / whole,
+        }
 
 
 def _cpu_seconds_each(count_evaluations: Callable[[], int]) -> float:
@@ -289,4 +319,4 @@ def _tables(settings: Settings) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    main(__doc__, [evaluation, fronts, optima, larger, repeats, one_seed, whole])
+    main(__doc__, [evaluation, kernels, fronts, optima, larger, repeats, one_seed, whole])

@@ -96,7 +96,8 @@ def eaAnnealing(
                 # An exponential variate exceeds x with the probability exp(-x).
                 if _loss(states[chain], candidate) <= heat * space.rng.exponential():
                     states[chain] = candidate
-                bests[chain] = fittest([bests[chain], candidate])
+                if candidate.fitness.wvalues >= bests[chain].fitness.wvalues:
+                    bests[chain] = fittest([bests[chain], candidate])
             if step % _STEPS_A_RECORD == 0 and step < n_steps:
                 yield Generation(bests)
         yield Generation(bests)
@@ -109,9 +110,11 @@ def _neighbour(space: Space, state: Any) -> Any:
     where, swap, partner = space.rng.random(3).tolist()
     flips = [int(where * space.n_bits)] if space.n_bits else []
     if flips and swap < 0.5:
-        bits = space.bits([state])[0]
-        others = (~bits if bits[flips[0]] else bits).nonzero()[0]
-        flips += [others[int(partner * len(others))]] if len(others) else []
+        bits = space.bit_string(state)
+        other = b"\0" if bits[flips[0]] else b"\1"
+        if n_others := bits.count(other):
+            after = bits.split(other, int(partner * n_others) + 1)[-1]
+            flips.append(len(bits) - len(after) - 1)
     return space.flipped(state, flips)
 
 

@@ -86,10 +86,11 @@ def merit(individual: Any) -> tuple[tuple[float, ...], int]:
 def fittest(individuals: Population) -> Any:
     """Return the best individual. Ties go to the one with the fewest columns, then to the first."""
     best = individuals[0]
+    ours = best.fitness.wvalues
     for other in individuals[1:]:
-        ours, theirs = best.fitness.wvalues, other.fitness.wvalues
-        if theirs > ours or (theirs == ours and n_in_use(other) < n_in_use(best)):
-            best = other
+        theirs = other.fitness.wvalues
+        if theirs >= ours and (theirs > ours or n_in_use(other) < n_in_use(best)):
+            best, ours = other, theirs
     return best
 
 

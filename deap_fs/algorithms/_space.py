@@ -28,6 +28,8 @@ class Space:
         bit_of_block[constraints.block[self._leaders]] = np.arange(len(self._leaders))
         self._bit_of_free = bit_of_block[constraints.block[self._free]]
         self.n_bits = len(self._leaders)
+        # An individual is then its own bits, and needs no detour through NumPy.
+        self._plain = constraints.unconstrained and isinstance(self._template, bytearray)
         with stream_of(toolbox):
             self.rng = np.random.default_rng(random.getrandbits(64))
 
@@ -56,7 +58,19 @@ class Space:
         return self._repaired(self._unrepaired(self.mask(bits)))
 
     def individuals(self, bits: Bits) -> Population:
-        return list(map(self.individual, bits))
+        if not self._plain:
+            return list(map(self.individual, bits))
+        clone, n, made = self.toolbox.clone, self.n_bits, []
+        genes = bits.tobytes()
+        for first in range(0, len(genes), n):
+            one = clone(self._template)
+            one[:] = genes[first : first + n]
+            made.append(one if 1 in one else self._repaired(one))
+        return made
+
+    def bit_string(self, individual: Any) -> bytes:
+        """Give one byte of 0 or 1 for each bit."""
+        return bytes(individual) if self._plain else self.bits([individual]).tobytes()
 
     def flipped(self, individual: Any, bits: list[int]) -> Any:
         """Copy an allowed individual with these bits flipped, and repair the copy if need be."""

@@ -19,6 +19,7 @@ from deap_fs.tables import Floats
 _MAX_GENES_A_CALL = 2**20
 _MAX_CHROMOSOMES_A_CALL = 64
 _SHARES_A_WORKER = 3
+_DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 
 @dataclass(frozen=True)
@@ -87,20 +88,23 @@ class Evaluator:
     def score(self, candidates: list[Candidate]) -> list[Values]:
         """Give each one's objective values, without counting it against a budget."""
         known, loose = self.cache.entries, self.constraints.unconstrained
-        keys = self._keys(candidates)
+        width, padding = (self.n_genes + 7) // 8, -self.n_genes % 8
+        keys: list[bytes] = []
         found: dict[bytes, list[float]] = {}
         missing: dict[bytes, bytes] = {}
-        admitted = 0
-        for place, (genes, mask, waypoint) in enumerate(candidates):
-            if 1 in mask if loose or waypoint else self._allows(mask):
-                admitted += 1
-                if (key := keys[place]) in known:
-                    found[key] = known[key]
-                else:
-                    missing[key] = genes
+        for genes, mask, waypoint in candidates:
+            key = genes
+            if not (1 in mask if loose or waypoint else self._allows(mask)):
+                keys.append(b"")
+                continue
+            if not self.weights:  # As `np.packbits`, whose call would cost more than this.
+                key = (int(genes.translate(_DIGITS), 2) << padding).to_bytes(width)
+            keys.append(key)
+            if key in known:
+                found[key] = known[key]
             else:
-                keys[place] = b""
-        self.cache.hits += admitted - len(missing)
+                missing[key] = genes
+        self.cache.hits += len(keys) - keys.count(b"") - len(missing)
         for part, measures in self._measure_all(missing) if missing else ():
             measured = dict(zip(part, measures.tolist(), strict=True))
             found.update(measured)
@@ -138,15 +142,6 @@ class Evaluator:
         row = self.fitness.checked_genes(individual, self.weights)
         mask = columns_used(row, self.fitness.n_features).tobytes()
         return (row.tobytes() if self.weights else mask), mask, waypoint
-
-    def _keys(self, candidates: list[Candidate]) -> list[bytes]:
-        """Give the keys of the cache, which a checkpoint stores: masks have eight genes a byte."""
-        genes = [one[0] for one in candidates]
-        if self.weights:
-            return genes
-        masks = np.ndarray((len(genes), self.n_genes), np.uint8, b"".join(genes))
-        packed, width = np.packbits(masks, 1).tobytes(), (self.n_genes + 7) // 8
-        return [packed[start : start + width] for start in range(0, len(packed), width)]
 
     def _accept(self, kind: Any) -> None:
         # Do not check the number of weights: a decorated `evaluate` may add objectives.

@@ -69,13 +69,13 @@ def mean_difference(genes: NDArray[Any]) -> float:
     """Give the mean difference in a gene between two rows of `[member, gene]`."""
     n = len(genes)
     if genes.dtype == np.uint8:  # A mask's gene differs between each member with it and without.
-        having = genes.sum(axis=0, dtype=float)
-        gaps = having * (n - having)
+        having = np.ones(n) @ genes
+        total = having @ (n - having)
     else:
         genes = np.sort(genes, axis=0)
         # In a sorted column, the value of rank i is added i times and subtracted n - 1 - i times.
-        gaps = (2 * np.arange(n) - n + 1) @ (genes - genes[0])
-    return float(gaps.mean() / max(n * (n - 1) / 2, 1))
+        total = ((2 * np.arange(n) - n + 1) @ (genes - genes[0])).sum()
+    return float(total / genes.shape[1] / max(n * (n - 1) / 2, 1))
 
 
 def frequencies(population: Sequence[Any]) -> list[float]:
