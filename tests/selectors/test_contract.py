@@ -79,9 +79,9 @@ def test_each_fit_in_a_cross_validation_gets_the_groups_of_its_rows(selector, ro
     X, y = planted(mixed=False)
     groups, matched, read = np.arange(len(y)) // 4, [], Searching._read_cases
 
-    def spy(self, X, y, given, *rest):
+    def spy(self, X, y, given, *rest, **named):
         matched.append(np.array_equal(given, groups[X.index]))
-        return read(self, X, y, given, *rest)
+        return read(self, X, y, given, *rest, **named)
 
     monkeypatch.setattr(Searching, "_read_cases", spy)
     if routing:
