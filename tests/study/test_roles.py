@@ -47,6 +47,41 @@ def test_a_loss_is_the_share_of_the_variance_that_no_other_column_explains(found
     assert list(losses) == pytest.approx(np.array([1, 2, 2]) / 7.25, abs=0.07)
 
 
+def test_p_needed_confirms_the_needed_columns_alone(found):
+    assert list(found.results_.query("p_needed <= 0.05").index) == ["x1", "x2"]
+
+
+def test_a_swap_loses_what_its_stand_in_does_not_explain():
+    # The copy has 80% of its column, which has 4 of the target's variance of 5.25.
+    X, rng = normal(600, 2)
+    X["copy"], y = X.x0 + 0.5 * rng.normal(size=600), 2 * X.x0 + X.x1 + rng.normal(size=600) / 2
+    (swap,) = study(judge="linear").fit(X, y).swaps_.itertuples()
+    assert (swap.column, swap.stand_in) == ("x0", "copy")
+    assert 0.1 < swap.loss_interval[0] < 0.2 * 4 / 5.25 < swap.loss_interval[1] < 0.2
+    for limit in ({"fixed_features": ["x0"]}, {"costs": [1, 1, 5], "max_cost": 3}):
+        assert study(judge="linear", **limit).fit(X, y).swaps_.empty
+
+
+def test_a_confirmed_column_that_a_limit_drops_is_redundant_and_covered_by_nothing():
+    X, rng = normal(300, 3)
+    X["x1"] += X.x0
+    results = (
+        study(judge="linear", max_features=1)
+        .fit(X, 3 * X.x0 + X.x1 + rng.normal(size=300))
+        .results_
+    )
+    assert results.loc["x1", "p_needed"] <= 0.05
+    assert list(results.loc["x1", ["role", "covered_by"]]) == ["redundant", []]
+
+
+def test_series_that_share_only_a_season_confirm_nothing():
+    X, rng = normal(300, 3)
+    season = 2 * np.sin(np.arange(300) * np.pi / 6)
+    X["x0"] += season
+    found = study(judge="linear").fit(X, season + X.x1 + rng.normal(size=300), time=np.arange(300))
+    assert list(found.results_.query("p_needed <= 0.05").index) == ["x1"]
+
+
 @pytest.mark.parametrize("layout", [{"groups": np.arange(600) // 4}, {"time": np.arange(600)}])
 @pytest.mark.parametrize("n_classes", [0, 3])
 def test_roles_hold_with_classes_groups_and_time(layout, n_classes):
