@@ -5,7 +5,7 @@ from scipy.special import ndtri, stdtrit
 
 from deap_fs.effects._likelihoods import LIKELIHOODS, LeastSquares, Likelihood
 from deap_fs.stats import Sample, Span
-from deap_fs.tables import Cases, Floats, Indices, units
+from deap_fs.tables import Cases, Floats, Indices, Table, units
 
 _BLOCK_CELLS = 2**16
 _MAX_STEPS = 35
@@ -41,6 +41,15 @@ def slopes(cases: Cases, columns: Indices, covariates: Span) -> Floats:
         reach[inverse[:, -1, -1] > 1e-2 / _RIDGE] = np.nan
         found[:, first : first + step] = (fitted[:, -1] + [0 * reach, -reach, reach]) * unit
     return found
+
+
+def rests_on_few_rows(table: Table, column: int) -> bool:
+    """Do 1% of the rows hold most of a number's variance? Of a normal one they hold 8%."""
+    values = table.values[:, column]
+    values = values[~np.isnan(values)]
+    squares = np.sort((values - values.mean()) ** 2)
+    extreme = squares[-max(len(values) // 100, 1) :].sum()
+    return len(np.unique(values)) > 2 and bool(2 * extreme > squares.sum())
 
 
 def _centred(cases: Cases, columns: Indices) -> tuple[Floats, Floats, Floats]:

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from deap_fs.screening._pairs import PAIR_SHARE
+from deap_fs.screening._pairs import N_KINDS, PAIR_SHARE
 from deap_fs.screening._rank_test import RankTest
 from deap_fs.screening._shape_test import ShapeTest
 from deap_fs.stats import benjamini_hochberg, holm, with_share
@@ -25,7 +25,7 @@ Depth = Literal["ranks", "shapes", "full"]
 """
 
 _FALSE_PAIRS = 0.2
-"""About this many pairs of a table stand out by chance."""
+"""At most about this many pairs of a table stand out by chance."""
 
 
 @dataclass(frozen=True)
@@ -131,16 +131,22 @@ def _in_pairs(test: RankTest | ShapeTest, alone: Floats) -> tuple[Floats | None,
     if test.search is None or not test.search.has_pairs:
         return None, np.empty((0, 2), np.intp)
     assert isinstance(test, ShapeTest)
-    found = test.search.best_pairs(alone)
-    strength, paired = np.zeros(len(found.columns)), np.zeros(len(alone))
-    for block in test.blocks(found.products()):
-        np.maximum.at(strength, block.columns, block.strength())
-    np.maximum.at(paired, found.columns, with_share(strength[:, None], 0.5 / found.n_tried))
+    paired, pairs, surprise = np.zeros(len(alone)), [], []
     for block in test.blocks(test.search.waves):
-        np.maximum.at(paired, block.columns, with_share(block.strength(), 0.5))
-    order = np.argsort(-strength.round(9), kind="stable")
-    standing_out = found.columns[order[strength[order] > np.log(found.n_pairs / _FALSE_PAIRS)]]
-    # Two categories may pair through several of their levels.
+        np.maximum.at(paired, block.columns, with_share(block.strength(), 1 / N_KINDS))
+    so_far = _either(alone, paired)
+    for search in (test.search.best_products, test.search.best_curves):
+        found = search(so_far)
+        strength = np.zeros(len(found.columns))
+        for block in test.blocks(found.products()):
+            np.maximum.at(strength, block.columns, block.strength())
+        corrected = with_share(strength[:, None], 1 / N_KINDS / found.n_tried)
+        np.maximum.at(paired, found.columns, corrected)
+        pairs.append(np.sort(found.columns))
+        surprise.append(strength.round(9) - np.log(2 * found.n_pairs / _FALSE_PAIRS))
+    best = np.argsort(-(surprises := np.concatenate(surprise)), kind="stable")
+    standing_out = np.vstack(pairs)[best[surprises[best] > 0]]
+    # Two columns may pair in several ways.
     first = np.unique(standing_out, axis=0, return_index=True)[1]
     return paired, standing_out[np.sort(first)]
 

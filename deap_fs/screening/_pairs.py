@@ -6,7 +6,7 @@ tested like any other view, so groups, times and rare flags are allowed for.
 
 A pair that works through a curve, such as a ring, leaves no product but a wave in each of its
 columns. So each column's best wave is sought too: the cosines of its ranks, as in Neyman's smooth
-test.
+test. The strongest columns are then paired again, by the products of their U shapes.
 """
 
 from collections.abc import Iterator
@@ -20,9 +20,9 @@ from deap_fs.screening._views import BLOCK_CELLS, Views
 from deap_fs.stats import Span
 from deap_fs.tables import Floats, Indices
 
-PAIR_SHARE = 0.1
-"""The share of a column's error rate that goes to its pairs and its waves, half to each. A larger
-share would gain them little, and the column's own test would pay for it."""
+PAIR_SHARE, N_KINDS = 0.1, 3
+"""The share of a column's error rate that goes, in equal parts, to its waves, its products and the
+products of its U shape. More would gain them little, and the column's own test would pay for it."""
 
 MAX_PAIRED_COLUMNS = 5000
 """Up to this width all pairs are scanned. There the scan takes about as long as ranking the
@@ -37,6 +37,10 @@ MAX_PAIRED_CLASSES = 10
 _WAVES = (3, 4, 5, 6)
 """Half periods over a column's range. One is its trend, and two are its U shape."""
 
+_N_CURVED_PARTNERS = 8
+"""A column of a curved pair shows alone too, so a few partners do, and they cost little."""
+
+_TAIL = PAIR_SHARE / N_KINDS / 2
 _STEP_CELLS = 2**19
 _MIN_STEP = 64
 
@@ -77,7 +81,7 @@ class PairSearch:
     """Collects the columns' factors while they are tested alone, and then pairs them.
 
     A pair or a wave is put forward if its p-value, corrected among its column's, may be under
-    half of `PAIR_SHARE`.
+    its part of `PAIR_SHARE`.
     """
 
     def __init__(self, target: Floats, covariates: Span) -> None:
@@ -112,32 +116,42 @@ class PairSearch:
             z[place] = np.abs(wave @ self._residuals.T).max(axis=1) / spread
         # A wave that hardly beats the trend would add nothing to the column's evidence.
         trend = np.abs(factors @ self._residuals.T).max(axis=1)
-        needed = -ndtri(PAIR_SHARE / 4 / len(_WAVES) / len(self._residuals)) * np.sqrt(n_rows)
+        needed = -ndtri(_TAIL / len(_WAVES) / len(self._residuals)) * np.sqrt(n_rows)
         if (found := z.max(axis=0) > np.maximum(needed, 1.1 * trend)).any():
             best = np.take(_WAVES, z.argmax(axis=0)[found])
             shares = np.full(len(best), 1 / len(_WAVES))
             self.waves.append(Views(np.cos(best[:, None] * angles[found]), owners[found], shares))
 
-    def best_pairs(self, alone: Floats) -> Pairs:
+    def best_products(self, strength: Floats) -> Pairs:
         """Give each factor's best pair."""
-        factors, owners = np.vstack(self._factors), np.concatenate(self._owners)
-        self._factors.clear()
-        leads = np.ones(len(owners), dtype=bool)
-        if len(alone) > MAX_PAIRED_COLUMNS:
-            leads = np.isin(owners, np.argsort(-alone, kind="stable")[:N_PARTNERS])
+        self._factors = [np.vstack(self._factors)]
+        n_leading = len(strength) if len(strength) <= MAX_PAIRED_COLUMNS else N_PARTNERS
+        return self._best(self._factors[0], np.concatenate(self._owners), strength, n_leading)
+
+    def best_curves(self, strength: Floats) -> Pairs:
+        """Give the best pair of each factor's U shape, which is one period of a cosine."""
+        curves = np.cos(np.vstack(self._factors) * np.float32(np.pi / np.sqrt(3)))
+        curves, varies = _unit_spread(self._covariates.residuals(curves))
+        owners = np.concatenate(self._owners)[varies]
+        return self._best(curves, owners, strength, _N_CURVED_PARTNERS)
+
+    def _best(self, factors: Singles, owners: Indices, strength: Floats, n_leading: int) -> Pairs:
+        """Pair the factors of the `n_leading` strongest columns with those of all the others."""
+        leads = np.isin(owners, np.argsort(-strength, kind="stable")[:n_leading])
+        if not leads.all():
             order = np.argsort(~leads, kind="stable")
             factors, owners, leads = factors[order], owners[order], leads[order]
         n_leads, n_own = int(leads.sum()), np.bincount(owners)[owners]
-        n_partners = np.where(leads, len(owners) - n_own, max(n_leads, 1))
+        n_partners = np.maximum(np.where(leads, len(owners) - n_own, n_leads), 1)
         n_tests = n_partners * max(len(self._residuals), 1)
-        best = -ndtri(PAIR_SHARE / 4 / n_tests).astype(np.float32)
+        best = -ndtri(_TAIL / n_tests).astype(np.float32)
         partner = np.full(len(owners), -1)
         for residuals in self._residuals:
             _raise_best(best, partner, _scaled(factors, residuals), residuals, owners, n_leads)
         found = np.flatnonzero(partner >= 0)
         chosen = np.unique(np.sort(np.column_stack([found, partner[found]])), axis=0)
         n_tried = (n_partners * n_own).astype(float)
-        return Pairs(factors, chosen, owners[chosen], n_tried[chosen], n_partners.sum() / 2)
+        return Pairs(factors, chosen, owners[chosen], n_tried[chosen], max(n_partners.sum() / 2, 1))
 
 
 def _unit_spread(centred: NDArray[np.floating]) -> tuple[Singles, NDArray[np.bool_]]:
@@ -165,7 +179,7 @@ def _raise_best(
     n_leads: int,
 ) -> None:
     """Pair each of the first `n_leads` factors with every later one, and note each new best."""
-    step = max(_MIN_STEP, _STEP_CELLS // len(factors))
+    step = max(_MIN_STEP, _STEP_CELLS // max(len(factors), 1))
     for start in range(0, n_leads, step):
         stop = min(start + step, n_leads)
         z = (factors[start:stop] * residuals) @ factors[start:].T

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from deap_fs.effects import fits_every_column
 from deap_fs.screening import MAX_PAIRED_CLASSES, MAX_PAIRED_COLUMNS, N_PARTNERS
 from deap_fs.study._problem import Problem
 from deap_fs.tables import MAX_HELD_OUT_ROWS, MAX_TRAINING_ROWS, N_FOLDS, Cases, units
@@ -82,6 +81,4 @@ def scan_notes(problem: Problem) -> list[str]:
         )
     if problem.cases.target.n_classes > MAX_PAIRED_CLASSES:
         notes.append(f"Pairs were scanned for the {MAX_PAIRED_CLASSES} commonest classes only.")
-    if not fits_every_column(problem.cases, problem.covariates):
-        notes.append("The covariates have so many levels that only the kept columns have effects.")
     return notes

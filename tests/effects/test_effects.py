@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deap_fs.effects import find_effects
+from deap_fs.effects import find_effects, rests_on_few_rows
 from deap_fs.screening import relatedness
 from deap_fs.tables import as_cases
 from deap_fs.tables._target import as_target
@@ -86,6 +86,12 @@ def test_a_column_that_separates_the_classes_has_a_direction_but_no_odds_ratio()
     found = effects_of(np.c_[x, x > 1], x[:, 0] > 0)
     assert np.isnan(found.effect).all()
     assert found.directions[0] == "up"
+
+
+def test_a_wild_value_is_noticed_but_a_rare_flag_is_not():
+    x = seeded(2).normal(size=200)
+    table = as_cases(np.c_[x, np.append(x[1:], 40), x == x.max()], x).table
+    assert [rests_on_few_rows(table, column) for column in range(3)] == [False, True, False]
 
 
 def test_directions_follow_each_column_alone():

@@ -56,6 +56,12 @@ def test_a_wave_is_found():
     assert related(as_cases(X, np.cos(6 * np.pi * X[:, 3]) + seeded(5).normal(size=300))) == [3]
 
 
+def test_the_two_columns_of_a_ring_are_a_pair():
+    X = seeded(9).random((400, 100)) - 0.5
+    y = np.abs(np.hypot(X[:, 5], X[:, 60]) - 0.35) < 0.1
+    assert scan_columns(as_cases(X, y)).pairs[0].tolist() == [5, 60]
+
+
 def test_beyond_the_limit_only_pairs_with_a_strong_column_are_scanned(monkeypatch):
     monkeypatch.setattr(_pairs, "MAX_PAIRED_COLUMNS", 99)
     monkeypatch.setattr(_pairs, "N_PARTNERS", 1)

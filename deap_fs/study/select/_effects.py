@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.effects import Effects, find_effects
+from deap_fs.effects import Effects, find_effects, fits_every_column, rests_on_few_rows
 from deap_fs.evaluation import Bits
 from deap_fs.evidence import MAX_RELATED_ROWS
 from deap_fs.screening import Relatedness
@@ -12,6 +12,8 @@ from deap_fs.study._study import Study
 from deap_fs.study.select._release_2 import finished_by_release_2
 from deap_fs.tables import subsample
 from deap_fs.tasks import Workers
+
+_MAX_NAMED = 3
 
 
 def describe_columns(
@@ -22,3 +24,22 @@ def describe_columns(
     cases = cases.take(subsample(cases, np.arange(cases.n_rows), MAX_RELATED_ROWS, rng))
     found = find_effects(cases, study.problem.covariates, np.flatnonzero(selected), related)
     return found.only_directions() if finished_by_release_2(study, workers) else found
+
+
+def effect_notes(study: Study[Any], selected: Bits, effects: Effects | None) -> list[str]:
+    """Say where effects are missing, or would mislead."""
+    if effects is None:
+        return []
+    cases, notes = study.problem.cases, []
+    shown = np.flatnonzero(selected & ~np.isnan(effects.effect)).tolist()
+    if shown and not fits_every_column(cases, study.problem.covariates):
+        notes.append("The covariates have so many levels that only the kept columns have effects.")
+    names = [cases.table.schema.names[k] for k in shown if rests_on_few_rows(cases.table, k)]
+    if names:
+        more = f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
+        notes.append(
+            f"A few extreme values hold most of the variance of {', '.join(names[:_MAX_NAMED])}"
+            f"{more}, so an effect for one standard deviation says little. The direction goes by "
+            "ranks, and still holds."
+        )
+    return notes

@@ -13,7 +13,7 @@ from deap_fs.study._study import open_study
 from deap_fs.study._vocabulary import without_contradiction
 from deap_fs.study.select._audit import audit
 from deap_fs.study.select._choice import Choice, Proposed
-from deap_fs.study.select._effects import describe_columns
+from deap_fs.study.select._effects import describe_columns, effect_notes
 from deap_fs.study.select._frequency import choose_by_majority, cut_the_frequencies
 from deap_fs.study.select._notes import class_factors, select_notes, select_warnings
 from deap_fs.study.select._recipe import SelectRecipe
@@ -64,7 +64,11 @@ def explain(proposed: Proposed, choice: Choice) -> Selection:
         verdicts = without_contradiction(verdicts, selected, roles)
     fields = study.common_fields(
         select_warnings(study, found, verdicts, roles),
-        [*select_notes(study, found, verdicts, cuts[-1]), *choice.notes],
+        [
+            *select_notes(study, found, verdicts, cuts[-1]),
+            *choice.notes,
+            *effect_notes(study, selected, effects),
+        ],
     )
     if cuts[-1].judge is not None:
         fields["method"]["judge"] = cuts[-1].judge
