@@ -1,9 +1,11 @@
 """What the experiments on the user's own model share: the tables, the split and the scoring."""
 
+import os
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import Memory
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeCV
@@ -17,8 +19,12 @@ from experiments.harness import Settings
 TALL = {
     "adult": "real/adult.csv.gz",
     "ames": "real/ames.csv.gz",
+    "appliances": "real/appliances.csv.gz",
+    "cells": "real/cells.csv.gz",
     "coil2000": "real/coil2000.csv.gz",
+    "lending_rate": "real/lending_rate.csv.gz",
     "madelon": "wide/madelon_train.csv.gz",
+    "melting_point": "real/melting_point.csv.gz",
     "online_shoppers": "real/online_shoppers.csv.gz",
     "pol": "real/pol.csv.gz",
     "polish_bankruptcy": "real/polish_bankruptcy.csv.gz",
@@ -30,11 +36,17 @@ SMALL = {
     "credit-g": "arff/credit-g.arff",
     "alzheimer_csf": "real/alzheimer_csf.csv.gz",
     "tecator": "real/tecator.csv.gz",
+    "gasoline": "real/gasoline.csv.gz",
     "colon": "wide/colon.csv",
     "leukemia": "wide/leukemia.csv.gz",
     "prostate_ge": "real/prostate_ge.csv.gz",
+    "riboflavin": "real/riboflavin.csv.gz",
+    "arcene": "real/arcene.csv.gz",
 }
-MAX_ROWS = 20_000
+MAX_ROWS = 8000
+
+remembered = Memory(os.environ.get("DEAP_FS_CACHE"), verbose=0).cache
+"""If DEAP_FS_CACHE names a folder, the peers' answers are kept there. Times never are."""
 
 
 class Divided(NamedTuple):
@@ -52,6 +64,7 @@ class Divided(NamedTuple):
 
 def divide(settings: Settings, file: str, seed: int) -> Divided:
     X, y = settings.load(file)
+    X = X.select_dtypes(["number", "category"])
     X = X.set_axis([f"x{column}" for column in range(X.shape[1])], axis=1)
     classes = y.nunique() == 2
     y = pd.factorize(y, sort=True)[0] if classes else y.to_numpy(float)
@@ -96,6 +109,12 @@ def encoder(X: pd.DataFrame) -> Any:
 def skill(data: Divided, columns: Any, model: str = "lightgbm") -> float:
     """Give R², or 2 × AUC − 1, in points, of a model on these columns."""
     X, X_test = data.X.iloc[:, np.sort(columns)], data.X_test.iloc[:, np.sort(columns)]
+    return _skill(data._replace(X=X, X_test=X_test), model)
+
+
+@remembered
+def _skill(data: Divided, model: str) -> float:
+    X, X_test = data.X, data.X_test
     if model == "lightgbm":
         fitted = lightgbm(data.task)
     elif data.task == "classification":
@@ -108,6 +127,7 @@ def skill(data: Divided, columns: Any, model: str = "lightgbm") -> float:
     return 100 * (2 * roc_auc_score(data.y_test, fitted.predict_proba(X_test)[:, 1]) - 1)
 
 
+@remembered
 def rfe_ranking(data: Divided) -> Any:
     """Rank by dropping the fifth of the columns with the least gain, or half of over 100."""
     ranking, n_left = np.arange(data.X.shape[1]), data.X.shape[1]

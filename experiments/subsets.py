@@ -1,18 +1,20 @@
 """Do the columns serve the user's own model? Each figure is a change in skill from all columns.
 
-It needs the peers: pip install ".[peers]".
+It needs the peers: pip install ".[peers]". See `one_study.py` to have release 2 beside it.
 """
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from scipy.stats import gmean
 from sklearn.feature_selection import RFECV
-from sklearn.linear_model import lasso_path
+from sklearn.linear_model import LassoCV, lasso_path
+from threadpoolctl import threadpool_limits
 
-from deap_fs import ResampledSelector
 from experiments.harness import FIRST_SEED, Row, Settings, main
+from experiments.one_study import RELEASE_2, study, study_by_release_2
 from experiments.own_model import (
     SMALL,
     TALL,
@@ -20,102 +22,161 @@ from experiments.own_model import (
     divide,
     encoder,
     lightgbm,
+    remembered,
     rfe_ranking,
     skill,
 )
 
 SIZES = (3, 6, 12, 24)
-N_SPLITS = 5
+WIDE = ("colon", "leukemia", "prostate_ge", "riboflavin", "arcene")
+POLISH = {"judge": "boosting", "scoring": "roc_auc", "max_features": 15}
+
+Figures = dict[str, float]
+
+earlier_answer = remembered(study_by_release_2)
 
 
 def tall(settings: Settings) -> Iterator[Row]:
-    """Tall tables under LightGBM: the default subset, and the path beside RFE."""
-    return _over_splits(settings, TALL, _default)
+    """Tall tables, two splits: the default subset and the path, beside RFE and release 2."""
+    return _over_splits(settings, TALL, _subsets, 2)
 
 
 def small(settings: Settings) -> Iterator[Row]:
-    """Small and wide tables: the same, and the subset under a linear model."""
-    return _over_splits(settings, SMALL, lambda data, seed: _default(data, seed, linear=True))
+    """Small and wide tables, five splits: the same, and the lasso cut by its own folds."""
+    return _over_splits(
+        settings, SMALL, lambda *split: _subsets(*split) | _of_subset(split[0], "lasso", None), 5
+    )
+
+
+def claims(settings: Settings) -> Iterator[Row]:
+    """Tall tables: the loss that the study claims for its subset, beside LightGBM's."""
+    return _over_splits(settings, TALL, _claim, 2)
+
+
+def polish(settings: Settings) -> Iterator[Row]:
+    """Polish bankruptcy in at most 15 columns, judged by boosting: losses in points of skill."""
+    for seed in range(FIRST_SEED, FIRST_SEED + settings.size(4, 1)):
+        data = divide(settings, TALL["polish_bankruptcy"], seed)
+        rfe = skill(data, range(data.X.shape[1])) - skill(data, rfe_ranking(data)[:15])
+        yield {"seed": seed, **_claim(data, seed, **POLISH), "RFE's 15 lose": rfe}
 
 
 def linear_judge(settings: Settings) -> Iterator[Row]:
-    """Under a linear model: the path of judge="linear", the lasso path and abess."""
-    return _over_splits(settings, TALL | SMALL, _linear)
+    """Under a linear model, one split: the path of judge="linear", the lasso path and abess."""
+    return _over_splits(settings, TALL | SMALL, _linear, 1)
 
 
-def cost(settings: Settings) -> Iterator[Row]:
-    """CPU time of a whole study, as a share of one RFECV with LightGBM."""
-    return _over_splits(settings, TALL | SMALL, _cost, n_splits=1)
+def cost_tall(settings: Settings) -> Iterator[Row]:
+    """Tall tables: CPU time of a whole study, beside release 2 and one RFECV with LightGBM."""
+    return _over_splits(settings, TALL, _cost, 1, gmean)
 
 
-def _default(data: Divided, seed: int, linear: bool = False) -> dict[str, float]:
-    study, every = _study(data, seed), np.arange(data.X.shape[1])
-    chosen, ranking, whole = study.get_support(True), rfe_ranking(data), skill(data, every)
-    row = {"size": len(chosen), "subset": skill(data, chosen) - whole}
-    if linear:
-        row["subset, linear"] = skill(data, chosen, "linear") - skill(data, every, "linear")
-    path = {size: skill(data, _on_path(study, size)) - whole for size in SIZES}
-    rfe = {size: skill(data, ranking[:size]) - whole for size in SIZES}
+def cost_small(settings: Settings) -> Iterator[Row]:
+    """Small tables: the same."""
+    tables = {name: file for name, file in SMALL.items() if name not in WIDE}
+    return _over_splits(settings, tables, _cost, 1, gmean)
+
+
+def cost_wide(settings: Settings) -> Iterator[Row]:
+    """Wide tables: the same."""
+    return _over_splits(settings, {name: SMALL[name] for name in WIDE}, _cost, 1, gmean)
+
+
+def _subsets(data: Divided, seed: int) -> Figures:
+    answers = {"ours": _run(study, data, seed)}
+    if RELEASE_2:
+        answers["release 2"] = _run(earlier_answer, data, seed)
+    row, whole = {}, skill(data, range(data.X.shape[1]))
+    for name, answer in answers.items():
+        row |= _of_subset(data, name, answer["chosen"])
+        row[f"{name}: path"] = np.mean([skill(data, one) for one in _path(answer)]) - whole
+    ranking = rfe_ranking(data)
+    return row | {"RFE: path": np.mean([skill(data, ranking[:size]) for size in SIZES]) - whole}
+
+
+def _of_subset(data: Divided, name: str, columns: Any) -> Figures:
+    columns, every = _lasso(data) if columns is None else columns, range(data.X.shape[1])
+    changes = {
+        f"{name}: {model}": skill(data, columns, model) - skill(data, every, model)
+        for model in ("lightgbm", "linear")
+    }
+    return {f"{name}: size": len(columns), **changes}
+
+
+def _claim(data: Divided, seed: int, **options: Any) -> Figures:
+    classes = data.task == "classification"
+    answer = _run(study, data, seed, **{"scoring": "roc_auc" if classes else "r2", **options})
+    estimate = answer["estimate"]
+    claimed = (estimate["all_features"] - estimate["selected"]) * (200 if classes else 100)
+    lost = skill(data, range(data.X.shape[1])) - skill(data, answer["chosen"])
     return {
-        **row,
-        **{f"lead at {size}": path[size] - rfe[size] for size in SIZES},
-        "path": np.mean(list(path.values())),
-        "RFE": np.mean(list(rfe.values())),
-        "own estimate": study.estimate_["selected"],
+        "size": len(answer["chosen"]),
+        "claimed": claimed,
+        "LightGBM loses": lost,
+        "apart": abs(lost - claimed),
+        "understated": float(claimed < lost),
     }
 
 
-def _linear(data: Divided, seed: int) -> dict[str, float]:
-    study, whole = _study(data, seed, judge="linear"), skill(data, range(data.X.shape[1]), "linear")
-    coded, owners = _coded(data)
+def _linear(data: Divided, seed: int) -> Figures:
+    whole, (coded, owners) = skill(data, range(data.X.shape[1]), "linear"), _coded(data)
+    order = _lasso_order(coded, data.y, owners)
     subsets = {
-        "path": [_on_path(study, size) for size in SIZES],
-        "lasso": [_lasso_order(coded, data.y, owners)[:size] for size in SIZES[-1:]],
+        "path": _path(_run(study, data, seed, judge="linear")),
+        "lasso": [order[:size] for size in SIZES],
         "abess": [_abess(coded, data, owners, size) for size in SIZES],
     }
-    subsets["lasso"] = [subsets["lasso"][0][:size] for size in SIZES]
     return {
         name: np.mean([skill(data, columns, "linear") for columns in found]) - whole
         for name, found in subsets.items()
     }
 
 
-def _cost(data: Divided, seed: int) -> dict[str, float]:
+def _cost(data: Divided, seed: int) -> Figures:
+    def seconds(release: Callable[..., Any], **options: Any) -> float:
+        return _run(release, data, seed, **options)["seconds"]
+
+    few = data._replace(X=data.X.iloc[:80, :5], y=data.y[:80])
+    for release in (study, study_by_release_2) if RELEASE_2 else (study,):
+        _run(release, few, seed)  # Load the kernels.
+    row = {"ours, s": (ours := seconds(study))}
+    if RELEASE_2:
+        row["times as fast as release 2"] = seconds(study_by_release_2) / ours
     codes = data.X.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
-    _study(data._replace(X=data.X.iloc[:100, :5], y=data.y[:100]), seed)  # Load the kernels.
-    peer = _cpu_seconds(lambda: RFECV(lightgbm(data.task), step=0.2, cv=5).fit(codes, data.y))
-    default = _cpu_seconds(lambda: _study(data, seed))
-    own = _cpu_seconds(lambda: _study(data, seed, estimator=lightgbm(data.task)))
-    return {"RFECV, s": peer, "default": default / peer, "with LightGBM": own / peer}
+    start = time.process_time()
+    RFECV(lightgbm(data.task), step=0.2, cv=5).fit(codes, data.y)
+    peer = time.process_time() - start
+    with_lightgbm = seconds(study, estimator=lightgbm(data.task))
+    return row | {"share of RFECV": ours / peer, "with LightGBM": with_lightgbm / peer}
 
 
 def _over_splits(
     settings: Settings,
     tables: dict[str, str],
-    measure: Callable[[Divided, int], dict[str, float]],
-    n_splits: int = N_SPLITS,
+    measure: Callable[[Divided, int], Figures],
+    n_splits: int,
+    mean: Callable[[Any], Any] = np.mean,
 ) -> Iterator[Row]:
     """Give each table's mean over the splits, then the mean and the median of the tables."""
     seeds, means = range(FIRST_SEED, FIRST_SEED + settings.size(n_splits, 1)), []
     for name in list(tables)[: settings.size(len(tables), 1)]:
         rows = [measure(divide(settings, tables[name], seed), seed) for seed in seeds]
-        means.append(_summary(rows, np.mean))
+        means.append(_summary(rows, mean))
         yield {"table": name, **means[-1]}
-    yield {"table": "**mean**", **_summary(means, np.mean)}
+    yield {"table": "**mean**", **_summary(means, mean)}
     yield {"table": "median", **_summary(means, np.median)}
 
 
-def _summary(rows: list[dict[str, float]], how: Callable[[Iterable[float]], Any]) -> dict:
-    return {key: round(float(how([row[key] for row in rows])), 2) for key in rows[0]}
+def _summary(rows: list[Figures], how: Callable[[Any], Any]) -> Figures:
+    return {key: round(float(how([row[key] for row in rows])), 3) for key in rows[0]}
 
 
-def _study(data: Divided, seed: int, **options: Any) -> ResampledSelector:
-    return ResampledSelector(task=data.task, random_state=seed, **options).fit(data.X, data.y)
+def _run(release: Callable[..., Any], data: Divided, seed: int, **options: Any) -> Any:
+    return release(data.X, data.y, task=data.task, random_state=seed, **options)
 
 
-def _on_path(study: ResampledSelector, size: int) -> list[int]:
-    names = study.path_.loc[study.path_["size"] <= size, "features"].iloc[-1]
-    return [list(study.feature_names_in_).index(name) for name in names]
+def _path(answer: Any) -> list[Any]:
+    return [answer["path"][max(size for size in answer["path"] if size <= k)] for k in SIZES]
 
 
 def _coded(data: Divided) -> tuple[Any, Any]:
@@ -127,6 +188,15 @@ def _coded(data: Divided) -> tuple[Any, Any]:
     return coder.transform(data.X)[:, order], owners[order]
 
 
+@remembered
+def _lasso(data: Divided) -> Any:
+    """Give the columns of the cross-validated lasso, or else the first that would enter."""
+    coded, owners = _coded(data)
+    chosen = np.unique(owners[LassoCV(cv=5, eps=0.01).fit(coded, data.y).coef_ != 0])
+    return chosen if len(chosen) else _lasso_order(coded, data.y, owners)[:1]
+
+
+@remembered
 def _lasso_order(coded: Any, y: Any, owners: Any) -> Any:
     """Give the columns in the order in which they enter the lasso path."""
     _, weights, _ = lasso_path(coded - coded.mean(axis=0), y - y.mean(), eps=1e-4)
@@ -135,6 +205,7 @@ def _lasso_order(coded: Any, y: Any, owners: Any) -> Any:
     return np.array(list(dict.fromkeys(owners[np.lexsort((-first, entries))])))
 
 
+@remembered
 def _abess(coded: Any, data: Divided, owners: Any, size: int) -> Any:
     from abess import LinearRegression, LogisticRegression
 
@@ -147,11 +218,6 @@ def _abess(coded: Any, data: Divided, owners: Any, size: int) -> Any:
     return chosen if len(chosen) else columns[:1]
 
 
-def _cpu_seconds(job: Callable[[], Any]) -> float:
-    start = time.process_time()
-    job()
-    return time.process_time() - start
-
-
 if __name__ == "__main__":
-    main(__doc__, [tall, small, linear_judge, cost])
+    with threadpool_limits(1):
+        main(__doc__, [tall, small, claims, polish, linear_judge, cost_tall, cost_small, cost_wide])

@@ -117,18 +117,12 @@ def path_sizes(largest: int) -> list[int]:
 
 @dataclass
 class GuidedWalk:
-    """`best` maps each size to the best allowed subset known.
-
-    A size that gains less than `least_gain` counts as no gain. Without `every_size`, the steps
-    grow with the subset, and again once the gains have stopped.
-    """
+    """`best` maps each size to the best allowed subset known."""
 
     toolbox: base.Toolbox
     constraints: Constraints
     proposals: Proposals
     threshold: float
-    every_size: bool = True
-    least_gain: float = 0.0
     best: dict[int, Any] = field(default_factory=dict)
 
     def search(self, template: Any) -> Search:
@@ -139,14 +133,10 @@ class GuidedWalk:
             if size < max(rules.min_features, current.sum(), 1) or size in self.best:
                 continue
             searching = stalled < _PATIENCE and size <= EVERY_SIZE_UP_TO
-            step = (1 if searching else 4) * (1 if size <= _FEW_COLUMNS else 2)
-            offered = any(len(one) == size for one in self.proposals.favourites)
-            if size % step and not (self.every_size or offered or size == rules.max_features):
-                continue
             yield from self._judge(self._going_up(current, size, rankings, searching))
             if self.best:
                 reached = self.best[max(self.best)]
-                gained = leader is None or self._beats(reached, leader, self.least_gain)
+                gained = leader is None or self._beats(reached, leader)
                 current, stalled = in_use(reached), 0 if gained else stalled + 1
                 leader = reached if gained else leader
                 yield self._generation()
@@ -156,7 +146,7 @@ class GuidedWalk:
             )
         last = min(EVERY_SIZE_UP_TO, int(in_use(leader).sum()) + 1) if leader else 0
         for size in range(last, 1, -1):
-            if size in self.best and (self.every_size or size <= _FEW_COLUMNS):
+            if size in self.best:
                 yield from self._judge(self._going_down(in_use(self.best[size]), rankings[0]))
         yield self._generation()
 
@@ -170,10 +160,7 @@ class GuidedWalk:
             masks += [self._grown(fixed, ranking, size) for ranking in rankings]
         if searching:
             masks += [self._grown(current, ranking, size) for ranking in rankings[1:]]
-        subsets = [
-            *(proposals.subsets if widely or (searching and size % 4 == 0) else ()),
-            *proposals.favourites,
-        ]
+        subsets = proposals.subsets if widely or (searching and size % 4 == 0) else ()
         masks += [self._grown(fixed, one, size) for one in subsets if len(one) == size]
         if proposals.additions and size <= EVERY_SIZE_UP_TO:
             order = proposals.additions(np.flatnonzero(current))
@@ -232,9 +219,9 @@ class GuidedWalk:
         changed = np.flatnonzero(in_use(self._template) != mask).tolist()
         return flipped(self.toolbox, self._template, changed)
 
-    def _beats(self, candidate: Any, other: Any, by: float = 0.0) -> bool:
+    def _beats(self, candidate: Any, other: Any) -> bool:
         gain = weighted_fitness(candidate)[0] - weighted_fitness(other)[0]
-        return bool(gain / abs(candidate.fitness.weights[0]) > max(self.threshold, by))
+        return bool(gain / abs(candidate.fitness.weights[0]) > self.threshold)
 
     def _generation(self) -> Generation:
         return Generation([self.best[size] for size in sorted(self.best)])

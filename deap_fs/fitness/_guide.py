@@ -106,14 +106,12 @@ class Proposals:
     """What a guided search tries. Earlier rankings are trusted more.
 
     `additions` and `removals` order the columns to add to a subset, or to drop from it.
-    `favourites` are subsets that are tried even after the gains have stopped.
     """
 
     rankings: Sequence[Indices]
     subsets: Sequence[Indices] = ()
     additions: Callable[[Indices], Indices] | None = None
     removals: Callable[[Indices], Indices] | None = None
-    favourites: Sequence[Indices] = ()
 
     @classmethod
     def of(cls, guide: Guide, knots: Knots, rankings: Sequence[Indices], max_size: int) -> Self:
