@@ -2,7 +2,7 @@
 
 from deap_fs.algorithms._annealing import eaAnnealing
 from deap_fs.algorithms._descent import eaBitwiseDescent
-from deap_fs.algorithms._driver import Budget, Driver, Generation, Population
+from deap_fs.algorithms._driver import Budget, Generation, Population
 from deap_fs.algorithms._exhaustive import check_subset_count, eaExhaustive
 from deap_fs.algorithms._generator import fromGenerator
 from deap_fs.algorithms._genetic import eaNSGA2, eaSugal

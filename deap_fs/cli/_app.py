@@ -11,7 +11,6 @@ import typer
 from typer.core import TyperGroup
 
 from deap_fs.cli import _options as option
-from deap_fs.cli._compare_command import compare
 from deap_fs.cli._dispatch import INTERRUPTED, fail, run_command
 from deap_fs.cli._streams import guarded_streams
 
@@ -179,7 +178,7 @@ def apply(
     folder: option.StudyIn,
     file: option.NewRows,
     id: option.Id = None,
-    size: option.Size = None,
+    size: option.PathSize = None,
     out: option.CsvOut = None,
     sep: option.Sep = None,
     decimal: option.Decimal = None,
@@ -279,7 +278,55 @@ def retrieve(
     run_command(context)
 
 
-app.command()(compare)
+@app.command()
+def compare(
+    context: typer.Context,
+    files: option.Files = None,
+    example: option.Examples = None,
+    target: option.Target = None,
+    id: option.Id = None,
+    group: option.Group = None,
+    time: option.Time = None,
+    ignore: option.Ignore = None,
+    task: option.Task = None,
+    out: option.Out = None,
+    json: option.Json = False,
+    search: option.Searches = None,
+    seeds: option.Seeds = 30,
+    max_evaluations: option.Evaluations = None,
+    max_seconds: option.Seconds = None,
+    fitness: option.Model = "knn",
+    scoring: option.Scoring = None,
+    neighbors: option.Neighbors = None,
+    metric: option.Metric = None,
+    min_cases: option.MinCases = None,
+    objective: option.Traded = None,
+    penalty: option.Penalty = None,
+    population: option.Members = 40,
+    test_size: option.TestSize = 0.3,
+    outer_cv: option.OuterFolds = None,
+    cv: option.Validation = "5",
+    control: option.Control = None,
+    reference_point: option.Corner = None,
+    min_features: option.MinFeatures = 1,
+    max_features: option.MaxFeatures = None,
+    fixed: option.Fixed = None,
+    linked: option.Linked = None,
+    cost: option.Cost = None,
+    max_cost: option.MaxCost = None,
+    nominal: option.Nominal = None,
+    sep: option.Sep = None,
+    decimal: option.Decimal = None,
+    encoding: option.Encoding = None,
+    header: option.Header = None,
+    na: option.Na = None,
+    sheet: option.Sheet = None,
+    seed: option.FirstSeed = 0,
+    jobs: option.Jobs = -1,
+    scheduler: option.Scheduler = None,
+) -> None:
+    """Compare searches at one budget, on rows that they never saw."""
+    run_command(context)
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ from deap_fs._errors import InputError, Option
 from deap_fs.cli._input import load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import RESULT, deliver, print_note, running
-from deap_fs.cli._select import _rules
+from deap_fs.cli._select import asked_rules
 from deap_fs.comparison import (
     Bench,
     Compared,
@@ -111,7 +111,7 @@ def _tables(asked: Invocation) -> list[ComparedTable]:
         with naming(name):
             given = load(_changed(asked, **source), asked.task)
             print_note(f"{name}: {given.heading}")
-            rules = _rules(limits, given)
+            rules = asked_rules(limits, given)
             tables.append(
                 make_table(
                     name,

@@ -226,7 +226,7 @@ StudyIn = Annotated[
 NewRows = Annotated[
     str, typer.Argument(help="New rows, in any format; - is standard input.", show_default=False)
 ]
-Size = Annotated[
+PathSize = Annotated[
     int | None, _option("Take the best subset of this size from the study's path.", None, "K")
 ]
 CsvOut = Annotated[Path | None, _option("Write to this CSV file.", None, "FILE")]
@@ -256,3 +256,58 @@ MaxSeconds = Annotated[float | None, _option("The most seconds for each run.", _
 Seed = Annotated[int, _option("One seed gives one answer. By default 0.", _RUN, "N")]
 Jobs = Annotated[int, _option("How many cores to use. By default all.", _RUN, "N")]
 Scheduler = Annotated[str | None, _option("Run on a Dask cluster that you trust.", _RUN, "ADDRESS")]
+
+# Of `compare` alone.
+Files = Annotated[
+    list[str] | None,
+    typer.Argument(help="The tables, in any format.", metavar="FILE...", show_default=False),
+]
+Examples = Annotated[
+    list[str] | None,
+    _option("A built-in table: breast-cancer, wine or diabetes. Repeatable.", None, "NAME"),
+]
+Searches = Annotated[
+    list[str] | None,
+    _option(
+        "Repeatable: bitwise, forward, backward, floating-forward, floating-backward, guided, "
+        "exhaustive, ga, nsga2, pso, pbil, annealing, random, sparse, all (no selection), or your "
+        "own search or selector as module:name. By default "
+        "ga, pso, pbil, annealing, sparse and random.",
+        _SEARCH,
+        "NAME",
+    ),
+]
+Seeds = Annotated[int, _option("Runs of each search on each table. By default 30.", _SEARCH, "N")]
+Evaluations = Annotated[
+    int | None,
+    _option(
+        "The different subsets that a run may try. By default 5,000, unless --max-seconds is "
+        "given.",
+        _SEARCH,
+        "N",
+    ),
+]
+Seconds = Annotated[float | None, _option("The time limit of a run.", _SEARCH, "X")]
+Model = Annotated[
+    str, _option("knn (the default), pnn, c45, linear, additive or boosting.", _SEARCH, "NAME")
+]
+Traded = Annotated[
+    list[str] | None,
+    _option("An objective beside the error: size, cost or nodes. Up to two.", _SEARCH, "NAME"),
+]
+Members = Annotated[int, _option("The size of a population. By default 40.", _SEARCH, "N")]
+TestSize = Annotated[float, _option("The share of rows held out. By default 0.3.", _SEARCH, "X")]
+Validation = Annotated[
+    str, _option("Folds of the training rows (by default 5), or loo.", _SEARCH, "N")
+]
+OuterFolds = Annotated[
+    int | None, _option("Run each seed on K outer folds, in place of --test-size.", _SEARCH, "K")
+]
+Control = Annotated[
+    str | None, _option("Test each other search against this one alone.", _SEARCH, "NAME")
+]
+Corner = Annotated[
+    str | None,
+    _option("Give the plain hypervolume up to this point, such as 1,1.", _SEARCH, "X,Y"),
+]
+FirstSeed = Annotated[int, _option("The first seed. By default 0.", _RUN, "N")]

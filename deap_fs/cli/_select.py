@@ -46,7 +46,7 @@ def run(asked: Invocation) -> None:
     adjust = [given.feature(one, "Covariate") for one in asked.adjust or ()]
     problem = make_problem(
         given.cases,
-        _rules(asked, given),
+        asked_rules(asked, given),
         adjust=adjust,
         doubts=given.doubts,
         scoring=asked.scoring,
@@ -88,7 +88,7 @@ def run(asked: Invocation) -> None:
     )
 
 
-def _rules(asked: Invocation, given: Input) -> dict[str, Any]:
+def asked_rules(asked: Invocation, given: Input) -> dict[str, Any]:
     costs = dict.fromkeys(given.cases.table.schema.names, 1.0)
     for entry in asked.cost or ():
         column, _, price = entry.rpartition("=")

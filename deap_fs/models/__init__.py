@@ -21,7 +21,6 @@ from deap_fs.models._design import Design
 from deap_fs.models._distance import METRICS, column_terms, fit_space, rescaled, row_blocks
 from deap_fs.models._pair_model import (
     PairModel,
-    PairPredictor,
     Priors,
     check_sigma,
     class_weights,

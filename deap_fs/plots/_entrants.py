@@ -10,7 +10,7 @@ from deap_fs._errors import InputError
 from deap_fs._text import printable
 from deap_fs.comparison import Compared
 from deap_fs.plots import _axes as look
-from deap_fs.plots._labels import BrowserFigure, _drawable, shorten
+from deap_fs.plots._labels import BrowserFigure, drawable, shorten
 
 # Okabe and Ito's colours, without the black and the yellow that one theme or the other would hide.
 _COLORS = ("#0f83c7", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", look.GREY)
@@ -47,7 +47,7 @@ def finish(ax: Axes, result: Compared, shown: list[str], label: str, lines: bool
     texts = [printable(name).translate({0xFFFE: r"\ufffe", 0xFFFF: r"\uffff"}) for name in shown]
     families = list(rcParams["font.family"])
     if not isinstance(ax.figure, BrowserFigure):
-        texts, families = _drawable(texts, families)
+        texts, families = drawable(texts, families)
     texts = shorten(texts, 20)
     share = 1 if len(ax.figure.axes) == 1 else ax.get_position().width
     room = _LETTERS_AN_INCH * share * ax.figure.bbox.width / ax.figure.dpi

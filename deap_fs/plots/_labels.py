@@ -57,7 +57,7 @@ def as_labels(ax: Axes, names: Sequence[str]) -> tuple[list[str], dict[str, Any]
     texts = [printable(name).translate({0xFFFE: r"\ufffe", 0xFFFF: r"\uffff"}) for name in names]
     families = list(rcParams["font.family"])
     if not isinstance(ax.figure, BrowserFigure):
-        texts, families = _drawable(texts, families)
+        texts, families = drawable(texts, families)
     return texts, {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
@@ -117,7 +117,7 @@ def _width(letter: str) -> float:
     return 1.8 if letter in "mwMW@%" else 1.2 if letter.isupper() else 1
 
 
-def _drawable(texts: list[str], families: list[str]) -> tuple[list[str], list[str]]:
+def drawable(texts: list[str], families: list[str]) -> tuple[list[str], list[str]]:
     """Find installed fonts for unusual characters, and escape those that no font has.
 
     Matplotlib would otherwise draw each as the same box, with a warning.

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
-from deap_fs.scoring._formulas import neg_squared_error
 from deap_fs.scoring._reading import read_target
 from deap_fs.scoring._responses import DECISIONS, MARGINS, probabilities, response
 from deap_fs.scoring._score import Score, UnusableScorer
