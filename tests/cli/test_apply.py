@@ -63,7 +63,8 @@ def test_cells_pass_unchanged_from_columns_in_any_order(shell, study):
     new = "ZONE;extra;form;dose;code\n01;x;gel;-2,50;0010\n2;;pill;-9;1e3\n"
     done = shell("apply s -", input=new)
     assert done.stdout_bytes == b'code,dose,form,zone\r\n0010,"-2,50",gel,01\r\n1e3,-9,pill,2\r\n'
-    assert "Warning" not in done.stderr
+    (warning,) = re.findall("Warning: .*", done.stderr)
+    assert "'2' for '02'" in warning
     in_r = '"code","dose","form","zone","y"\n"1",NA,"gel","01","a"\n'
     assert shell("apply s -", input=in_r).stdout.splitlines()[1] == "1,NA,gel,01,a"
 
