@@ -3,7 +3,7 @@
 import numpy as np
 
 from deap_fs.kernels._arrays import Floats, Indices
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import in_place_kernel, kernel
 
 NUMBER, RAMP, MISSING, LEVEL = range(4)
 
@@ -93,7 +93,7 @@ def find_fences(ordered: Floats, fences: Floats) -> None:
         fences[column, 1] = values[last] if last < n_distinct - 1 else high
 
 
-@kernel
+@in_place_kernel
 def expand(
     values: Floats,
     rows: Indices,

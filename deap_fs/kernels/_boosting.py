@@ -10,7 +10,7 @@ from deap_fs.kernels._boosting_histograms import BLOCK, GRADIENT, HESSIAN, Integ
 from deap_fs.kernels._boosting_losses import differentiate, mean_loss, to_cells
 from deap_fs.kernels._boosting_trees import Bytes, Rules, Scratch, apply_moves, grow_round
 from deap_fs.kernels._boosting_vectors import FIELDS, STRIDE, integer, look_up, poke
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import in_place_kernel, subkernel
 from deap_fs.kernels._lanes import LANES, load, peek, store
 
 
@@ -51,7 +51,7 @@ def new_scratch(
     )
 
 
-@kernel
+@in_place_kernel
 def gather_bins(
     bins: Bytes, columns: NDArray[np.intp], rows: NDArray[np.intp], part: Bytes
 ) -> None:
@@ -62,7 +62,7 @@ def gather_bins(
             poke(part, target + row, peek(bins, source + peek(rows, row)))
 
 
-@kernel
+@in_place_kernel
 def boost(
     rows: BoostedRows,
     starts: NDArray[np.intp],
@@ -72,12 +72,14 @@ def boost(
     max_rounds: int,
     best_scores: Singles,
     gains: NDArray[np.float64],
+    room: NDArray[np.float64] | None,
 ) -> int:
     """Add trees to `rows.scores`, and give the number of rounds that count.
 
     With test rows, that is the round with their lowest loss. `best_scores[output, test row]` and
     `gains[0, column]` are from that round, and `trees` needs room for one tree only. Without test
-    rows, every round counts and `trees` keeps them all. `gains[1]` is scratch.
+    rows, every round counts and `trees` keeps them all. `gains[1]` is scratch, and so is `room`,
+    which the losses describe.
     """
     bins, truth, weights, scores = rows
     gradients, hessians = scratch.gradients, scratch.hessians
@@ -92,7 +94,7 @@ def boost(
 
     best_loss, best_round, n_moves = np.inf, 0, integer(0)
     for n_rounds in range(max_rounds + 1):
-        loss = mean_loss(scores, truth, weights, rules.n_classes, n_train)
+        loss = mean_loss(scores, truth, weights, rules.n_classes, n_train, room)
         if loss < best_loss or n_test == 0:
             best_loss, best_round = loss, n_rounds
             for k in range(n_outputs):
@@ -105,7 +107,7 @@ def boost(
             break
         tree = 0 if n_test else n_rounds
         n_moves = 0 if n_test else n_moves
-        differentiate(scores, truth, weights, rules.n_classes, gradients, hessians)
+        differentiate(scores, truth, weights, rules.n_classes, gradients, hessians, room)
         scales = to_cells(gradients, hessians, weights, scratch.cells)
         n_leaves, n_moves = grow_round(
             bins, starts, rules, scratch, n_outputs, scales, trees.moves, n_moves, gains[1]
@@ -119,7 +121,7 @@ def boost(
     return best_round
 
 
-@kernel
+@subkernel
 def _newton_steps(
     totals: Integers,
     leaves: Bytes,
@@ -150,7 +152,7 @@ def _newton_steps(
             poke(steps, k * room + leaf, rules.learning_rate * step)
 
 
-@kernel
+@subkernel
 def _add_steps(steps: Singles, leaves: Bytes, scores: Singles) -> None:
     n_outputs, n_rows = scores.shape
     for k in range(n_outputs):
@@ -159,7 +161,7 @@ def _add_steps(steps: Singles, leaves: Bytes, scores: Singles) -> None:
             store(scores, k * n_rows + row, load(scores, k * n_rows + row) + step)
 
 
-@kernel
+@in_place_kernel
 def add_trees(trees: Trees, bins: Bytes, leaves: Bytes, scores: Singles) -> None:
     """Add every tree to `scores[output, row]`, for a multiple of 64 rows. `leaves` is scratch."""
     start = integer(0)

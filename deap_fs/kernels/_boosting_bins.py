@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Floats, Indices
 from deap_fs.kernels._boosting_vectors import integer, poke
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import in_place_kernel, subkernel
 from deap_fs.kernels._lanes import peek
 
 Flags = NDArray[np.uint8]
 
 
-@kernel
+@in_place_kernel
 def find_edges(ordered: Floats, edges: Floats, firsts: Indices, cuts: Flags) -> None:
     """Fill the start of `edges[column, n_bins - 1]` from `ordered[column]`, sorted with NaN last.
 
@@ -46,7 +46,7 @@ def find_edges(ordered: Floats, edges: Floats, firsts: Indices, cuts: Flags) -> 
                 n_edges += 1
 
 
-@kernel
+@subkernel
 def _cut_gaps(
     values: Floats, firsts: Indices, n_distinct: int, reach: int, n_bins: int, cuts: Flags
 ) -> int:
@@ -69,7 +69,7 @@ def _cut_gaps(
     return n_bins // 4
 
 
-@kernel
+@subkernel
 def _cut_quantiles(firsts: Indices, n_distinct: int, n_bins: int, n_gaps: int, cuts: Flags) -> None:
     """Set `cuts[i]` where a bin starts at distinct value i, whose first row is `firsts[i]`.
 
@@ -99,7 +99,7 @@ def _cut_quantiles(firsts: Indices, n_distinct: int, n_bins: int, n_gaps: int, c
             filled += count
 
 
-@kernel
+@subkernel
 def _cut_tail(
     values: Floats, firsts: Indices, n_distinct: int, reach: int, top: bool, cuts: Flags
 ) -> None:
@@ -120,7 +120,7 @@ def _cut_tail(
     poke(cuts, chosen, 1)
 
 
-@kernel
+@in_place_kernel
 def find_bins(values: Floats, edges: Floats, bins: NDArray[np.uint8]) -> None:
     """bins[column, row] = 1 + the number of `edges[column]` below `values[column, row]`."""
     n_columns, n_rows = values.shape

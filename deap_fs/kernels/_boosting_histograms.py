@@ -22,7 +22,7 @@ from deap_fs.kernels._boosting_vectors import (
     store_cell,
     zero_cell,
 )
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import subkernel
 from deap_fs.kernels._lanes import LANES, if_equal, if_less, peek, singles
 
 Integers = NDArray[np.int32]
@@ -34,7 +34,7 @@ BLOCK = 32
 """Columns are summed this many at a time, so that their slots stay in the first-level cache."""
 
 
-@kernel
+@subkernel
 def sum_rows(
     histograms: Integers,
     level: int,
@@ -70,7 +70,7 @@ def sum_rows(
                     store_cell(histograms, slot, total)
 
 
-@kernel
+@subkernel
 def subtract_next(histograms: Integers, level: int, n_used: int) -> None:
     """Turn a parent's sums into its larger child's; the smaller child's are on the next level."""
     _, n_planes, n_slots, _ = histograms.shape
@@ -81,7 +81,7 @@ def subtract_next(histograms: Integers, level: int, n_used: int) -> None:
             poke(histograms, at, peek(histograms, at) - smaller)
 
 
-@kernel
+@subkernel
 def best_slot(
     histograms: Integers,
     level: int,
@@ -130,7 +130,7 @@ def best_slot(
     return np.float64(top), start - int(lane_max(if_equal(best, top, 0.0 - where, -np.inf)))
 
 
-@kernel
+@subkernel
 def sort_levels(
     histograms: Integers,
     level: int,

@@ -5,7 +5,8 @@ one for each class. `truth[row]` is a standardised target or a class. Rows come 
 sixteen; those that only fill up have a weight of 0.
 
 An `n_classes` of `POISSON` or `COX` means one output, the log of a rate or a hazard. `truth[row]`
-is then a count or an event, and under `COX` the rows' steps follow, as in `_cox.py`.
+is then a count or an event, and under `COX` the rows' steps follow, as in `_cox.py`. Only these two
+have `room[rows + 2, 3]`, which is scratch. For the others it is None, which spares compiling them.
 """
 
 from typing import Any
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Singles
 from deap_fs.kernels._boosting_vectors import integer, lane_sum, split_exponent, store_fields
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import subkernel
 from deap_fs.kernels._lanes import (
     LANES,
     add_to_exponent,
@@ -39,7 +40,7 @@ error, however many rows there are.
 """
 
 
-@kernel
+@subkernel
 def _exp(x: Any) -> Any:
     """e**x for x <= 0. It stops at e**-30, so that no later product is a slow subnormal."""
     x = if_less(x, -30.0, -30.0, x)
@@ -50,7 +51,7 @@ def _exp(x: Any) -> Any:
     return add_to_exponent((r + 1.0) + square * tail, carrier)
 
 
-@kernel
+@subkernel
 def _log(x: Any) -> Any:
     """ln m = 2 atanh z, where z = (m - 1) / (m + 1) is at most 1/3."""
     m, n = split_exponent(x)
@@ -60,12 +61,16 @@ def _log(x: Any) -> Any:
     return z * series + n * LN2
 
 
-@kernel
+@subkernel
 def _expect(
-    scores: Singles, truth: Singles, weights: Singles, kind: int, start: int, expected: Singles
+    scores: Singles, truth: Singles, weights: Singles, kind: int, start: int, stop: int, room: Any
 ) -> float:
-    """Fill in the `expected` weighted events of the rows from `start` on, and give their loss."""
-    size, steps = len(expected), scores.shape[1] + start
+    """Give the loss of these rows, and leave their expected weighted events in `room[:, 2]`.
+
+    `room[step, :2]` is for the rows at risk and the events.
+    """
+    size, steps = stop - start, scores.shape[1] + start
+    expected, sums = room[:, 2], room
     loss = 0.0
     for row in range(size):
         score, weight = min(max(scores[0, start + row], -30.0), 30.0), weights[start + row]
@@ -75,7 +80,8 @@ def _expect(
             loss += expected[row]
     if kind == POISSON:
         return loss
-    sums = np.zeros((size + 2, 2))  # [step, (at risk, events)]
+    for step in range(size + 2):
+        sums[step, 0] = sums[step, 1] = 0.0
     for row in range(size):
         step = np.intp(truth[steps + row])
         sums[step, 0] += expected[row]
@@ -92,15 +98,14 @@ def _expect(
     return loss
 
 
-@kernel
+@subkernel
 def mean_loss(
-    scores: Singles, truth: Singles, weights: Singles, n_classes: int, start: int
+    scores: Singles, truth: Singles, weights: Singles, n_classes: int, start: int, room: Any
 ) -> float:
     """The loss of the rows from `start` on, whose weights add up to 1."""
     n_outputs, n_rows = scores.shape
-    if n_classes < 0:
-        expected = np.empty(n_rows - start, np.float32)
-        return _expect(scores, truth, weights, n_classes, start, expected)
+    if room is not None:
+        return _expect(scores, truth, weights, n_classes, start, n_rows, room)
     total = doubles(0.0)
     for row in range(start, n_rows, LANES):
         y, top = load(truth, row), load(scores, row)
@@ -126,7 +131,7 @@ def mean_loss(
     return lane_sum(total)
 
 
-@kernel
+@subkernel
 def differentiate(
     scores: Singles,
     truth: Singles,
@@ -134,12 +139,15 @@ def differentiate(
     n_classes: int,
     gradients: Singles,
     hessians: Singles,
+    room: Any,
 ) -> None:
     """Fill `gradients[output, training row]` and `hessians` likewise, both weighted."""
     n_outputs, n_rows = scores.shape
     n_train = gradients.shape[1]
-    if n_classes < 0:
-        _expect(scores, truth, weights, n_classes, integer(0), hessians[0])
+    if room is not None:
+        _expect(scores, truth, weights, n_classes, integer(0), n_train, room)
+        for row in range(n_train):
+            hessians[0, row] = room[row, 2]
     for row in range(0, n_train, LANES):
         y, weight, score = load(truth, row), load(weights, row), load(scores, row)
         if n_classes < 0:
@@ -169,7 +177,7 @@ def differentiate(
                 store(hessians, k * n_train + row, p * (1.0 - p) * weight)
 
 
-@kernel
+@subkernel
 def to_cells(
     gradients: Singles, hessians: Singles, weights: Singles, cells: NDArray[np.int32]
 ) -> tuple[float, float]:

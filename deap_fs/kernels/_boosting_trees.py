@@ -35,7 +35,7 @@ from deap_fs.kernels._boosting_vectors import (
     store_cell,
     zero_cell,
 )
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import subkernel
 from deap_fs.kernels._lanes import peek
 
 Bytes = NDArray[np.uint8]
@@ -72,7 +72,7 @@ class Scratch(NamedTuple):
     keys: NDArray[np.float64]  # [place]
 
 
-@kernel
+@subkernel
 def apply_moves(moves: Integers, start: int, stop: int, bins: Bytes, leaves: Bytes) -> None:
     """Make these moves on `leaves[row]`, given `bins[column, row]`."""
     for at in range(start * MOVE, stop * MOVE, MOVE):
@@ -82,7 +82,7 @@ def apply_moves(moves: Integers, start: int, stop: int, bins: Bytes, leaves: Byt
             move_rows(leaves, row, bins, column * len(leaves) + row, old, new, low, high)
 
 
-@kernel
+@subkernel
 def _list_rows(leaves: Bytes, n_train: int, leaf: int, rows: Integers) -> int:
     n_rows = 0
     for first in range(0, n_train, STRIDE):
@@ -98,7 +98,7 @@ def _list_rows(leaves: Bytes, n_train: int, leaf: int, rows: Integers) -> int:
     return n_rows
 
 
-@kernel
+@subkernel
 def _record(
     moves: Integers, index: int, column: int, old: int, new: int, low: int, high: int
 ) -> None:
@@ -109,7 +109,7 @@ def _record(
     poke(moves, index * MOVE + 4, high)
 
 
-@kernel
+@subkernel
 def grow_round(
     bins: Bytes,
     starts: NDArray[np.intp],

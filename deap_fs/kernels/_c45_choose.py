@@ -7,17 +7,17 @@ from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Floats, Indices, Singles
 from deap_fs.kernels._c45_layout import EPSILON, TIE, Rows, Training
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import kernel, subkernel
 
 LEAST_GAP = 1e-5
 
 
-@kernel
+@subkernel
 def _single(value: float) -> float:
     return np.float64(np.float32(value))
 
 
-@kernel
+@subkernel
 def _nlogn(count: float, table: Floats) -> float:
     if count <= 0:
         return 0.0
@@ -25,7 +25,7 @@ def _nlogn(count: float, table: Floats) -> float:
     return table[whole] if whole == count else count * math.log2(count)
 
 
-@kernel
+@subkernel
 def _information(counts: Floats, n: int, table: Floats) -> float:
     """The total of the first `n` counts times their entropy, in bits."""
     terms = total = 0.0
@@ -36,7 +36,7 @@ def _information(counts: Floats, n: int, table: Floats) -> float:
     return _single(_nlogn(total, table) - terms)
 
 
-@kernel
+@subkernel
 def _gain(before: float, after: float, unknown: float, total: float) -> float:
     total, unknown = _single(total), _single(unknown)
     known = _single(total - unknown)
@@ -82,7 +82,7 @@ def _score_nominal(
     return gain, _single(_information(sizes, n_sizes, table) / total)
 
 
-@kernel
+@subkernel
 def _whole_cuts(
     rows: Rows,
     x: Singles,
@@ -262,7 +262,7 @@ def best_test(
     return winner, places[winner]
 
 
-@kernel
+@subkernel
 def cut_threshold(x: Singles, order: Rows, below: float, above: float, highest: float) -> float:
     """The largest training value that is at most the midpoint of `below` and `above`."""
     middle = _single((_single(below) + _single(above)) / 2)

@@ -16,7 +16,7 @@ from deap_fs.kernels._c45_layout import (
     WIDTH,
     Rows,
 )
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import kernel, subkernel
 
 
 class Visit(NamedTuple):
@@ -144,7 +144,7 @@ def divide(
     return heaviest
 
 
-@kernel
+@subkernel
 def tally(node: Floats, labels: Rows, lists: Rows, weights: Floats, start: int, stop: int) -> float:
     """Add cases to a node's counts and relabel it; its label wins ties. Give its errors."""
     node[SIZE] = 0.0

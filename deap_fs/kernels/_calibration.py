@@ -3,7 +3,7 @@
 import numpy as np
 
 from deap_fs.kernels._arrays import Floats, Indices
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import kernel, subkernel
 
 _MAX_STEPS = 30
 _MAX_INTERCEPTS = 30
@@ -64,7 +64,7 @@ def fit_softmax(raw: Floats, labels: Indices, weights: Floats) -> Floats:
     return found if found[n] > 0 else start
 
 
-@kernel
+@subkernel
 def _solve(lower: Floats, right: Floats) -> None:
     """Solve a symmetric system in place, from its lower half, by Cholesky's method."""
     size = len(right)

@@ -1,7 +1,8 @@
-"""The one way in which this package compiles a function."""
+"""How this package compiles a function."""
 
-import contextlib
+import functools
 import hashlib
+import logging
 import pickle
 from collections.abc import Callable
 from pathlib import Path
@@ -10,9 +11,11 @@ from typing import Any, TypeVar
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _STAMP = hashlib.sha256(_SOURCES).hexdigest()
 
@@ -28,20 +31,42 @@ class _Cache(FunctionCache):
         # Numba would first import all that it needs to compile, which takes a few tenths of a
         # second. Machine code needs only the runtime, and the modules that its pickle names.
         rtsys.initialize(target_context)
+        found = None
         try:
             with self._guard_against_spurious_io_errors():
-                return self._load_overload(sig, target_context)
+                found = self._load_overload(sig, target_context)
         except (EOFError, pickle.UnpicklingError):  # A file was cut off: compile again.
-            return self.flush()
+            self.flush()
+        if found is None:
+            _tell(is_kept=True)
+        return found
 
 
-def kernel(function: Function) -> Function:
+@functools.cache
+def _tell(is_kept: bool) -> None:
+    when = "This happens once" if is_kept else "Set NUMBA_CACHE_DIR to a folder to keep the result"
+    logging.getLogger("deap_fs").warning("Compiling the models for this machine. %s.", when)
+
+
+def kernel(function: Function, makes_arrays: bool = True) -> Function:
     """Compile on first use, free of the GIL, and keep the machine code on disk where possible.
 
     Kernels are serial and strict about floats: `parallel` would make a sum depend on the number
     of threads, and `fastmath` would blind `isnan`.
     """
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    with contextlib.suppress(RuntimeError):  # Neither the install nor the home folder is writable.
+    compiled: Any = numba.njit(nogil=True, _nrt=makes_arrays, **_OPTIONS)(function)
+    try:
         compiled._cache = _Cache(function)
+    except RuntimeError:  # Neither the install nor the home folder is writable.
+        _tell(is_kept=False)
     return compiled
+
+
+def in_place_kernel(function: Function) -> Function:
+    """A kernel that makes no array counts no references, and so compiles sooner."""
+    return kernel(function, makes_arrays=False)
+
+
+def subkernel(function: Function) -> Function:
+    """Compile only into the kernels that call it, which is quicker. It may not make an array."""
+    return register_jitable(_nrt=False, **_OPTIONS)(function)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deap_fs.kernels._arrays import Floats, Indices
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import kernel, subkernel
 from deap_fs.kernels._ridge import dot
 
 _MAX_STEPS = 200
@@ -61,7 +61,7 @@ def cox_loss(logs: Floats, rows: RiskSets, risks: Floats, at_risk: Floats, hazar
     return loss
 
 
-@kernel
+@subkernel
 def _step_means(
     cells: Floats, rows: RiskSets, risks: Floats, at_risk: Floats, means: Floats
 ) -> None:
@@ -102,7 +102,7 @@ def cox_factors(data: Floats, logs: Floats, rows: RiskSets) -> tuple[Floats, Flo
     return gradient, by_row, by_step
 
 
-@kernel
+@subkernel
 def _combine(data: Floats, coefficients: Floats, logs: Floats) -> None:
     for row in range(len(logs)):
         logs[row] = 0.0

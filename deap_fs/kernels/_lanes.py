@@ -2,8 +2,6 @@
 
 Each lane is computed on its own, so no result depends on the width of the hardware's vectors.
 Offsets count elements from the start of a C-contiguous array and are not checked.
-
-Numba's disk cache does not see edits to this file: touch the kernels that use it.
 """
 
 import operator

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Floats, Indices, Singles
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import kernel, subkernel
 from deap_fs.kernels._lanes import (
     LANES,
     first_lane,
@@ -77,7 +77,7 @@ def nearest(
     return found
 
 
-@kernel
+@subkernel
 def _compared(given: NDArray[np.bool_], squares: Floats, columns: Indices, weights: Floats) -> int:
     """List the `columns` to compare and their `weights[set, place]`, and return their number.
 
@@ -101,7 +101,7 @@ def _compared(given: NDArray[np.bool_], squares: Floats, columns: Indices, weigh
     return count
 
 
-@kernel
+@subkernel
 def _narrow(pairing: _Pairing, point: Singles, factors: Singles) -> _Margin:
     """Copy a query's point and the weights to single precision, and bound what that may cost.
 
@@ -121,7 +121,7 @@ def _narrow(pairing: _Pairing, point: Singles, factors: Singles) -> _Margin:
     return 1 + 1.1e-5 + count * 2.0**-22, 1e-8 * norm + 1e-15
 
 
-@kernel
+@subkernel
 def _fill_terms(
     point: Singles, tiles: Singles, tile: int, columns: Indices, starts: Indices, terms: Singles
 ) -> None:
@@ -134,7 +134,7 @@ def _fill_terms(
         store(terms, place * LANES, if_equal(term, term, term, 1.0))
 
 
-@kernel
+@subkernel
 def _weigh_terms(terms: Singles, n_terms: int, factors: Singles, sums: Singles, tile: int) -> None:
     """Fill in one tile of `sums[set, place]`. Four sets at a time keep the processor busy."""
     last, width = len(factors) - 1, factors.shape[1]
@@ -153,7 +153,7 @@ def _weigh_terms(terms: Singles, n_terms: int, factors: Singles, sums: Singles, 
         store(sums, d * sums.shape[1] + tile * LANES, sum_d)
 
 
-@kernel
+@subkernel
 def _select(
     sums: Singles,
     one: int,
@@ -197,7 +197,7 @@ def _select(
                     limit = min(limit, sums[one, places[k - 1]] * ratio + slack)
 
 
-@kernel
+@subkernel
 def _is_nearer(pairing: _Pairing, one: int, row: int, other: int) -> bool:
     """Compare two cases in double precision. Of equals, the earlier is the nearer."""
     query, points, columns, starts, weights = pairing

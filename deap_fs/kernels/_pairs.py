@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deap_fs.kernels._arrays import Floats, Indices, Singles
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import kernel, subkernel
 from deap_fs.kernels._lanes import (
     LANES,
     add_to_exponent,
@@ -76,7 +76,6 @@ class Pairs(NamedTuple):
 
 class Rule(NamedTuple):
     n_classes: int  # 0 for a continuous target.
-    n_neighbors: int  # 0 for kernel sums.
     sharpness: float  # The kernel is 2 ** (-sharpness * squared distance).
     relative: bool  # Divide the sharpness by the total variance of the subset.
     rungs: int  # 1 or N_WIDTHS.
@@ -90,6 +89,7 @@ def score(
     genes: Floats,
     pairs: Any,
     rule: Any,
+    n_neighbors: int | None,
     held: Floats,
     distances: Floats,
     outputs: Floats,
@@ -99,6 +99,7 @@ def score(
 
     `genes` is `[chromosome, V]`; a gene scales its column. `distances` is `[S, X / 16, T, 16]` and
     belongs to the masks `held[S, V]`, or else it is one tile of scratch and `held` is `[0, V]`.
+    `n_neighbors` is None for kernel sums. Only the branch that it names is compiled.
     Unless empty, `outputs[chromosome * S, max(K, 1), X]` receives each split's outputs.
     Unless `bars[chromosome]` is empty, it stops after the first error that is not above its bar.
     """
@@ -113,9 +114,10 @@ def score(
     norms = np.empty(height)
     values = np.empty(height * LANES, np.float32)
     sums = np.zeros((N_WIDTHS, max(rule.n_classes, 2), LANES))
-    nearest = np.empty((2, max(rule.n_neighbors, 1), LANES))
-    shortlist = np.empty((height + 2 if rule.n_neighbors > 1 else 0) * 2 * LANES)
-    marks = np.empty(LANES + height + 1, np.intp)
+    if n_neighbors is not None:
+        nearest = np.empty((2, n_neighbors, LANES))
+        shortlist = np.empty((height + 2) * 2 * LANES)
+        marks = np.empty(LANES + height + 1, np.intp)
     for job in range(n_splits * len(genes)):
         # A split at a time keeps its distances in the cache, but gives no error until the end.
         if len(bars):
@@ -152,17 +154,17 @@ def score(
                 groups = load(test_rows, GROUP * width + first)
                 _clear(distances, tile, train_rows, groups, rule.leave_out)
             least = _update(distances, tile, train, norms, moved, n_moved, packed)
-            if rule.n_neighbors == 1:
+            if n_neighbors is None:
+                _exponentials(distances, tile, least, sharpness, n_train, values)
+                _kernel_sums(values, train_rows, bounds, rule, sums)
+            elif n_neighbors == 1:
                 _find_first_nearest(distances, tile, train_rows, n_train, least, nearest)
                 _count_votes(nearest, rule.n_classes, sums)
-            elif rule.n_neighbors:
+            else:
                 _bound_nearest(distances, tile, n_train, nearest)
                 length = _list_near(distances, tile, train_rows, n_train, nearest, marks, shortlist)
                 _find_nearest(shortlist, length, nearest)
                 _count_votes(nearest, rule.n_classes, sums)
-            else:
-                _exponentials(distances, tile, least, sharpness, n_train, values)
-                _kernel_sums(values, train_rows, bounds, rule, sums)
             place = (chromosome * n_splits + split) * outputs.shape[1] * width + first
             _add_losses(sums, class_weights, test_rows, first, rule, total, outputs, place)
         if split == n_splits - 1:
@@ -172,7 +174,7 @@ def score(
     return best
 
 
-@kernel
+@subkernel
 def _worth_updating(held: Floats, wanted: Floats, starts: Indices) -> bool:
     """Return True if both are masks, and updating the distances is cheaper than recomputing."""
     saving = 0
@@ -184,7 +186,7 @@ def _worth_updating(held: Floats, wanted: Floats, starts: Indices) -> bool:
     return saving > 0
 
 
-@kernel
+@subkernel
 def _sum_norms(
     train: Floats,
     n_train: int,
@@ -203,7 +205,7 @@ def _sum_norms(
             norms[row] += factor * value * value
 
 
-@kernel
+@subkernel
 def _clear(distances: Floats, tile: int, train_rows: Floats, groups: Any, leave_out: bool) -> None:
     height = train_rows.shape[1]
     apart = np.inf if leave_out else 0.0
@@ -212,7 +214,7 @@ def _clear(distances: Floats, tile: int, train_rows: Floats, groups: Any, leave_
         store(distances, tile + row * LANES, if_equal(groups, group, apart, 0.0))
 
 
-@kernel
+@subkernel
 def _update(
     distances: Floats,
     tile: int,
@@ -240,7 +242,7 @@ def _update(
     return least
 
 
-@kernel
+@subkernel
 def _exponentials(
     distances: Floats, tile: int, least: Any, sharpness: float, n_train: int, values: Singles
 ) -> None:
@@ -262,7 +264,7 @@ def _exponentials(
         store(values, at, add_to_exponent(multiply_add(multiply_add(p, f, _P0), f, 1.0), carrier))
 
 
-@kernel
+@subkernel
 def _kernel_sums(
     values: Singles, train_rows: Floats, bounds: Indices, rule: Any, sums: Floats
 ) -> None:
@@ -291,7 +293,7 @@ def _kernel_sums(
             store(sums, (rung * sums.shape[1] + label) * LANES, doubles(totals[rung]))
 
 
-@kernel
+@subkernel
 def _ladder(k0: Any) -> Any:
     k1 = multiply_add(k0, k0, _FLOOR)
     k2 = multiply_add(k1, k1, _FLOOR)
@@ -300,7 +302,7 @@ def _ladder(k0: Any) -> Any:
     return k0, k1, k2, k3, k4, multiply_add(k4, k4, _FLOOR)
 
 
-@kernel
+@subkernel
 def _find_first_nearest(
     distances: Floats, tile: int, train_rows: Floats, n_train: int, least: Any, nearest: Floats
 ) -> None:
@@ -312,7 +314,7 @@ def _find_first_nearest(
     store(nearest, LANES, value)
 
 
-@kernel
+@subkernel
 def _bound_nearest(distances: Floats, tile: int, n_train: int, nearest: Floats) -> None:
     """Leave in `nearest[0, k - 1]` a distance within which there are k rows, and seldom many more.
 
@@ -334,7 +336,7 @@ def _bound_nearest(distances: Floats, tile: int, n_train: int, nearest: Floats) 
             low = if_less(old, low, low, old)
 
 
-@kernel
+@subkernel
 def _list_near(
     distances: Floats,
     tile: int,
@@ -375,7 +377,7 @@ def _list_near(
     return longest
 
 
-@kernel
+@subkernel
 def _find_nearest(shortlist: Floats, length: int, nearest: Floats) -> None:
     """Fill `nearest[0]` with k distances and `nearest[1]` with their rows' values.
 
@@ -396,7 +398,7 @@ def _find_nearest(shortlist: Floats, length: int, nearest: Floats) -> None:
             value = if_less(new, old, old_value, value)
 
 
-@kernel
+@subkernel
 def _count_votes(nearest: Floats, n_classes: int, sums: Floats) -> None:
     k = nearest.shape[1]
     for label in range(max(n_classes, 2)):
@@ -410,7 +412,7 @@ def _count_votes(nearest: Floats, n_classes: int, sums: Floats) -> None:
         store(sums, label * LANES, votes)
 
 
-@kernel
+@subkernel
 def _add_losses(
     sums: Floats,
     class_weights: Floats,
@@ -456,7 +458,7 @@ def _add_losses(
         store(total, rung * LANES, multiply_add(loss, weight, load(total, rung * LANES)))
 
 
-@kernel
+@subkernel
 def _best_rung(total: Floats) -> tuple[float, int]:
     """Return the lowest error over the kernel widths, and that width's index.
 

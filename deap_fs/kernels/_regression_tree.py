@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Floats, Indices, Singles
 from deap_fs.kernels._c45_layout import COLUMN, COUNTS, FIRST, LABEL, SIZE, THRESHOLD, TIE, WIDTH
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import kernel, subkernel
 
 MEAN, SQUARES = LABEL, COUNTS
 
@@ -75,7 +75,7 @@ def grow_regression(
     return nodes[: len(spans)].copy()
 
 
-@kernel
+@subkernel
 def _summarise(node: Floats, rows: _Rows, target: Floats, residuals: Floats) -> float:
     """Fill in a node's size, mean and squares, and its rows' deviations. Return their sum."""
     if not len(rows):
@@ -92,7 +92,7 @@ def _summarise(node: Floats, rows: _Rows, target: Floats, residuals: Floats) -> 
     return total
 
 
-@kernel
+@subkernel
 def _known(
     x: Singles, ranked: _Rows, rows: _Rows, residuals: Floats, total: float
 ) -> tuple[_Rows, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Floats, Indices
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import kernel, subkernel
 
 TILE = 128
 """The number of rows whose distances from one row are summed side by side."""
@@ -100,7 +100,7 @@ def _add_differences(
             f += 1
 
 
-@kernel
+@subkernel
 def _difference(a: float, b: float, unknown: float) -> float:
     gap = abs(a - b)
     if not np.isnan(gap):

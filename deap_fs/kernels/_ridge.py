@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Floats, Indices
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import kernel, subkernel
 
 
-@kernel
+@subkernel
 def _list_coordinates(mask: NDArray[np.bool_], starts: Indices, used: Indices) -> int:
     """Write the mask's coordinates and then the targets to `used`, and count the former."""
     size = 0
@@ -25,13 +25,13 @@ def _list_coordinates(mask: NDArray[np.bool_], starts: Indices, used: Indices) -
     return size
 
 
-@kernel
+@subkernel
 def _subtract(row: Floats, factor: float, other: Floats) -> None:
     for j in range(len(row)):
         row[j] -= factor * other[j]
 
 
-@kernel
+@subkernel
 def _solve(system: Floats, alpha: float) -> None:
     """Solve `[gram | right sides]` with `alpha` on the diagonal, leaving the answers on the right.
 
@@ -131,7 +131,7 @@ def errors_from_rows(
     return errors
 
 
-@kernel
+@subkernel
 def dot(x: Floats, y: Floats) -> float:
     """Four sums run side by side, since one alone would wait for each addition."""
     a = b = c = d = 0.0

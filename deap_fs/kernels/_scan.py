@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deap_fs.kernels._arrays import Floats, Indices
-from deap_fs.kernels._compile import kernel
+from deap_fs.kernels._compile import in_place_kernel, kernel, subkernel
 
 SCAN_RIDGE = 1e-11
 """Added to the Gram's diagonal, which is about 1, so that copies and constants need no care."""
@@ -20,13 +20,13 @@ MIN_PIVOT = 1e-9
 """A coordinate with less variance of its own is not counted as a degree of freedom."""
 
 
-@kernel
+@subkernel
 def _add_multiple(row: Floats, weight: float, other: Floats) -> None:
     for j in range(len(row)):
         row[j] += weight * other[j]
 
 
-@kernel
+@subkernel
 def _shift(blocks: Floats, cross: Floats, starts: Indices, vector: Floats, sign: float) -> None:
     """Take one basis vector out of the residuals (-1), or give it back (+1)."""
     for target in range(len(cross)):
@@ -45,7 +45,7 @@ def _shift(blocks: Floats, cross: Floats, starts: Indices, vector: Floats, sign:
             at += i + 1
 
 
-@kernel
+@in_place_kernel
 def add_to_factor(
     factor: Floats, size: int, first: int, blocks: Floats, cross: Floats, starts: Indices
 ) -> None:

@@ -332,7 +332,8 @@ class BinnedCases:
         scratch = new_scratch(rows, split.n_train, int(starts[-1]), n_places, rules.max_depth)
         scores, gains = np.empty((n_outputs, n_test), np.float32), np.zeros((2, n_columns))
         max_rounds = int(max_rounds) if n_columns else 0
-        n_rounds = boost(rows, starts, rules, scratch, trees, max_rounds, scores, gains)
+        room = np.empty((len(rows.weights) + 2, 3)) if rules.n_classes < 0 else None
+        n_rounds = boost(rows, starts, rules, scratch, trees, max_rounds, scores, gains, room)
         return n_rounds, scores, gains[0].take(order.argsort()), trees
 
 

@@ -50,7 +50,8 @@ class PairScorer:
         if not self._pairs.in_norm.all():
             _bridge_gaps(self._pairs, 1 / self._step)
         leave_out = folds[0].train.groups is not None
-        self._rule = Rule(n_classes, n_neighbors, 1.0, False, 1, 0, exact, leave_out)
+        self._rule = Rule(n_classes, 1.0, False, 1, 0, exact, leave_out)
+        self._n_neighbors = n_neighbors or None
         self._local = threading.local()
 
     def rule(
@@ -73,20 +74,24 @@ class PairScorer:
 
         With `bars`, stop after the first chromosome whose error is at most its threshold there.
         """
-        return score(genes, self._pairs, rule, *self._kept(), _NO_OUTPUTS, bars)
+        return self._score(genes, rule, *self._kept(), _NO_OUTPUTS, bars)
 
     def outputs(self, genes: Floats, rule: Rule) -> Floats:
         """Return `[chromosome, test row, class]` for the only fold; a prediction is one class."""
         outputs = np.empty((len(genes), max(rule.n_classes, 1), self._pairs.test.shape[2]))
-        score(genes, self._pairs, rule, *self._scratch(keep=len(genes) > 1), outputs, _NO_BARS)
+        self._score(genes, rule, *self._scratch(keep=len(genes) > 1), outputs, _NO_BARS)
         return outputs[:, :, : self._pairs.sizes[0, 1]].transpose(0, 2, 1)
 
     def outputs_by_split(self, genes: Floats, rule: Rule) -> list[Floats]:
         """Give `[test row, class]` for each fold, for one chromosome."""
         sizes = self._pairs.sizes[:, 1]
         outputs = np.empty((len(sizes), max(rule.n_classes, 1), self._pairs.test.shape[2]))
-        score(genes[None], self._pairs, rule, *self._kept(), outputs, _NO_BARS)
+        self._score(genes[None], rule, *self._kept(), outputs, _NO_BARS)
         return [part[:, :size].T for part, size in zip(outputs, sizes, strict=True)]
+
+    def _score(self, genes: Floats, rule: Rule, *arrays: Floats) -> Floats:
+        # Another order in memory would compile the kernel again.
+        return score(np.ascontiguousarray(genes), self._pairs, rule, self._n_neighbors, *arrays)
 
     def _kept(self) -> tuple[Floats, Floats]:
         if not hasattr(self._local, "scratch"):

@@ -344,5 +344,7 @@ def test_an_unknown_column_is_an_error(wanted, message):
 
 
 def test_reading_imports_neither_numba_nor_scikit_learn():
-    code = "import sys; from deap_fs import read_table; print({'numba', 'sklearn'} & set(sys.modules))"
+    code = (
+        "import sys; from deap_fs import read_table; print({'numba', 'sklearn'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

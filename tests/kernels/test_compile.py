@@ -37,11 +37,12 @@ def test_an_edited_callee_and_a_cache_file_that_was_cut_off_are_compiled_again(t
     def result_with(value):
         (folder / "callee.py").write_text(CALLEE.format(value))
         code = "from loops.caller import outer; print(outer())"
-        return int(subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path))
+        done = subprocess.run([sys.executable, "-B", "-c", code], cwd=tmp_path, capture_output=True)
+        return int(done.stdout), done.stderr.count(b"This happens once")
 
-    assert [result_with(1), result_with(2)] == [1, 2]
+    assert [result_with(1), result_with(2), result_with(2)] == [(1, 1), (2, 1), (2, 0)]
     cached = list(folder.rglob("*.nbi"))
     assert cached
     for path in cached:
         path.write_bytes(path.read_bytes()[:20])
-    assert result_with(2) == 2
+    assert result_with(2) == (2, 1)

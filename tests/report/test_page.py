@@ -46,7 +46,11 @@ def words(page, element):
     pattern = rf'<section id="{element}"[^>]*>(.*?)</section>|<{element}>(.*?)</{element}>'
     inside = "".join(re.search(pattern, page, re.DOTALL).groups(""))
     return " ".join(
-        html.unescape(re.sub(r"</?(b|bdi|span)(?: class[^>]*)?>|(<[^>]*>)", lambda m: " " * bool(m[2]), inside)).split()
+        html.unescape(
+            re.sub(
+                r"</?(b|bdi|span)(?: class[^>]*)?>|(<[^>]*>)", lambda m: " " * bool(m[2]), inside
+            )
+        ).split()
     )
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from numba import njit
 from sklearn.linear_model import PoissonRegressor
 from sklearn.metrics import mean_gamma_deviance, mean_poisson_deviance
 from sklearn.model_selection import KFold
@@ -93,10 +94,11 @@ def test_the_boosters_loss_and_gradient_are_the_naive_twins(kind):
         truth = np.concatenate([y["event"], target.risk_sets.steps])
         return (one.astype(np.float32) for one in (logs[None], truth, weights))
 
-    change = mean_loss(*singles(logs), kind, 0) - mean_loss(*singles(0 * logs), kind, 0)
+    loss, room = njit(mean_loss), np.empty((66, 3))
+    change = loss(*singles(logs), kind, 0, room) - loss(*singles(0 * logs), kind, 0, room)
     assert change == pytest.approx(naive(logs) - naive(0 * logs), rel=1e-5)
     gradients, hessians = np.zeros((2, 1, 64), np.float32)
-    differentiate(*singles(logs), kind, gradients, hessians)
+    njit(differentiate)(*singles(logs), kind, gradients, hessians, room)
     slopes = [(naive(logs + step) - naive(logs - step)) / 2e-5 for step in 1e-5 * np.eye(64)]
     assert gradients[0] == pytest.approx(slopes, abs=1e-4)
 
