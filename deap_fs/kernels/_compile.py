@@ -68,5 +68,8 @@ def in_place_kernel(function: Function) -> Function:
 
 
 def subkernel(function: Function) -> Function:
-    """Compile only into the kernels that call it, which is quicker. It may not make an array."""
+    """Compile only into the kernels that call it, which is quicker.
+
+    It counts no references, so it may neither make an array nor return one, not even a view.
+    """
     return register_jitable(_nrt=False, **_OPTIONS)(function)

@@ -92,7 +92,7 @@ def _summarise(node: Floats, rows: _Rows, target: Floats, residuals: Floats) -> 
     return total
 
 
-@subkernel
+@kernel
 def _known(
     x: Singles, ranked: _Rows, rows: _Rows, residuals: Floats, total: float
 ) -> tuple[_Rows, float]:

@@ -1,8 +1,10 @@
 """The compile cache, on a copy of the package's own way to compile."""
 
+import ast
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from deap_fs import PNNFitness
 from deap_fs.kernels import _compile
@@ -26,6 +28,19 @@ def test_every_cached_kernel_loads_without_the_compiler():
     """A kernel that needed a symbol of the compiler's would abort the process."""
     PNNFitness([[0], [1], [2], [3]] * 2, [0, 0, 1, 1] * 2)([1])
     assert "True" in subprocess.check_output([sys.executable, "-c", LOAD_ALL], text=True)
+
+
+def test_a_kernel_that_counts_no_references_returns_no_array():
+    """Its caller would free the array twice. `Any` is a vector of lanes."""
+    returned = {
+        name.id
+        for path in Path(_compile.__file__).parent.glob("*.py")
+        for node in ast.parse(path.read_bytes()).body
+        if {"subkernel", "in_place_kernel"} & set(map(ast.unparse, getattr(node, "decorator_list", ())))
+        for name in ast.walk(node.returns)
+        if isinstance(name, ast.Name)
+    }
+    assert returned == {"tuple", "int", "float", "bool", "Any", "_Margin"}
 
 
 def test_an_edited_callee_and_a_cache_file_that_was_cut_off_are_compiled_again(tmp_path):
