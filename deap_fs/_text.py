@@ -162,3 +162,7 @@ def figure_text(value: float, size: float, digits: int) -> str:
         return f"{value:.4g}"
     places = digits - 1 - math.floor(math.log10(size))
     return rounded(value, max(places, 0) if size < 1e6 else places)
+
+
+def price_text(price: float) -> str:
+    return f"{price:,.10g}"

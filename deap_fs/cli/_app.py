@@ -77,7 +77,7 @@ def select(
     context: typer.Context,
     file: option.File = None,
     example: option.Example = None,
-    target: option.Target = None,
+    target: option.Targets = None,
     id: option.Id = None,
     group: option.Group = None,
     time: option.Time = None,
@@ -126,6 +126,7 @@ def select(
     positive: option.Positive = None,
     duration: option.Duration = None,
     event: option.Event = None,
+    panels: option.Panels = None,
 ) -> None:
     """Find the columns that matter, and check the answer on rows that the search never saw."""
     run_command(context)

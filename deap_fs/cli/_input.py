@@ -20,8 +20,8 @@ from deap_fs.doubts import survival_doubts
 from deap_fs.files import SAMPLE, Reading, ReadOptions, find_column, read_file
 from deap_fs.report import listed
 from deap_fs.scoring import read_target
-from deap_fs.tables import Cases, as_cases
-from deap_fs.targets import Survival, as_survival
+from deap_fs.tables import Cases, as_cases, unread_target
+from deap_fs.targets import Quantity, Survival, as_survival
 
 _IDENTIFIER = "Identifier"
 _ROLES = {"id": _IDENTIFIER, "group": "Group", "weights": "Weight", "time": "Time"}
@@ -34,7 +34,8 @@ class Input:
 
     `special` names the columns of the identifier, the group, the weight and the time. The cells of
     the `identifier` are text, as in the file. `outcomes` are the columns that were predicted: the
-    `target` and, for survival, the event after it.
+    `target` and, for survival, the event after it. If there are `several`, each has its cells
+    there, and the target of `cases` stands for none of them.
     """
 
     source: str
@@ -48,6 +49,7 @@ class Input:
     started: Start
     doubts: list[str]
     outcomes: list[str]
+    several: dict[str, pd.DataFrame]
 
     def feature(self, wanted: str, role: str) -> str:
         name = find_column(self.frame.columns, wanted, role, self.source)
@@ -61,7 +63,10 @@ class Input:
 
 
 def load(
-    asked: Invocation, task: str | Callable[[pd.Series], str] | None, any_target: bool = False
+    asked: Invocation,
+    task: str | Callable[[pd.Series], str] | None,
+    any_target: bool = False,
+    takes_several: bool = False,
 ) -> Input:
     """`task` may be a function that guesses it from the target's cells.
 
@@ -81,8 +86,11 @@ def load(
         roles = {_IDENTIFIER: names[0]} | roles
         ignored.add(names[0])
     targets = [find_column(names, word, "Target", source) for word in asked.target or ()]
-    survival = _survival_columns(asked, names, source) if any_target else []
-    outcomes = survival or targets[-1:] or names[-1:]
+    survival = _survival_columns(asked, names, source, takes_several) if any_target else []
+    studied = list(dict.fromkeys(targets)) if takes_several else targets[-1:]
+    each = [survival] * bool(survival) + [[name] for name in studied if name not in survival]
+    each = each or [names[-1:]]
+    outcomes = [name for own in each for name in own]
     target = outcomes[0]
     for role, name in [*roles.items(), *(("Ignored", name) for name in ignored)]:
         if name in outcomes:
@@ -92,11 +100,12 @@ def load(
     if not features:
         raise InputError(f"No usable column: {source} has none besides the target {target!r}.")
 
-    known = frame[outcomes].notna().all(axis=1).to_numpy()
+    known = np.any([frame[own].notna().all(axis=1) for own in each], axis=0)
     if not known.any():
         raise InputError(f"The target {target!r} has no value in any row of {source}.")
-    if frame[target].dtype.kind == "M" and not survival:
-        raise InputError(f"The target {target!r} holds dates; set --target to another column.")
+    for name in outcomes[len(survival) :]:
+        if frame[name].dtype.kind == "M":
+            raise InputError(f"The target {name!r} holds dates; set --target to another column.")
     for role, name in roles.items():
         if role != _IDENTIFIER:
             _check_cells(reading, known, role, name, source)
@@ -106,13 +115,16 @@ def load(
     )
     task = task(frame[target]) if callable(task) else task
     y: Any = frame[target]
-    if survival:
+    several = {own[0]: frame[own].rename_axis("row") for own in each} if each[1:] else {}
+    if several:
+        y = Quantity(unread_target(len(frame)))
+    elif survival:
         y = as_survival(*(frame[name].rename_axis("row") for name in survival), asked.positive)
     elif any_target:
         y = read_target(y, task, asked.scoring, asked.positive)
     cases = as_cases(frame[features], y, groups, task, weights, times)
     dropped = int((~known).sum())
-    heading = _heading(cases, outcomes, not (targets or survival), dropped)
+    heading = _heading(cases, each, not (targets or survival), dropped)
     if (identifier := roles.get(_IDENTIFIER)) is not None:
         cells = (
             frame[[identifier]] if asked.file is None else reading.cells.text([identifier])[known]
@@ -145,19 +157,28 @@ def load(
         dropped,
         heading,
         Start(started, layout),
-        [*doubts, *_target_doubts(targets), *survival_doubts(cases, target, times)],
+        [
+            *doubts,
+            *([] if takes_several else _target_doubts(targets)),
+            *survival_doubts(cases, None if several else target, times),
+        ],
         outcomes,
+        several,
     )
 
 
-def _survival_columns(asked: Invocation, names: list[str], source: str) -> list[str]:
+def _survival_columns(
+    asked: Invocation, names: list[str], source: str, takes_several: bool
+) -> list[str]:
     """Give the duration and the event, if the study is of survival."""
     words = {"Duration": asked.duration, "Event": asked.event}
     if asked.task != Survival.task and set(words.values()) == {None}:
         return []
     if None in words.values():
         raise InputError("Survival needs both --duration COLUMN and --event COLUMN.")
-    if asked.target or asked.task not in (None, Survival.task):
+    if not (asked.target and takes_several) and (
+        asked.target or asked.task not in (None, Survival.task)
+    ):
         raise InputError("--duration and --event are the target, so leave out --target and --task.")
     columns = [find_column(names, word, role, source) for role, word in words.items()]
     if columns[0] == columns[1]:
@@ -204,7 +225,8 @@ def _target_doubts(targets: list[str]) -> list[str]:
     return [
         "--target was given more than once, but a study has one target. The last, "
         f"{targets[-1]!r}, was used, and {listed(list(map(repr, others)))} stayed among the "
-        "columns. Run once for each target, and --ignore the others."
+        "columns. Run once for each target, and --ignore the others. Only select, with its "
+        "default preset, takes several."
     ]
 
 
@@ -283,11 +305,13 @@ def _example(asked: Invocation) -> Reading:
     return Reading(frame.astype(dict.fromkeys(nominal, "category")), [], None)
 
 
-def _heading(cases: Cases, outcomes: list[str], by_default: bool, dropped: int) -> str:
-    target, kind = " and ".join(map(repr, outcomes)), cases.target.description
+def _heading(cases: Cases, each: list[list[str]], by_default: bool, dropped: int) -> str:
+    target, kind = " and ".join(map(repr, each[0])), cases.target.description
     rows = counted(cases.n_rows, "row")
     if cases.groups is not None:
         rows += f" in {counted(cases.groups.max() + 1, 'group')}"
     if dropped:
         rows += f"; {counted(dropped, 'row')} without a target dropped"
+    if each[1:]:
+        return f"{len(each)} outcomes. {rows}."
     return f"Target {target}{' (the last column)' * by_default}: {kind}. {rows}."

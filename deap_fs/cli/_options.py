@@ -29,6 +29,15 @@ Target = Annotated[
     list[str] | None,
     _option("What to predict: a name, or a position from 1. By default the last.", None, "COLUMN"),
 ]
+Targets = Annotated[
+    list[str] | None,
+    _option(
+        "What to predict: a name, or a position from 1. By default the last. Repeat it for one "
+        "subset that serves several outcomes.",
+        None,
+        "COLUMN",
+    ),
+]
 Id = Annotated[
     str | None,
     _option("Names the rows. It is kept as text, and is never a feature.", None, "COLUMN"),
@@ -246,6 +255,12 @@ Linked = Annotated[
 ]
 Cost = Annotated[
     list[str] | None, _option("A column's cost; others cost 1. Repeatable.", _RULES, "COLUMN=X")
+]
+Panels = Annotated[
+    str | None,
+    _option(
+        "A table of column, panel and price. Find the cheapest panels that will do.", _RULES, "FILE"
+    ),
 ]
 MaxCost = Annotated[float | None, _option("The most that a subset may cost.", _RULES, "X")]
 MaxEvaluations = Annotated[

@@ -45,7 +45,7 @@ def running(asked: Invocation, writes: tuple[str, ...]) -> Iterator[Resources]:
     n_workers(asked.jobs, "--jobs")
     if asked.out is not None:
         written = [Path(asked.out, name) for name in (*writes, *_OWN_FILES)]
-        _check_kept(written, [asked.file, asked.get("labels")], "folder")
+        _check_kept(written, [asked.file, asked.get("labels"), asked.get("panels")], "folder")
     console = Console(stderr=True)
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

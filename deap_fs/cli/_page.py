@@ -13,7 +13,7 @@ def page_of(
 ) -> bytes:
     from deap_fs.report import render_page
 
-    studied = {*given.cases.table.schema.names, given.target}
+    studied = {*given.cases.table.schema.names, *given.outcomes}
     unused = {
         name: "it describes the rows, and is no predictor"
         if name in given.special
@@ -26,7 +26,7 @@ def page_of(
     return render_page(
         result,
         given.source,
-        given.target,
+        ", ".join(given.several) or given.target,
         command,
         given.dropped,
         unused=unused,

@@ -9,6 +9,7 @@ from deap_fs.cli._input import Input, load
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._output import deliver, running, users_csv
 from deap_fs.cli._page import page_of
+from deap_fs.cli._panels import read_panels
 from deap_fs.report import (
     COLUMNS_FILE,
     PREDICTIONS_FILE,
@@ -18,6 +19,9 @@ from deap_fs.report import (
     selection_document,
 )
 from deap_fs.study import (
+    Outcomes,
+    Problem,
+    SelectRecipe,
     SelectSettings,
     began_with_older_class,
     check_for_study,
@@ -25,7 +29,10 @@ from deap_fs.study import (
     make_problem,
     make_select_recipe,
     run_select,
+    select_for_several,
+    with_panels,
 )
+from deap_fs.tables import Cases
 
 _TABLE, _PAGE = "reduced.csv", "report.html"
 _SETTINGS = (
@@ -42,17 +49,9 @@ _SETTINGS = (
 
 def run(asked: Invocation) -> None:
     preset = find_preset(asked.preset, asked.out)
-    given = load(asked, asked.task, any_target=True)
+    given = load(asked, asked.task, any_target=True, takes_several=bool(preset.judges))
     adjust = [given.feature(one, "Covariate") for one in asked.adjust or ()]
-    problem = make_problem(
-        given.cases,
-        asked_rules(asked, given),
-        adjust=adjust,
-        doubts=given.doubts,
-        scoring=asked.scoring,
-        older_class=preset.older_class or began_with_older_class(asked.out),
-    )
-    problem = check_for_study(problem, given.cases, preset.audits, asked.out)
+    rules, panels = asked_rules(asked, given), read_panels(asked, given)
     settings = SelectSettings(
         search_params=asked.given(
             population_size="population", ngen="generations", threshold="threshold"
@@ -62,20 +61,37 @@ def run(asked: Invocation) -> None:
         n_features_to_select=asked.get("size"),
         **{name: asked.get(name) for name in _SETTINGS},
     )
-    recipe = make_select_recipe(problem, preset, settings)
+
+    def prepare(cases: Cases, *_: Any) -> tuple[Problem, SelectRecipe]:
+        problem = make_problem(
+            cases,
+            rules,
+            adjust=adjust,
+            doubts=given.doubts,
+            scoring=asked.scoring,
+            older_class=preset.older_class or began_with_older_class(asked.out),
+            whole=given.cases.table,
+        )
+        problem = with_panels(check_for_study(problem, cases, preset.audits, asked.out), *panels)
+        return problem, make_select_recipe(problem, preset, settings)
+
+    single = None if given.several else prepare(given.cases)
     with running(asked, writes=(_TABLE, COLUMNS_FILE, PREDICTIONS_FILE, _PAGE)) as resources:
-        result = run_select(problem, recipe, resources, asked.seed)
+        if single:
+            result = run_select(*single, resources, asked.seed)
+        else:
+            outcomes = Outcomes(given.several, asked.task, asked.scoring, asked.positive)
+            _, result = select_for_several(given.cases, outcomes, prepare, resources, asked.seed)
     document = selection_document(result, given.target, given.dropped)
 
     def files() -> dict[str, bytes]:
         described = list(dict.fromkeys([*given.special, *given.outcomes]))
         tables = {
             _TABLE: given.frame[[*document["selected"], *described]],
-            COLUMNS_FILE: columns_table(result, problem.names),
+            COLUMNS_FILE: columns_table(result, given.cases.table.schema.names),
         }
         if result.held_out is not None:
-            rows, metric = given.frame[described], recipe.score.name
-            tables[PREDICTIONS_FILE] = predictions_table(result.held_out, rows, metric)
+            tables[PREDICTIONS_FILE] = predictions_table(result, given.frame[described])
         written = {name: users_csv(table, name) for name, table in tables.items()}
         return {**written, _PAGE: page_of(result, asked, given, written)}
 

@@ -2,4 +2,4 @@
 
 from deap_fs.doubts._doubts import find_doubts
 from deap_fs.doubts._hazards import hazard_notes
-from deap_fs.doubts._survival import survival_doubts
+from deap_fs.doubts._survival import outcome_doubts, survival_doubts

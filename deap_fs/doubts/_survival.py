@@ -4,6 +4,7 @@ A duration and its event look like any other amount and flag, so their names mus
 """
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,20 @@ def survival_doubts(cases: Cases, target_name: Any, times: Any = None) -> list[s
         f"{durations[0]!r} and {events[0]!r} look like a time to an event, but the study took one "
         "for the target and the other for a column, and ignored censoring."
         + _ADVICE.format(durations[0], events[0])
+    ]
+
+
+def outcome_doubts(outcomes: Mapping[str, pd.DataFrame]) -> list[str]:
+    """Are two of several outcomes a duration and its event?"""
+    cells = {name: one.iloc[:, 0].dropna() for name, one in outcomes.items() if one.shape[1] == 1}
+    numbers = {name: one.to_numpy(float) for name, one in cells.items() if one.dtype.kind in "fiu"}
+    durations = [name for name, one in numbers.items() if _is_duration(name, one)]
+    events = [name for name, one in cells.items() if _is_event(name, pd.factorize(one)[0] * 1.0)]
+    if not (events and durations):
+        return []
+    return [
+        f"{durations[0]!r} and {events[0]!r} look like a time to an event, but the study took them "
+        "for two outcomes, and ignored censoring." + _ADVICE.format(durations[0], events[0])
     ]
 
 

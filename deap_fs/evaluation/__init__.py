@@ -13,3 +13,4 @@ from deap_fs.evaluation._evaluator import Evaluator
 from deap_fs.evaluation._flips import can_try_flips, try_flips
 from deap_fs.evaluation._ledger import WAYPOINT, BudgetSpent, Entry, Ledger
 from deap_fs.evaluation._objectives import MAX_PENALTY, Objectives
+from deap_fs.evaluation._panels import Panels, make_panels

@@ -97,8 +97,9 @@ class Guide:
 
 def fused(rankings: Sequence[Indices]) -> Indices:
     """Rank by the sum of reciprocal ranks, which is steadier than any one ranking."""
-    places = np.argsort(rankings, axis=1)
-    return np.argsort(-(1 / (_RANK_OFFSET + places)).sum(axis=0), kind="stable")
+    places = np.concatenate([np.arange(len(one)) for one in rankings])
+    sums = np.bincount(np.concatenate(rankings), 1 / (_RANK_OFFSET + places))
+    return np.argsort(-sums, kind="stable")[: np.count_nonzero(sums)]
 
 
 @dataclass(frozen=True)

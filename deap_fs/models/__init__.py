@@ -30,7 +30,7 @@ from deap_fs.models._pair_model import (
 from deap_fs.models._regression_tree import RegressionGrower, RegressionTree
 from deap_fs.models._ridge import DEFAULT_ALPHA, Alpha, RidgeScorer, check_alpha, fit_ridge
 from deap_fs.models._ridge_refits import RidgeRefits
-from deap_fs.models._scan import Scan
+from deap_fs.models._scan import Scan, order_together
 from deap_fs.models._weights import as_weights
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Proposing subsets cheaply, from the training error of a linear or additive model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 
@@ -102,6 +102,22 @@ class Scan:
             fit.add(int(np.argmax(gains)))
         return np.array(fit.columns, dtype=np.intp)
 
+    def fit_within(
+        self, allowed: NDArray[np.bool_], max_size: int, start: Iterable[int] = ()
+    ) -> tuple[Indices, float, NDArray[np.bool_]]:
+        """Select forward among the `allowed`, while a column gains more than the luckiest might.
+
+        Give the columns, the share of the variance that is left, and the columns that would gain.
+        """
+        fit, luck = _Fit(self._gram, start), np.log(self.n_features)
+        for size in range(max_size + 1):
+            gains = fit.gains(noise := self._noise(fit)) - noise * luck
+            if size == max_size or not (allowed & (gains > 0)).any():
+                break
+            fit.add(int(np.argmax(np.where(allowed, gains, -np.inf))))
+        left = noise * (self._n_rows - 1) / self._inflation / (fit.total or 1)
+        return np.array(fit.columns, dtype=np.intp), left, gains > 0
+
     def ridge_ranking(self, fixed: ArrayLike = False) -> Indices:
         """Rank all columns, best first, by elimination on a ridge model that keeps the `fixed`.
 
@@ -155,6 +171,17 @@ class Scan:
                 return
             self._swap(fit, n_fixed, is_allowed)
             records[number] = fit.record()
+
+
+def order_together(scans: Sequence[Scan], max_size: int, start: Indices) -> Indices:
+    """As `Scan.order`, for several targets. Each one's gain counts as a share of its variance."""
+    fits = [_Fit(scan._gram, start) for scan in scans]
+    for _ in range(min(max_size, scans[0].n_features - len(start))):
+        pairs = zip(scans, fits, strict=True)
+        gains = np.sum([fit.gains(one._noise(fit)) / (fit.total or 1) for one, fit in pairs], 0)
+        for fit in fits:
+            fit.add(int(np.argmax(gains)))
+    return np.array(fits[0].columns, dtype=np.intp)
 
 
 class _Fit:

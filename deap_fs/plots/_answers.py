@@ -37,7 +37,8 @@ def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
     The band is the paired 95% interval of the loss: where it reaches the line for all columns, that
     size is not clearly worse. The diamond is the answer's held-out score, for which each fold chose
     its own size. A study that has no held-out score for each size shows the search's own,
-    which is optimistic.
+    which is optimistic. With panels, the axis is the price. Of several outcomes, it shows the
+    first.
 
     Parameters
     ----------
@@ -57,15 +58,18 @@ def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
     found = selection_of(selector)
     if not found.path:
         raise InputError("Only the preset 'guided' scores each size; use plots.error_by_size.")
-    estimate, cut, ax = found.estimate, int(found.selected.sum()), look.axes(ax)
+    estimate, n_kept, ax = found.estimate, int(found.selected.sum()), look.axes(ax)
+    cut = n_kept if found.cost is None else found.cost
     sign = -1 if is_error(estimate.metric if estimate else found.method.get("scoring", "")) else 1
     held_out = [point for point in found.path if point.held_out is not None]
-    sizes = [len(point.features) for point in held_out or found.path]
+    sizes: list[Any] = [
+        len(one.features) if one.cost is None else one.cost for one in held_out or found.path
+    ]
     scores = [point.held_out for point in held_out] or [point.score for point in found.path]
     label = "held out" if held_out else "in the search"
     curve = sign * np.array(scores, float)
     handles: list[Any] = ax.plot(sizes, curve, "o-", c=look.BLUE, ms=3, label=label)
-    handles += [ax.axvline(cut, c=look.ORANGE, ls="--", zorder=1, label=f"{cut:,} kept")]
+    handles += [ax.axvline(cut, c=look.ORANGE, ls="--", zorder=1, label=f"{n_kept:,} kept")]
     if estimate:
         every, label = sign * estimate.all_features, f"all {len(found.names):,} columns"
         handles += [ax.axhline(every, c="black", ls=":", zorder=1, label=label)]
@@ -76,9 +80,10 @@ def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
         else:
             ax.vlines(cut, *(sign * np.array(estimate.interval)), colors="black")
         handles += ax.plot(cut, sign * estimate.score, "kD", ms=5, label="the answer")
-    ax.set_xlabel("Columns")
+    ax.set_xlabel("Price" if found.panels else "Columns")
     _name_score(ax, "y", "{}", found)
-    look.sizes_along(ax, sizes[0], sizes[-1])
+    if not found.panels:
+        look.sizes_along(ax, sizes[0], sizes[-1])
     look.rule(ax.yaxis)
     look.head(ax, handles=handles, across=2)
     return ax

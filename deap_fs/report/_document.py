@@ -20,22 +20,27 @@ def selection_document(result: Selection, target: str, dropped: int) -> dict[str
         {"frequency": frequency, "p_value": _rounded(p_value), "verdict": verdict}
         for frequency, p_value, verdict in columns
     ]
-    for name, values in (result.advice_fields() | result.role_fields()).items():
+    for name, values in (
+        result.advice_fields() | result.role_fields() | result.outcome_fields()
+    ).items():
         for feature, value in zip(features, values, strict=True):
-            feature[name] = _rounded(value) if name in ("q_value", "p_needed", "p_alone") else value
+            is_p_value = name.partition(":")[0] in ("q_value", "p_needed", "p_alone")
+            feature[name] = _rounded(value) if is_p_value else value
     return {
         **common_document(result, target, dropped, features),
         "selected": [name for name, on in zip(result.names, result.selected, strict=True) if on],
         "sets": [{**one, "p_value": _rounded(one["p_value"])} for one in result.set_fields()],
         "swaps": result.swap_fields(),
         "stability": result.stability,
-        "estimate": result.estimate and result.estimate.as_dict("selected"),
+        "estimate": result.estimate_fields(),
         "stand_ins": [asdict(pair) for pair in result.stand_ins],
         "front": [{"size": len(point.features), **asdict(point)} for point in result.front],
         "path": result.path_fields(),
         "loss": result.loss and result.loss[0],
         "loss_interval": result.loss and list(result.loss[1:]),
         "class_factors": result.class_factors,
+        "panels": result.bought,
+        "cost": result.cost,
     }
 
 

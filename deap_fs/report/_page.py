@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import jinja2
@@ -21,7 +22,7 @@ from deap_fs._text import (
     rounded,
     score_text,
 )
-from deap_fs.plots import MAX_PLOTTED_COLUMNS, ranking, together
+from deap_fs.plots import MAX_PLOTTED_COLUMNS, ranking, score_by_size, together
 from deap_fs.report._circumstances import (
     judge_sentence,
     model_name,
@@ -30,7 +31,7 @@ from deap_fs.report._circumstances import (
     rule_sentences,
     what_was_scored,
 )
-from deap_fs.report._figures import draw_figures
+from deap_fs.report._figures import draw, draw_figures
 from deap_fs.report._scores import score_sentence, scores_grid, scores_remarks
 from deap_fs.report.selection._advice import advise, by_importance
 from deap_fs.report.selection._columns import (
@@ -42,6 +43,7 @@ from deap_fs.report.selection._columns import (
     swaps_grid,
 )
 from deap_fs.report.selection._files import COLUMNS_FILE, PREDICTIONS_FILE
+from deap_fs.report.selection._outcomes import outcomes_grid
 from deap_fs.report.selection._sizes import size_tables
 from deap_fs.study import Selection, Weighting
 
@@ -75,13 +77,31 @@ def render_page(
         "files": files,
         "piped": piped,
         "timed": math.isfinite(float(result.method.get("max_seconds", math.inf))),
-        "about_scores": scores_remarks(result.estimate) if result.estimate else [],
         "about_rows": row_sentences(result),
-        "figures": draw_figures(result),
     }
+    if isinstance(result, Selection) and result.outcomes:
+        each = {name: _of_outcome(one) for name, one in result.outcomes.items()}
+        own = _of_selection(result) | {"outcomes": outcomes_grid(result), "each": each}
+        return _PAGES.get_template("_outcomes.html.jinja").render(facts, **own)
+    facts |= _of_scores(result)
     if isinstance(result, Weighting):
         return _PAGES.get_template("_weighting.html.jinja").render(facts, **_of_weighting(result))
     return _PAGES.get_template("_selection.html.jinja").render(facts, **_of_selection(result))
+
+
+def _of_scores(result: Selection | Weighting) -> dict[str, Any]:
+    remarks = scores_remarks(result.estimate) if result.estimate else []
+    return {"about_scores": remarks, "figures": draw_figures(result)}
+
+
+def _of_outcome(result: Selection) -> dict[str, Any]:
+    has_curve = len(result.path) > 1
+    curve = draw(partial(score_by_size, result), 3.2) if has_curve else None
+    return _of_selection(result) | {
+        "result": result,
+        "curve": curve,
+        "positive": positive_class(result),
+    }
 
 
 def _of_weighting(result: Weighting) -> dict[str, Any]:

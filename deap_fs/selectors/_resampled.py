@@ -16,15 +16,20 @@ from deap_fs.doubts import survival_doubts
 from deap_fs.effects import EFFECT_FIELDS
 from deap_fs.selectors._searching import SearchingSelector, resources_of, task_for, warn_of
 from deap_fs.study import (
+    Outcomes,
     PathPoint,
     Problem,
     Selection,
+    SelectRecipe,
     check_for_study,
     find_preset,
     make_select_recipe,
     run_select,
+    select_for_several,
+    with_panels,
 )
-from deap_fs.tables import splits_of
+from deap_fs.tables import Cases, Indices, as_pandas, several_outcomes, splits_of, unread_target
+from deap_fs.targets import Quantity
 
 _OF_SKIPPED = {"role": "skipped", "covered_by": [], "advice": "drop", "status": "skipped"}
 
@@ -85,6 +90,11 @@ class ResampledSelector(SearchingSelector):
         If False, only the subset and the `score` of `path_` are found, without the runs, the
         estimate and the roles. That is for a grid search. The subset may differ from the full
         study's, and can miss columns that work only in threes.
+    panels : dict, default=None
+        Columns that are paid for together, as `{name: columns}`. Two panels may share a column,
+        and a column in no panel is free. The answer is then the cheapest subset within `tolerance`.
+    panel_costs : dict, default=None
+        The price of each panel, as `{name: price}`.
 
     Attributes
     ----------
@@ -116,6 +126,9 @@ class ResampledSelector(SearchingSelector):
         - `covered_by`: for a dropped column, the kept columns that predict it best.
         - `p_needed`: the evidence that the column tells something that no other column does,
           corrected for the number of columns. At 0.05 or less, the column is confirmed.
+
+        With several outcomes, a column's role and p-values are its strongest, and its loss and
+        effect are for the first outcome. Fields such as `role:<outcome>` give each outcome's own.
     sets_ : DataFrame
         Sets of `features` of which at least one is needed, though no single one is shown to be:
         the set's corrected `p_value`, and the `loss` and `loss_interval` without all of them.
@@ -130,14 +143,21 @@ class ResampledSelector(SearchingSelector):
         Scores on held-out rows. `metric` names the measure, `selected` is the score of the
         selection and `interval` its confidence interval. For comparison, `all_features` is the
         score with every column, and `baseline` that of a constant prediction. `scores` has
-        the same numbers for each of the usual metrics. None without an audit.
+        the same numbers for each of the usual metrics. None without an audit. With several
+        outcomes these are for the first, and `targets` has the same for each by its name, with its
+        `confirmed` columns, its `sets` and its `path`.
     judge_ : str or None
         The model that judged the subsets, or "estimator". None unless the preset is "guided".
     path_ : DataFrame
         The best `features` of each `size`. `held_out` is their score on held-out rows, in the
         metric of `estimate_`. `loss` is that of all columns less this, with 95% limits in
         `loss_low` and `loss_high`. `score` is the search's own, which flatters them a little. Empty
-        unless the preset is "guided".
+        unless the preset is "guided". With `panels`, there is a row for each `cost`, with the
+        `panels` to buy.
+    panels_ : list of str or None
+        With `panels`, those to buy for the kept columns.
+    cost_ : float or None
+        Their price.
     class_factors_ : dict or None
         For a score that needs a threshold: multiply each class's probability by its factor, and
         predict the class with the largest product.
@@ -168,6 +188,8 @@ class ResampledSelector(SearchingSelector):
     adjust: Any = None
     n_features_to_select: int | None = None
     audit: bool = True
+    panels: Any = None
+    panel_costs: Any = None
     _target_name: Any = None
 
     def __init__(
@@ -203,6 +225,8 @@ class ResampledSelector(SearchingSelector):
         pos_label: Any = None,
         n_features_to_select: int | None = None,
         audit: bool = True,
+        panels: Any = None,
+        panel_costs: Any = None,
     ) -> None:
         self.estimator = estimator
         self.preset = preset
@@ -234,6 +258,8 @@ class ResampledSelector(SearchingSelector):
         self.pos_label = pos_label
         self.n_features_to_select = n_features_to_select
         self.audit = audit
+        self.panels = panels
+        self.panel_costs = panel_costs
 
     def fit(
         self,
@@ -248,7 +274,9 @@ class ResampledSelector(SearchingSelector):
 
         Parameters
         ----------
-        {X} {y_any} {groups} {sample_weight} {time} {fit_params}
+        {X} {y_any}
+            Any other frame holds several outcomes, of any kinds. NaN marks one that a row lacks.
+        {groups} {sample_weight} {time} {fit_params}
 
         Returns
         -------
@@ -258,16 +286,35 @@ class ResampledSelector(SearchingSelector):
             find_preset(self.preset, self.checkpoint),
             task_for(self.estimator, self.task),
         )
-        target = self._target(y, task)
-        cases = self._read_cases(X, y, groups, task, sample_weight, time, target=target)
-        self._doubts += survival_doubts(cases, getattr(y, "name", None), time)
-        passed = self._passed_on(cases, fit_params, groups=groups, time=time)
-        problem = self._problem(cases, self.adjust, preset.older_class)
-        cv = splits_of(self.cv, X, y, groups)
-        problem = check_for_study(problem, cases, preset.audits, self.checkpoint, cv)
-        recipe = make_select_recipe(problem, preset, self._settings(X, problem, passed))
-        resources = resources_of(self, passed)
-        self._result = found = run_select(problem, recipe, resources, self.random_state)
+        several = several_outcomes(y, task)
+        target = Quantity(unread_target(len(as_pandas(y)))) if several else self._target(y, task)
+        every = self._read_cases(X, y, groups, task, sample_weight, time, target=target)
+        self._doubts += survival_doubts(every, getattr(y, "name", None), time)
+        passed = self._passed_on(every, fit_params, groups=groups, time=time)
+
+        def prepare(cases: Cases, rows: Indices | None, cv: Any) -> tuple[Problem, SelectRecipe]:
+            problem = self._problem(cases, self.adjust, preset.older_class, every.table)
+            problem = check_for_study(problem, cases, preset.audits, self.checkpoint, cv)
+            problem = with_panels(problem, self.panels, self.panel_costs)
+            settings = self._settings(X, problem, passed, rows)
+            return problem, make_select_recipe(problem, preset, settings)
+
+        cv, resources = splits_of(self.cv, X, y, groups), resources_of(self, passed)
+        if several:
+            outcomes = Outcomes(several, task, self.scoring, self.pos_label)
+            problem, found = select_for_several(
+                every, outcomes, prepare, resources, self.random_state, cv
+            )
+        else:
+            problem, recipe = prepare(every, None, cv)
+            found = run_select(problem, recipe, resources, self.random_state)
+        self._set_answer(problem, found)
+        self._target_name = ", ".join(several) if several else getattr(y, "name", None)
+        self.notes_ = warn_of(found)
+        return self
+
+    def _set_answer(self, problem: Problem, found: Selection) -> None:
+        self._result = found
         self.support_ = problem.over_all_columns(found.selected, False)
         self.frequencies_ = problem.over_all_columns(found.frequencies, 0)
         self.p_values_ = (
@@ -291,11 +338,11 @@ class ResampledSelector(SearchingSelector):
         self.swaps_ = pd.DataFrame(
             found.swap_fields(), columns=["column", "stand_in", "loss", "loss_interval"]
         )
-        self.estimate_ = found.estimate and found.estimate.as_dict("selected")
+        self.estimate_ = found.estimate_fields()
         self.judge_ = found.method.get("judge")
         self.path_ = pd.DataFrame(
             found.path_fields(), columns=["size", *(one.name for one in fields(PathPoint))]
-        ).astype(dict.fromkeys(["held_out", "loss", "loss_low", "loss_high"], float))
+        ).astype(dict.fromkeys(["held_out", "loss", "loss_low", "loss_high", "cost"], float))
         self.class_factors_ = found.class_factors
         self.stability_ = found.stability
         self.stand_ins_ = pd.DataFrame(
@@ -303,9 +350,7 @@ class ResampledSelector(SearchingSelector):
         )
         self.skipped_ = found.skipped
         self.pos_label_ = problem.cases.target.positive_label
-        self._target_name = getattr(y, "name", None)
-        self.notes_ = warn_of(found)
-        return self
+        self.panels_, self.cost_ = None if found.bought is None else list(found.bought), found.cost
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the answer as one HTML page, like the one that `deap-fs select --out` writes.
@@ -329,12 +374,16 @@ class ResampledSelector(SearchingSelector):
 def _role_columns(found: Selection, problem: Problem) -> dict[str, Any]:
     """Lay out the fields of the roles over all the columns, the skipped ones too."""
     columns: dict[str, Any] = {}
-    for name, values in (found.role_fields() | found.advice_fields()).items():
+    for name, values in (
+        found.role_fields() | found.advice_fields() | found.outcome_fields()
+    ).items():
         by_column = dict(zip(problem.columns.tolist(), values, strict=True))
-        filler = _OF_SKIPPED.get(name)
+        filler = _OF_SKIPPED.get(name.partition(":")[0])
         cells = (
             by_column[k] if k in by_column else copy(filler) for k in range(len(problem.names))
         )
         columns[name] = np.fromiter(cells, object)
     types = {**dict.fromkeys(("loss", "q_value", "p_needed"), float), **EFFECT_FIELDS}
-    return {**columns, **{name: columns[name].astype(kind) for name, kind in types.items()}}
+    return {
+        name: one.astype(types.get(name.partition(":")[0], object)) for name, one in columns.items()
+    }

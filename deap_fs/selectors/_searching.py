@@ -22,7 +22,7 @@ from deap_fs.study import (
     began_with_older_class,
     make_problem,
 )
-from deap_fs.tables import Cases, take, untouched
+from deap_fs.tables import Cases, Indices, Table, take, untouched
 from deap_fs.targets import Target
 from deap_fs.tasks import Resources
 
@@ -85,8 +85,16 @@ class SearchingSelector(TableSelector, Searching):
     def _target(self, y: Any, task: str | None) -> Target:
         return read_target(y, task, self.get_params(deep=False)["scoring"], self.pos_label)
 
-    def _problem(self, cases: Cases, adjust: Any = None, older_class: bool = False) -> Problem:
-        given = self.get_params(deep=False)
+    def _problem(
+        self,
+        cases: Cases,
+        adjust: Any = None,
+        older_class: bool = False,
+        whole: Table | None = None,
+    ) -> Problem:
+        given, doubts = self.get_params(deep=False), list(self._doubts)
+        if given["costs"] is not None and given["max_cost"] is None:
+            doubts.append("costs has no effect without max_cost.")
         rules = {name: given[name] for name in _RULES}
         # What looks like an identifier to us may be text that the user's pipeline can read.
         return make_problem(
@@ -94,12 +102,16 @@ class SearchingSelector(TableSelector, Searching):
             rules,
             given["estimator"] is None,
             adjust=adjust,
-            doubts=self._doubts,
+            doubts=doubts,
             scoring=given["scoring"],
             older_class=older_class or began_with_older_class(given["checkpoint"]),
+            whole=whole,
         )
 
-    def _settings(self, X: Any, problem: Problem, passed: PassedOn) -> SelectSettings:
+    def _settings(
+        self, X: Any, problem: Problem, passed: PassedOn, rows: Indices | None = None
+    ) -> SelectSettings:
+        """The problem was made from these `rows` of `X`."""
         given = self.get_params(deep=False)
         check_settings_dict("fitness_params", given["fitness_params"])
         estimator, options = given["estimator"], dict(given["fitness_params"] or {})
@@ -111,7 +123,10 @@ class SearchingSelector(TableSelector, Searching):
                 raise InputError(
                     "fitness, fitness_params and n_neighbors do not go with an estimator."
                 )
-            X, passed = take(untouched(X), problem.rows), passed.take(problem.rows)
+            X, passed = (
+                take(take(untouched(X), rows), problem.rows),
+                passed.take(rows).take(problem.rows),
+            )
             settings["estimator"] = EstimatorLearner(
                 problem.cases, estimator, given["scoring"], X, passed
             )

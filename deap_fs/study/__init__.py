@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from deap_fs._imports import on_first_use
-from deap_fs.study._make_problem import check_for_study, make_problem
+from deap_fs.study._make_problem import check_for_study, make_problem, with_panels
 from deap_fs.study._memory import check_memory
 from deap_fs.study._own_search import call_own_search
 from deap_fs.study._positive import began_with_older_class
@@ -14,6 +14,8 @@ from deap_fs.study._results import HeldOut, Indexing, PathPoint, Result, Selecti
 from deap_fs.study._searches import GENETIC, SEARCHES, Searcher, make_searcher
 from deap_fs.study._single_search import search_all_rows
 from deap_fs.study._vocabulary import DROPPED, KEPT
+from deap_fs.study.select._outcomes import Outcomes, select_for_several
+from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select._settings import SelectSettings, make_select_recipe
 from deap_fs.study.select._workflow import run_select
 

@@ -9,11 +9,12 @@ import numpy as np
 from deap_fs._errors import InputError, Option
 from deap_fs._text import counted
 from deap_fs.doubts import find_doubts
-from deap_fs.evaluation import check_possible, column_positions, make_constraints
+from deap_fs.evaluation import check_possible, column_positions, make_constraints, make_panels
 from deap_fs.study._positive import with_older_class
 from deap_fs.study._problem import Problem, looks_ahead
 from deap_fs.tables import (
     Cases,
+    Table,
     check_categories,
     check_learnable,
     find_copies,
@@ -29,6 +30,8 @@ MIN_STUDY_ROWS = 8
 
 MAX_CLASSES = 1000
 
+_MAX_NAMED = 10
+
 # The variance of squared errors holds the target's fourth power.
 _WIDEST_TARGET = 1e60
 
@@ -42,19 +45,35 @@ def make_problem(
     doubts: Sequence[str] = (),
     scoring: Any = None,
     older_class: bool = True,
+    whole: Table | None = None,
 ) -> Problem:
     """Leave out the useless columns that no constraint needs, and check that the rest will do.
 
     Recipes and folders that are older than the rule of the rarer class keep their `older_class`.
+    Outcomes that have some rows of a `whole` table all skip the columns that are useless in it.
     """
     _check_rows(cases)
     cases, of_class = with_older_class(cases, scoring) if older_class else (cases, [])
     doubts = [*doubts, *of_class, *cases.target.doubts()]
-    reasons = useless_columns(cases.table) if skip else {}
+    reasons = useless_columns(whole or cases.table) if skip else {}
     problem = _without_columns(cases, rules, reasons, adjust)
     if skip:
         check_categories(problem.cases.table)
     return replace(problem, doubts=list(filter(None, [*doubts, quantity_doubt(cases.target)])))
+
+
+def with_panels(problem: Problem, panels: Any, prices: Any) -> Problem:
+    """Add the user's panels and their prices, if there are any."""
+    if panels is None and prices is None:
+        return problem
+    found = make_panels(problem.names, panels, prices).take(problem.columns)
+    names = problem.cases.table.schema.names
+    free = [names[column] for column in np.flatnonzero(~found.holds.any(axis=0))]
+    listed = ", ".join(free[:_MAX_NAMED]) + f" and {len(free[_MAX_NAMED:]):,} more" * (
+        len(free) > _MAX_NAMED
+    )
+    notes = [f"In no panel, and so taken to be free: {listed}."] * bool(free)
+    return replace(problem, panels=found, notes=[*problem.notes, *notes])
 
 
 def check_for_study(

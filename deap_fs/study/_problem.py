@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.evaluation import Constraints
+from deap_fs.evaluation import Constraints, Panels
 from deap_fs.evidence import MAX_RELATED_ROWS, MAX_TESTED_ROWS, is_plain
 from deap_fs.screening import ColumnScan, scan_columns
 from deap_fs.study._positive import recorded_class
@@ -48,6 +48,7 @@ class Problem:
     whole: Cases | None = None
     rows: Indices | None = None
     counts: Indices | None = None
+    panels: Panels | None = None
 
     @property
     def n_copies(self) -> int:
@@ -108,7 +109,7 @@ class Problem:
 
     def identity(self) -> dict[str, Any]:
         """Tell this problem from any other, for a checkpoint."""
-        cases, rules = self.cases, self.constraints
+        cases, rules, panels = self.cases, self.constraints, self.panels
         schema = cases.table.schema
         return {
             "data": digest(
@@ -128,6 +129,7 @@ class Problem:
             else digest(cases.target.weights),
             "times": None if cases.time is None else digest(cases.time.astype(float)),
             "covariates": [schema.names[column] for column in self.covariates] or None,
+            "panels": panels and digest(panels.prices, panels.holds),
             "splits": digest(*(np.append(side, -1.0) for split in self.splits for side in split))
             if self.splits
             else None,

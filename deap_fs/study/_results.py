@@ -9,11 +9,22 @@ from numpy.typing import NDArray
 
 from deap_fs.casebase import CaseStore
 from deap_fs.effects import EFFECT_FIELDS, Effects
-from deap_fs.evaluation import Constraints
+from deap_fs.evaluation import Constraints, Panels
 from deap_fs.evidence import Estimate, Outputs, Spectrum, StandIn
 from deap_fs.roles import Roles
 from deap_fs.study._vocabulary import covering, statuses
 from deap_fs.tables import Floats, Indices, Target
+
+_OF_EACH_OUTCOME = (
+    "role",
+    "p_needed",
+    "q_value",
+    "loss",
+    "direction",
+    "effect",
+    "effect_low",
+    "effect_high",
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +39,8 @@ class PathPoint:
 
     `score` is that of the curve which was chosen, so the choice flatters it a little. `held_out` is
     the estimate at this size. `loss` is the held-out score of all columns less that, with its
-    paired 95% interval. A study that release 2 finished has only the `score`.
+    paired 95% interval. A study that release 2 finished has only the `score`. With panels, it
+    is the best subset of one `cost`, which is the price of its `panels`.
     """
 
     features: tuple[str, ...]
@@ -37,6 +49,8 @@ class PathPoint:
     loss: float | None = None
     loss_low: float | None = None
     loss_high: float | None = None
+    cost: float | None = None
+    panels: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +100,7 @@ class Selection(Result):
 
     `errors[i]` is the search's own error, without the penalty, of the best `sizes[i]` columns.
     `loss` is the held-out score of all columns less the answer's, and its paired 95% limits.
+    With several `outcomes`, each has a selection of its own, of the same columns.
     """
 
     masks: NDArray[np.bool_]
@@ -106,6 +121,23 @@ class Selection(Result):
     effects: Effects | None = None
     held_out: HeldOut | None = None
     loss: tuple[float, float, float] | None = None
+    panels: Panels | None = None
+    outcomes: "Mapping[str, Selection] | None" = None
+
+    @property
+    def cost(self) -> float | None:
+        return self.panels and self.panels.price(np.flatnonzero(self.selected))
+
+    @property
+    def bought(self) -> tuple[str, ...] | None:
+        """The cheapest panels that hold the kept columns."""
+        return self.panels and self.panels.named(np.flatnonzero(self.selected))
+
+    @property
+    def confirmed(self) -> list[str]:
+        """The kept columns that are confirmed, alone or as one of a set."""
+        pairs = zip(self.names, self.statuses, strict=True)
+        return [name for name, status in pairs if status and status.startswith("confirmed")]
 
     @property
     def frequencies(self) -> Floats:
@@ -140,8 +172,37 @@ class Selection(Result):
         """Give the best subset of each size, as plain values."""
         return [
             {"size": len(point.features), **asdict(point), "features": list(point.features)}
+            | {"panels": None if point.panels is None else list(point.panels)}
             for point in self.path
         ]
+
+    def estimate_fields(self) -> dict[str, Any] | None:
+        """Give the estimate as plain values, with each of several outcomes under "targets"."""
+        if self.estimate is None or self.outcomes is None:
+            return self.estimate and self.estimate.as_dict("selected")
+        targets = {
+            name: {
+                **(one.estimate_fields() or {}),
+                "task": one.task,
+                "rows": one.rows,
+                "positive": one.positive,
+                "judge": one.method.get("judge"),
+                "loss": one.loss and one.loss[0],
+                "loss_interval": one.loss and list(one.loss[1:]),
+                "confirmed": one.confirmed,
+                "sets": one.set_fields(),
+                "swaps": one.swap_fields(),
+                "path": one.path_fields(),
+                "class_factors": one.class_factors,
+            }
+            for name, one in self.outcomes.items()
+        }
+        return {**self.estimate.as_dict("selected"), "targets": targets}
+
+    def outcome_fields(self) -> dict[str, list[Any]]:
+        """Give each column's evidence for each of several outcomes, keyed as `role:<outcome>`."""
+        each = {name: one.role_fields() for name, one in (self.outcomes or {}).items()}
+        return {f"{key}:{name}": own[key] for name, own in each.items() for key in _OF_EACH_OUTCOME}
 
     def role_fields(self) -> dict[str, list[Any]]:
         """Give each column's role and what goes with it, as plain values. None is not measured."""

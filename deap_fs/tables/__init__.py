@@ -41,6 +41,7 @@ from deap_fs.tables._target import (
     as_target,
     check_learnable,
     is_plain_target,
+    several_outcomes,
 )
 from deap_fs.tables._unread import splits_of, unread_table, unread_target
 from deap_fs.tables._untouched import indexable, take, untouched, with_column

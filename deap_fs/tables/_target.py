@@ -57,12 +57,31 @@ def as_target(
     return target
 
 
+def several_outcomes(y: Any, task: str | None) -> dict[str, pd.DataFrame]:
+    """Give the cells of each outcome in `y` by its name, or nothing if there is only one."""
+    y = as_pandas(y)
+    shape = y.shape if isinstance(y, pd.DataFrame | np.ndarray) else ()
+    if len(shape) != 2 or shape[1] <= 1 + (task == Survival.task):
+        return {}
+    frame = (
+        y.rename(columns=str) if isinstance(y, pd.DataFrame) else pd.DataFrame(y).add_prefix("y")
+    )
+    if frame.columns.has_duplicates:
+        raise InputError("Two outcomes in y have the same name; give each its own.")
+    columns = {name: [name] for name in frame}
+    if task == Survival.task:
+        if not {"duration", "event"} <= columns.keys():
+            raise InputError("For survival, y must have the columns 'duration' and 'event'.")
+        columns["duration"] += columns.pop("event")
+    return {name: frame[own] for name, own in columns.items()}
+
+
 def _one_column(y: Any, task: str | None) -> Target:
     if not is_plain_target(y):
         raise InputError(
             "y should be a 1d array, with one label or number for each row. For a duration and "
-            "an event, set task='survival'. For several columns, give WrapperSelector an "
-            "estimator that takes them."
+            "an event, set task='survival'. For several outcomes, give ResampledSelector a frame; "
+            "or give WrapperSelector an estimator that takes them."
         )
     if isinstance(y, pd.Series | pd.Categorical):
         cells = pd.Series(y)

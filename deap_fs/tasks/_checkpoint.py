@@ -30,7 +30,7 @@ from deap_fs.files import make_folder, unwritable
 FORMAT = 1
 CHECKPOINT_FILE = "checkpoint.log"
 LOCK_NAME = ".checkpoint.lock"
-_DIGESTS = ("data", "fixed, linked and costs", "sample weights", "times", "splits")
+_DIGESTS = ("data", "fixed, linked and costs", "sample weights", "times", "splits", "panels")
 """Their values would tell a user nothing."""
 _SYNC_SECONDS = 1.0
 

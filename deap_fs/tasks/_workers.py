@@ -1,6 +1,7 @@
 """Running a study's tasks: on which pool, saved to which checkpoint, telling whom."""
 
 import contextlib
+import copy
 import itertools
 import os
 import time
@@ -79,31 +80,37 @@ class Workers:
     ) -> None:
         self.pool, self.seed = pool, seed
         self._progress, self._saved = resources.progress, saved
-        self._step = 0
+        self._steps, self._prefix = itertools.count(1), ""
 
     def start(self, study: Any) -> None:
         """Give the workers what every task needs. It travels to each of them once."""
         self._dispatcher = Dispatcher(self.pool, partial(_run_task, study))
 
+    def branch(self, name: str, study: Any) -> "Workers":
+        """Give the same workers for another study. Its tasks are saved under this name."""
+        other = copy.copy(self)
+        other._prefix = f"{self._prefix}{name}: "
+        other.start(study)
+        return other
+
     def run(self, tasks: Iterable[Task[Output]]) -> list[Output]:
         """Give each task's result, from the checkpoint if it is there."""
         tasks, saved = list(tasks), self._saved
-        results: list[Any] = [t.from_saved(saved.get(t.key)) if saved else None for t in tasks]
+        results: list[Any] = [task.from_saved(self.saved(task.key)) for task in tasks]
         waiting = [index for index, result in enumerate(results) if result is None]
-        self._step += 1
-        done = len(tasks) - len(waiting)
-        self._progress(self._step, done, len(tasks))
+        step, done = next(self._steps), len(tasks) - len(waiting)
+        self._progress(step, done, len(tasks))
         for position, result in self._dispatcher.run([tasks[index] for index in waiting]):
             index, done = waiting[position], done + 1
             results[index] = result
             if saved:
-                saved.put(tasks[index].key, tasks[index].to_saved(result))
-            self._progress(self._step, done, len(tasks))
+                saved.put(self._prefix + tasks[index].key, tasks[index].to_saved(result))
+            self._progress(step, done, len(tasks))
         return results
 
     def saved(self, key: str) -> Any:
         """Give the checkpoint's record of a task, or None."""
-        return self._saved.get(key) if self._saved else None
+        return self._saved.get(self._prefix + key) if self._saved else None
 
     @contextlib.contextmanager
     def saving_cache(self, evaluator: Evaluator) -> Iterator[None]:
@@ -112,7 +119,7 @@ class Workers:
         if saved is None:
             yield
             return
-        keys = (f"cache {number}" for number in itertools.count())
+        keys = (f"{self._prefix}cache {number}" for number in itertools.count())
         while (part := saved.get(key := next(keys))) is not None:
             evaluator.cache.add(dict(zip(map(bytes, part[0]), part[1].tolist(), strict=True)))
         unsaved: dict[bytes, list[float]] = {}

@@ -29,7 +29,7 @@ SCORERS = {
 
 @pytest.fixture(autouse=True)
 def _no_drawing(monkeypatch):
-    monkeypatch.setattr(_figures, "_draw", lambda *_: _figures.Image("data:,", 1, 1))
+    monkeypatch.setattr(_figures, "draw", lambda *_: _figures.Image("data:,", 1, 1))
 
 
 def page():

@@ -36,7 +36,8 @@ def test_a_kernel_that_counts_no_references_returns_no_array():
         name.id
         for path in Path(_compile.__file__).parent.glob("*.py")
         for node in ast.parse(path.read_bytes()).body
-        if {"subkernel", "in_place_kernel"} & set(map(ast.unparse, getattr(node, "decorator_list", ())))
+        if {"subkernel", "in_place_kernel"}
+        & set(map(ast.unparse, getattr(node, "decorator_list", ())))
         for name in ast.walk(node.returns)
         if isinstance(name, ast.Name)
     }

@@ -63,7 +63,7 @@ def figures(page):
 
 @pytest.fixture
 def _no_drawing(monkeypatch):
-    monkeypatch.setattr(_figures, "_draw", lambda *_: _figures.Image("data:,", 1, 1))
+    monkeypatch.setattr(_figures, "draw", lambda *_: _figures.Image("data:,", 1, 1))
 
 
 @pytest.fixture(scope="module")

@@ -60,7 +60,7 @@ def test_no_two_labels_of_a_column_contradict_each_other(seed, strength, likenes
             assert (one.status == "confirmed") <= (one.p_needed <= 0.05)
             assert (one.status == "not confirmed") <= (one.p_needed > 0.05)
         if one.status == "no evidence":
-            assert not (is_related or one.p_needed <= 0.05 or one.Index in in_sets)
+            assert not any([is_related, one.p_needed <= 0.05, one.Index in in_sets])
             assert one.Index not in set(found.swaps_["stand_in"])
         if "preset" not in rules and one.verdict == "useless":
             assert one.status == "no evidence"

@@ -1,11 +1,11 @@
 """What to keep and what to drop, and how sure that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from deap_fs._text import counted, figure_text, joined, metric_meaning, percent, shown
+from deap_fs._text import counted, figure_text, joined, metric_meaning, percent, price_text, shown
 from deap_fs.evidence import ALPHA, OFTEN, SELDOM, Estimate
 from deap_fs.report._circumstances import positive_class
 from deap_fs.report._phrases import Names, Phrase
@@ -36,7 +36,7 @@ class Advice:
 
     `plain` says that the headline has no reservation. `sure` counts what is confirmed, `scores` are
     sentences on the held-out score, and `terms` say what that score means. `gaps` tell of
-    columns that work by being missing.
+    columns that work by being missing. `purchase` names the panels to buy.
     """
 
     headline: str
@@ -49,11 +49,48 @@ class Advice:
     terms: list[Phrase]
     gaps: list[Phrase]
     remarks: list[Phrase]
+    purchase: list[Phrase]
 
 
 def advise(result: Selection) -> Advice:
+    own = _advise(result)
+    if result.outcomes is None or not result.estimate:
+        return own
+    each = {name: _advise(replace(one, warnings=[])) for name, one in result.outcomes.items()}
+    holds = any(one.holds for one in each.values())
+    doubts = [f"{one.headline}, for {shown(name)}" for name, one in each.items() if not one.plain]
+    if not holds:
+        doubts = [own.headline]
+    elif result.warnings:
+        doubts = [_minding(result)]
+    metrics = dict.fromkeys(one.estimate.metric for one in result.outcomes.values() if one.estimate)
+    return replace(
+        own,
+        headline=[*doubts, f"Keep {_subset(result)}"][0],
+        plain=not doubts,
+        holds=holds,
+        drop=_groups(result)[1] if holds else [],
+        scores=[],
+        terms=list(map(metric_meaning, metrics)),
+        gaps=[
+            ["For ", Names([name]), ": ", *([gap] if isinstance(gap, str) else gap)]
+            for name, one in each.items()
+            for gap in one.gaps
+        ],
+    )
+
+
+def _subset(result: Selection) -> str:
     total, n_kept = counted(len(result.names), "column"), int(result.selected.sum())
-    subset = f"all {total}" if n_kept == len(result.names) > 1 else f"{n_kept:,} of {total}"
+    return f"all {total}" if n_kept == len(result.names) > 1 else f"{n_kept:,} of {total}"
+
+
+def _minding(result: Selection) -> str:
+    return f"Keep {_subset(result)}, but mind the warning{'s' if result.warnings[1:] else ''}"
+
+
+def _advise(result: Selection) -> Advice:
+    subset = _subset(result)
     doubt, estimate = _doubt(result, subset), result.estimate
     holds = bool(estimate and (estimate.beats_guessing or _only_ranks(result)))
     keep, drop = _groups(result)
@@ -68,6 +105,7 @@ def advise(result: Selection) -> Advice:
         _terms(result),
         _gaps(result),
         _remarks(result) if holds else [],
+        _purchase(result),
     )
 
 
@@ -132,13 +170,9 @@ def _sure(keep: list[Group]) -> str:
     return "".join(f"Every kept column is {label}." for label in counts)
 
 
-def _is_confirmed(result: Selection) -> bool:
-    return any(status and status.startswith("confirmed") for status in result.statuses)
-
-
 def _only_ranks(result: Selection) -> bool:
     """The AUC is a second chance to beat guessing by luck, so a test of a column must back it."""
-    backed = "useful" in result.verdicts or _is_confirmed(result)
+    backed = "useful" in result.verdicts or bool(result.confirmed)
     return bool(result.estimate and result.estimate.hides_skill and backed)
 
 
@@ -151,10 +185,10 @@ def _doubt(result: Selection, subset: str) -> str | None:
     if not estimate.beats_guessing:
         return "No subset was found that clearly beats guessing"
     alone = estimate.covariates
-    if alone is not None and alone >= estimate.interval[0] and not _is_confirmed(result):
+    if alone is not None and alone >= estimate.interval[0] and not result.confirmed:
         return f"Keeping {subset} is not clearly better than the covariates alone"
     if result.warnings:
-        return f"Keep {subset}, but mind the warning{'s' if result.warnings[1:] else ''}"
+        return _minding(result)
     if _loses_too_much(result, estimate):
         return f"Keeping {subset} beats guessing, but all columns do better"
     return None
@@ -179,6 +213,16 @@ def _scores(result: Selection, estimate: Estimate, holds: bool) -> list[str]:
     margin = "beyond" if low > 0 or high < 0 else "within"
     verdict = f" ({limits}), which is {margin} the margin of error" if limits else ""
     return [*sentences, f"Dropping the rest {verb} {size}{verdict}."]
+
+
+def _purchase(result: Selection) -> list[Phrase]:
+    if (panels := result.panels) is None or result.bought is None:
+        return []
+    whole = f"All columns cost {price_text(panels.price(np.arange(len(result.names))))}."
+    if not result.bought:
+        return ["Buy no panel: the kept columns are free.", whole]
+    lead = f"Buy {len(result.bought):,} of {counted(len(panels.names), 'panel')}, for "
+    return [[f"{lead}{price_text(result.cost or 0)}: ", Names(result.bought, 40), "."], whole]
 
 
 def _terms(result: Selection) -> list[Phrase]:

@@ -43,6 +43,7 @@ def columns_table(result: Selection, names: Sequence[str]) -> pd.DataFrame:
         **result.advice_fields(),
         **found,
         **result.class_mean_fields(),
+        **result.outcome_fields(),
     }
     table = pd.DataFrame(fields, index=pd.Index(result.names, name="column"))
     table = table.astype(dict.fromkeys(["selected", "fixed"], "boolean")).reindex(names)
@@ -51,14 +52,25 @@ def columns_table(result: Selection, names: Sequence[str]) -> pd.DataFrame:
     return table.assign(reason=[result.skipped.get(name) for name in names]).reset_index()
 
 
-def predictions_table(held_out: HeldOut, rows: pd.DataFrame, metric: str) -> pd.DataFrame:
+def predictions_table(result: Selection, rows: pd.DataFrame) -> pd.DataFrame:
     """Put each prediction beside its row of `rows`, whose index is the row's number in the file.
 
     There are predictions for every model whose score is printed, and decisions for every threshold.
-    If one of the user's columns has the name of one of ours, ours gets an underscore.
+    If one of the user's columns has the name of one of ours, ours gets an underscore. Several
+    outcomes follow each other, each under its name.
     """
+    if result.outcomes is None:
+        return _of_outcome(result, rows, {})
+    each = [_of_outcome(one, rows, {"outcome": name}) for name, one in result.outcomes.items()]
+    return pd.concat([one.astype(object) for one in each], ignore_index=True)
+
+
+def _of_outcome(result: Selection, rows: pd.DataFrame, named: dict[str, str]) -> pd.DataFrame:
+    assert result.held_out is not None
+    assert result.estimate is not None
+    held_out, metric = result.held_out, result.estimate.metric
     table = rows.iloc[held_out.rows].copy()
-    added: dict[str, Any] = {"row": table.index, "fold": held_out.folds + 1}
+    added: dict[str, Any] = {"row": table.index, **named, "fold": held_out.folds + 1}
     if held_out.target.weights is not None:
         added["weight"] = held_out.target.weights
     for model, outputs in (held_out.models or {}).items():

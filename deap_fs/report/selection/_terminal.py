@@ -5,8 +5,13 @@ from operator import itemgetter
 
 from rich.console import Console
 
-from deap_fs._text import counted, rounded
-from deap_fs.report._circumstances import judge_sentence, row_sentences, rule_sentences
+from deap_fs._text import counted, rounded, shown
+from deap_fs.report._circumstances import (
+    judge_sentence,
+    positive_class,
+    row_sentences,
+    rule_sentences,
+)
 from deap_fs.report._phrases import Grid, Names
 from deap_fs.report._scores import scores_grid, scores_remarks
 from deap_fs.report._terminal import (
@@ -30,6 +35,7 @@ from deap_fs.report.selection._columns import (
     swaps_grid,
 )
 from deap_fs.report.selection._files import COLUMNS_FILE
+from deap_fs.report.selection._outcomes import outcomes_grid
 from deap_fs.report.selection._sizes import size_tables
 from deap_fs.study import Selection
 
@@ -45,7 +51,10 @@ def print_selection(
     say_warnings(console, result)
     say(console)
     _say_answer(console, result, advice := advise(result), details)
-    if advice.holds and result.roles:
+    if result.outcomes:
+        for name, one in result.outcomes.items():
+            _print_outcome(console, name, one, details)
+    elif advice.holds and result.roles:
         _print_kept(console, result)
     if len(result.masks) and (
         details or not result.roles
@@ -66,6 +75,7 @@ def print_selection(
 
 def _say_answer(console: Console, result: Selection, advice: Advice, details: bool) -> None:
     say(console, f"{advice.headline}.", "bold")
+    say_phrases(console, advice.purchase, "bold")
     if not advice.holds:
         say(console, "A search returns columns even from noise, so do not rely on these.")
     for group in advice.keep:
@@ -73,6 +83,8 @@ def _say_answer(console: Console, result: Selection, advice: Advice, details: bo
     say_phrases(console, advice.gaps, "yellow")
     if advice.scores:
         say(console)
+    if (outcomes := outcomes_grid(result)).rows:
+        print_grid(console, outcomes)
     say_phrases(console, advice.scores)
     say_phrases(console, advice.terms)
     if advice.holds and (sizes := size_tables(result)):
@@ -99,6 +111,20 @@ def _say_group(console: Console, group: Group, most: int) -> None:
         f"{group.label.capitalize()} ({group.meaning}): {'; '.join(parts)}{more}.",
         indent=2,
     )
+
+
+def _print_outcome(console: Console, name: str, result: Selection, details: bool) -> None:
+    say(console)
+    say(
+        console,
+        f"Outcome {shown(name)}: {result.description}. {counted(result.rows, 'row')}.",
+        "bold",
+    )
+    advice = advise(result)
+    say_phrases(console, [*advice.scores, *positive_class(result), judge_sentence(result)])
+    if details and advice.holds and (sizes := size_tables(result)):
+        print_grid(console, sizes.whole)
+        _print_kept(console, result)
 
 
 def _print_kept(console: Console, result: Selection) -> None:
@@ -147,10 +173,8 @@ def _print_details(console: Console, result: Selection, most: int) -> None:
 def _say_method(console: Console, result: Selection) -> None:
     method = result.method
     audit = f"audited on {method['folds']} folds" if method["folds"] else "no audit"
-    say(
-        console,
-        f"{judge_sentence(result)} Preset {method['preset']}; {audit}; seed {method['seed']}.",
-    )
+    judge = "" if result.outcomes else f"{judge_sentence(result)} "
+    say(console, f"{judge}Preset {method['preset']}; {audit}; seed {method['seed']}.")
     for sentence in row_sentences(result):
         say(console, sentence)
     rules = rule_sentences(result)

@@ -86,6 +86,7 @@ def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) 
             asked.fitness_params,
         )
 
+    _check_panels(problem, preset, asked)
     if not preset.judges:
         return recipe(asked.estimator or built_in(asked.scoring))
     # Unless a search is named, the runs only propose: they keep to compiled models and losses.
@@ -104,6 +105,16 @@ def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) 
         size=_size(problem, asked.n_features_to_select),
         audits=asked.audit is None or bool(asked.audit),
     )
+
+
+def _check_panels(problem: Problem, preset: Preset, asked: SelectSettings) -> None:
+    if problem.panels and not preset.judges:
+        raise InputError(Option("panels"), f" has no effect with the preset {preset.name!r}.")
+    if problem.panels and asked.n_features_to_select is not None:
+        fault = ", since the answer is then chosen by its price."
+        raise InputError(
+            Option("n_features_to_select"), " does not go with ", Option("panels"), fault
+        )
 
 
 def _size(problem: Problem, asked: int | None) -> int | None:

@@ -92,5 +92,6 @@ def explain(proposed: Proposed, choice: Choice) -> Selection:
         stand_ins=find_stand_ins(problem.cases.table, masks, strengths[-1]) if len(masks) else [],
         front=front,
         constraints=problem.constraints,
+        panels=problem.panels,
         spectrum=find_spectrum(problem.cases.table),
     )

@@ -1,6 +1,7 @@
 """Step 4: what each fold's choice predicts for its held-out rows, and the path to show."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -57,11 +58,12 @@ def make_choice(
 ) -> Choice:
     """`path` is the chosen ranking of all the rows, at each step."""
     names = np.array(outcome.study.problem.cases.table.schema.names, dtype=object)
-    points: dict[float, PathPoint] = {}
-    guessed = []
+    panels, points, guessed = outcome.study.problem.panels, dict[float, PathPoint](), []
     for subset in [*path[curve.steps[0] : curve.steps[-1] + 1], cuts[-1].chosen]:
-        limit = float(len(subset))
+        limit = panels.price(subset) if panels else float(len(subset))
         points[limit] = curve.point(paths, limit, tuple(names[subset]))
+        if panels:
+            points[limit] = replace(points[limit], cost=limit, panels=panels.named(subset))
         guessed += [limit] * (limit not in paths.limits[curve.steps])
     notes = []
     if begun_by_release_2(outcome.workers):
@@ -72,7 +74,7 @@ def make_choice(
     if guessed:
         listed = ", ".join(f"{limit:g}" for limit in sorted(set(guessed)))
         notes.append(
-            f"To save fits, the path's figures at the sizes {listed} are read off the line between "
-            "the neighbouring sizes."
+            f"To save fits, the path's figures at the {'prices' if panels else 'sizes'} {listed} "
+            "are read off the line between their neighbours."
         )
     return Choice(cuts, [points[limit] for limit in sorted(points)], notes)

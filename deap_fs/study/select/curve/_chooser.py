@@ -9,8 +9,9 @@ from deap_fs.study.select.curve._answer import make_choice, make_cuts
 from deap_fs.study.select.curve._confirmed import KeepConfirmed
 from deap_fs.study.select.curve._curve import draw_curve
 from deap_fs.study.select.curve._paths import paths_by_size
-from deap_fs.study.select.curve._rankings import rank
+from deap_fs.study.select.curve._prices import paths_by_price
 from deap_fs.study.select.curve._rule import best_ranking
+from deap_fs.study.select.curve._together import rank_together
 from deap_fs.study.select.curve._trials import try_rankings
 
 
@@ -19,7 +20,11 @@ def choose_on_curve(outcomes: Sequence[Proposed]) -> list[Choice]:
     problem, recipe = outcomes[0].study.problem, outcomes[0].study.recipe
 
     # 1. In each fold, and once on all rows, rank the columns in a few ways.
-    paths = paths_by_size(problem, rank(outcomes[0]), recipe.size)
+    ranked = rank_together(outcomes)
+    if problem.panels is None:
+        paths = paths_by_size(problem, ranked, recipe.size)
+    else:
+        paths = paths_by_price(outcomes, ranked)
 
     # 2. Score each ranking's first columns on the held-out rows, with each model.
     trials = [try_rankings(outcome, paths) for outcome in outcomes]
@@ -31,7 +36,7 @@ def choose_on_curve(outcomes: Sequence[Proposed]) -> list[Choice]:
     ]
     by_part = [paths.subsets[ranking][part] for part, ranking in enumerate(rankings)]
     chosen = [path[max(curve.cuts[k] for curve in curves)] for k, path in enumerate(by_part)]
-    for outcome in outcomes if recipe.size is None else ():
+    for outcome in outcomes if recipe.size is None and problem.panels is None else ():
         chosen = outcome.workers.run(map(KeepConfirmed, range(len(chosen)), chosen, by_part))
 
     # 4. For the estimate, each fold predicts its held-out rows with its own choice.

@@ -74,9 +74,9 @@ def draw_curve(outcome: Proposed, paths: Paths, trials: Trials, rankings: Sequen
         )
 
     guess, cuts = -rows.judging.score.baseline(rows.target), []
-    penalties = (recipe.penalty or 0.0) * paths.limits[steps[is_open]]
+    sizes = np.array([len(paths.subsets[rankings[-1]][-1][step]) for step in steps])
+    penalties = (recipe.penalty or 0.0) * sizes[is_open]
     for own in errors[is_open].T:
         own = np.where(np.isfinite(own), own, guess) + penalties
         cuts.append(int(steps[is_open][smallest_within(own, guess, rows.judging.tolerance)]))
-    sizes = np.array([len(paths.subsets[rankings[-1]][-1][step]) for step in steps])
     return Curve(steps, sizes, errors, shown, judges, cuts)

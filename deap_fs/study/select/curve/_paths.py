@@ -27,7 +27,7 @@ class Paths:
     Attributes
     ----------
     limits : array
-        The size of each step, rising.
+        The size of each step or, with panels, its price. They rise.
     trials : array
         The steps at which the rankings are compared.
     coarse : array of bool
@@ -73,32 +73,37 @@ def paths_by_size(
     )
 
 
+def nested_subsets(ranking: Indices, rules: Constraints) -> list[Indices]:
+    """Give each allowed subset on the way down a ranking."""
+    place = _places(ranking, len(rules.fixed))
+    first = np.full(rules.block.max() + 1, len(ranking))
+    np.minimum.at(first, rules.block, place)
+    found = prefixes(-first[rules.block], place, rules)
+    masks = [mask for mask, _ in takewhile(lambda prefix: -prefix[1] < len(ranking), found)]
+    masks = masks or [np.asarray(rules.cheapest(rules.fixed, place >= 0))]
+    return list(map(np.flatnonzero, masks))
+
+
 def _first_columns(
     ranking: Indices, sizes: Indices, rules: Constraints, exact: int | None = None
 ) -> list[Indices]:
     """Cut a ranking at each size. Linked columns may leave it short, but for the `exact` size."""
     n_features = len(rules.fixed)
-    place = np.full(n_features, len(ranking))
-    place[ranking] = np.arange(len(ranking))
     if rules.sizes_alone:
-        order = np.argsort(np.where(rules.fixed, -1, place), kind="stable")
+        order = np.argsort(np.where(rules.fixed, -1, _places(ranking, n_features)), kind="stable")
         return [np.sort(order[:size]) for size in sizes]
-    first = np.full(rules.block.max() + 1, len(ranking))
-    np.minimum.at(first, rules.block, place)
-
-    def allowed(rules: Constraints) -> list[Indices]:
-        found = prefixes(-first[rules.block], place, rules)
-        ranked = takewhile(lambda prefix: -prefix[1] < len(ranking), found)
-        masks = [mask for mask, _ in ranked] or [rules.cheapest(rules.fixed, place >= 0)]
-        return [np.flatnonzero(np.asarray(mask)) for mask in masks]
-
-    nested = allowed(rules)
+    nested = nested_subsets(ranking, rules)
     places = np.searchsorted(list(map(len, nested)), sizes, "right") - 1
     subsets = [nested[max(place, 0)] for place in places]
     if exact is not None:
-        subsets[np.searchsorted(sizes, exact)] = allowed(
-            replace(rules, min_features=exact, max_features=exact)
-        )[-1]
+        of_size = replace(rules, min_features=exact, max_features=exact)
+        subsets[np.searchsorted(sizes, exact)] = nested_subsets(ranking, of_size)[-1]
     if not rules.capped:
         subsets[-1] = np.arange(n_features)
     return subsets
+
+
+def _places(ranking: Indices, n_features: int) -> Indices:
+    place = np.full(n_features, len(ranking))
+    place[ranking] = np.arange(len(ranking))
+    return place

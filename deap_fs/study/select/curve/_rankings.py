@@ -52,7 +52,7 @@ class Rank(Task[Rankings]):
         rankings = {name: seen[one] for name, one in found.items()}
         rankings["runs"] = self._by_runs(study, folds)
         start = EVERY_SIZE_UP_TO + fixed.sum()
-        return {name: _followed_by(one[:start], seen[rest]) for name, one in rankings.items()}
+        return {name: followed_by(one[:start], seen[rest]) for name, one in rankings.items()}
 
     def _by_runs(self, study: Study[SelectRecipe], folds: Folds) -> Indices:
         """Rank by frequency. Few runs find parity, so the best run's columns come first."""
@@ -75,5 +75,5 @@ def rank(outcome: Proposed) -> list[Rankings]:
     return outcome.workers.run(map(Rank, parts, masks, [*[None] * n_inner, *outcome.scans]))
 
 
-def _followed_by(first: Indices, rest: Indices) -> Indices:
+def followed_by(first: Indices, rest: Indices) -> Indices:
     return np.concatenate([first, rest[~np.isin(rest, first)]])

@@ -1,0 +1,24 @@
+"""Several outcomes side by side."""
+
+from deap_fs._text import interval_text, metric_name, score_text
+from deap_fs.report._phrases import Grid, Names, grid_of
+from deap_fs.study import Selection
+
+
+def outcomes_grid(result: Selection) -> Grid:
+    """Give each outcome's held-out score and its confirmed columns."""
+    return grid_of(
+        [
+            {
+                "outcome": [Names([name])],
+                "score": metric_name(estimate.metric),
+                ">kept": score_text(estimate.score, estimate.metric),
+                ">95% interval": interval_text(estimate.interval, estimate.metric),
+                ">all columns": score_text(estimate.all_features, estimate.metric),
+                ">guessing": score_text(estimate.baseline, estimate.metric),
+                "confirmed": [Names(one.confirmed)] if one.confirmed else ["none"],
+            }
+            for name, one in (result.outcomes or {}).items()
+            if (estimate := one.estimate)
+        ]
+    )
