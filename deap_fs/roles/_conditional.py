@@ -71,11 +71,13 @@ class ConditionalTest:
         others = others[by_column[others] >= least * self._whole_gain / 2]
         return np.setdiff1d(np.union1d(found, others), terms.covariates).tolist()
 
-    def test(self, column: int, banned: NDArray[np.bool_], least: float = 0.0) -> Finding:
+    def test(
+        self, column: int, banned: NDArray[np.bool_], least: float = 0.0, straight: bool = False
+    ) -> Finding:
         """Test a column given all but the `banned` ones, of which it is one.
 
         The p-value is given as 1 if the correction would make it so, or if the gain is under
-        `least`.
+        `least`. A `straight` test leaves out the column's curves and products.
         """
         terms, hopeless = self._terms, 1 / self._terms.n_columns
         if terms.explains[~banned, column].max(initial=0) >= _TWINS:
@@ -84,7 +86,11 @@ class ConditionalTest:
         is_own = (terms.owners == column).any(axis=1)
         for kind, share in SHARES.items():
             tested = np.flatnonzero(is_own & (terms.kinds == kind))
-            if not len(tested) or p_value <= _SETTLED * hopeless:
+            if (
+                not len(tested)
+                or p_value <= _SETTLED * hopeless
+                or (straight and kind != Kind.MAIN)
+            ):
                 continue
             if kind == Kind.PRODUCT:
                 tested = tested[[model.gains(terms.target)[tested].argmax()]]

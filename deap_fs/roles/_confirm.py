@@ -85,11 +85,13 @@ def worth_keeping(
     covariates: Sequence[int] = (),
     block: Indices | None = None,
     kept: Indices | tuple[()] = (),
+    straight: bool = False,
 ) -> Indices:
     """Give the `candidates` that are confirmed on these rows, with an own gain over `tolerance`.
 
     They are tested given each other, and corrected for all the table's columns. The gain is a
     share of the gain over guessing. The largest comes first. Those `kept` already are not tested.
+    For a `straight` model, a gain by a curve or a product is none.
     """
     columns = np.union1d(candidates, np.array(covariates, np.intp))
     pool = _Pool(
@@ -103,7 +105,7 @@ def worth_keeping(
     raw, gains = np.ones(len(columns)), np.zeros(len(columns))
     for place in pool.test.promising(tolerance):
         if columns[column := pool.columns[place]] not in kept:
-            finding = pool.test.test(place, pool.linked([place]), tolerance)
+            finding = pool.test.test(place, pool.linked([place]), tolerance, straight)
             raw[column], gains[column] = finding.p_value, finding.gain
     order = np.argsort(-gains, kind="stable")
     return columns[order[((pool.corrected(raw) <= ALPHA) & (gains > tolerance))[order]]]

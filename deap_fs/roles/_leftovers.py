@@ -1,10 +1,12 @@
 """The test on the rows, once the shapes that no fixed list of terms can hold are taken out too.
 
-Those are the bends of a model's own prediction, a step at any value of a similar column, and any
-product of two columns. They are found from the residuals, and enter a model as other terms do.
+Those are the bends of a model's own prediction, a step at any value of a similar column, a crease
+between two such, and any product of two columns. They are found from the residuals, and enter a
+model as other terms do.
 """
 
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,10 +76,14 @@ class Leftovers:
         return found
 
     def _scanned(self, column: int, residuals: Floats, banned: NDArray[np.bool_]) -> list[Floats]:
-        """Give the product and the steps of other columns that best predict these residuals."""
+        """Give the product, the creases and the steps of other columns that best predict these residuals."""
         terms, found = self._terms, [self._pairs.best(residuals, ~banned[:MAX_FACTORS])]
         nearest = np.argsort(-terms.explains[:, column], kind="stable")
-        for other in sorted({*nearest[~banned[nearest]][:_N_STEPPED], *terms.covariates}):
+        nearest = nearest[~banned[nearest]][:_N_STEPPED]
+        # The larger of two columns is half their sum, plus half the size of their difference.
+        for first, second in combinations(terms.raw[terms.factors[nearest]], 2):
+            found += [np.abs(first - second), np.abs(first + second)]
+        for other in sorted({*nearest, *terms.covariates}):
             if not (n_levels := terms.table.schema.n_categories[other]):
                 found.append(self._steps(other).best(residuals))
             elif n_levels >= MAX_LEVELS:

@@ -127,7 +127,9 @@ def test_out_holds_the_result_the_reduced_table_and_a_command_that_repeats_it(sh
     assert Path("o/result.json").read_text() == printed
     kept = [*json.loads(printed)["selected"], "site", "outcome"]
     pd.testing.assert_frame_equal(pd.read_csv("o/reduced.csv"), pd.read_csv("t.csv")[kept])
-    command = re.search(r"deap-fs (select t.csv[^<]*)", Path("o/report.html").read_text())[1]
+    command = re.search(
+        r"deap-fs (select t.csv[^<]*)", re.sub("</?bdi>", "", Path("o/report.html").read_text())
+    )[1]
     assert shell(f"{html.unescape(command)} --json").stdout == printed
 
 

@@ -260,7 +260,7 @@ def test_cv_may_be_a_number_a_splitter_or_a_generator():
         (PNNFitness, {"sigma": 0}, "sigma must be a positive"),
         (PNNFitness, {"sigma": np.ones(2)}, "sigma must be a positive"),
         (PNNFitness, {"scale": "robust"}, "scale must be one of"),
-        (PNNFitness, {"scoring": "r2"}, "For classification, scoring"),
+        (PNNFitness, {"scoring": "r2"}, "is for quantities"),
         (PNNFitness, {"priors": np.ones(3)}, "Unless it is a mapping, priors"),
         (PNNFitness, {"priors": {0: 1, 1: "a"}}, "for the class 1"),
         (PNNFitness, {"cv": LeaveOneGroupOut()}, "needs groups"),

@@ -6,7 +6,7 @@ import pytest
 
 from deap_fs.screening import _pairs, relatedness, scan_columns
 from deap_fs.tables import as_cases
-from deap_fs.targets import Survival
+from deap_fs.targets import as_survival
 
 seeded = np.random.default_rng
 
@@ -82,5 +82,5 @@ def test_a_column_that_only_decides_the_censoring_is_not_related():
     rng = seeded(8)
     X = rng.normal(size=(3000, 2))
     durations, ends = rng.exponential(np.exp(0.2 * X[:, 1])), np.exp(1.5 * X[:, 0])
-    y = Survival(durations=np.minimum(durations, ends), events=durations <= ends)
+    y = as_survival(pd.Series(np.minimum(durations, ends)), pd.Series(durations <= ends))
     assert related(as_cases(X, y)) == [1]

@@ -81,7 +81,7 @@ def test_a_splitter_sees_the_users_own_target():
     ("selector", "y", "cause"),
     [
         (WrapperSelector(), X[["b", "d"]], "give WrapperSelector an estimator"),
-        (ResampledSelector(Survival()), RECORDS, "give WrapperSelector an estimator"),
+        (ResampledSelector(Survival()), RECORDS, "has no attribute 'predict'"),
         (WrapperSelector(), None, "requires y"),
         (WrapperSelector(Ridge()), None, "requires y"),
         (WrapperSelector(Survival()), RECORDS[1:], "120 rows, but y has 119"),

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deap_fs import InputError, ResampledSelector, WrapperSelector
+from deap_fs import ResampledSelector, WrapperSelector
+from deap_fs._errors import InputError
 from deap_fs.evaluation import Panels
 from tests.cli.conftest import shell  # noqa: F401
 

@@ -9,7 +9,8 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold
 
-from deap_fs import InputError, ResampledSelector, process_pool
+from deap_fs import ResampledSelector, process_pool
+from deap_fs._errors import InputError
 from tests.cli.conftest import shell  # noqa: F401
 
 QUICK = {"random_state": 0, "judge": "linear", "n_runs": 5}

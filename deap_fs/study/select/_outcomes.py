@@ -23,6 +23,7 @@ from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select._runs import propose
 from deap_fs.study.select._workflow import explain
 from deap_fs.study.select.curve._chooser import choose_on_curve
+from deap_fs.study.select.curve._rows import curve_folds
 from deap_fs.tables import Cases, Folds, Indices, Split, as_cases, list_splits, random_folds
 from deap_fs.targets import Classes, Survival, Target, as_survival
 from deap_fs.tasks import Resources, open_workers
@@ -93,8 +94,6 @@ def select_for_several(
             _check(problem, recipe, resources)
     first, recipe = next(iter(asked.values()))
     n_folds = len(given) if given else max(one.n_folds(p.cases) for p, one in asked.values())
-    if n_folds < 2:
-        raise InputError("With several outcomes, ", Option("cv"), " must give at least two splits.")
 
     def identity() -> dict[str, Any]:
         each = {name: p.identity() | one.identity(n_folds) for name, (p, one) in asked.items()}
@@ -114,6 +113,8 @@ def select_for_several(
                     problem, replace(folds, counts=problem.counts), recipe.prepared(folds)
                 )
                 proposed.append(propose(study, workers.branch(f"outcome {number}", study)))
+        if len({curve_folds(one.study).n_folds for one in proposed}) > 1:
+            raise InputError("These outcomes need more splits; raise ", Option("n_runs"), " or cv.")
         each = dict(zip(asked, map(explain, proposed, choose_on_curve(proposed)), strict=True))
     places = {name: rows for name, (_, rows) in read.items()}
     return first, merge_outcomes(each, places, outcome_doubts(outcomes.cells))

@@ -36,8 +36,12 @@ def choose_on_curve(outcomes: Sequence[Proposed]) -> list[Choice]:
     ]
     by_part = [paths.subsets[ranking][part] for part, ranking in enumerate(rankings)]
     chosen = [path[max(curve.cuts[k] for curve in curves)] for k, path in enumerate(by_part)]
-    for outcome in outcomes if recipe.size is None and problem.panels is None else ():
-        chosen = outcome.workers.run(map(KeepConfirmed, range(len(chosen)), chosen, by_part))
+    if recipe.size is None and problem.panels is None:
+        for outcome, tried in zip(outcomes, trials, strict=True):
+            chosen = outcome.workers.run(
+                KeepConfirmed(part, subset, by_part[part], tried.models == ["linear"])
+                for part, subset in enumerate(chosen)
+            )
 
     # 4. For the estimate, each fold predicts its held-out rows with its own choice.
     return [

@@ -18,11 +18,15 @@ _MAX_CANDIDATES = 32
 
 @dataclass(frozen=True)
 class KeepConfirmed(Task[Indices]):
-    """Add such columns of a part's `path` to its `subset`, as far as the constraints allow."""
+    """Add such columns of a part's `path` to its `subset`, as far as the constraints allow.
+
+    The judge is `straight` if the user's model is linear, or most like a linear one.
+    """
 
     name = "confirmed"
     subset: Indices
     path: Sequence[Indices]
+    straight: bool
 
     def run(self, study: Study[SelectRecipe]) -> Indices:
         problem, rules, rows = study.problem, study.problem.constraints, HeldOutRows(study)
@@ -39,6 +43,7 @@ class KeepConfirmed(Task[Indices]):
             problem.covariates,
             rules.block,
             self.subset,
+            self.straight,
         ):
             if rules.allows(longer := mask | (rules.block == rules.block[column])):
                 mask = longer

@@ -37,8 +37,9 @@ class Curve:
     def point(self, paths: Paths, limit: float, features: tuple[str, ...]) -> PathPoint:
         """Between the steps that were scored, the figures lie on a straight line."""
         limits = paths.limits[self.steps]
-        score, *held_out = (float(np.interp(limit, limits, figures)) for figures in self.shown.T)
-        return PathPoint(features, score, *(None if np.isnan(one) else one for one in held_out))
+        score, *rest = (float(np.interp(limit, limits, figures)) for figures in self.shown.T)
+        held_out, loss, low, high = (None if np.isnan(one) else one for one in rest)
+        return PathPoint(features, score, held_out, loss, low, high)
 
 
 def draw_curve(outcome: Proposed, paths: Paths, trials: Trials, rankings: Sequence[int]) -> Curve:
@@ -73,7 +74,7 @@ def draw_curve(outcome: Proposed, paths: Paths, trials: Trials, rankings: Sequen
             f"{rows.judging.score.name!r} has no value on the held-out rows."
         )
 
-    guess, cuts = -rows.judging.score.baseline(rows.target), []
+    guess, cuts = -rows.judging.score.baseline(rows.distinct), []
     sizes = np.array([len(paths.subsets[rankings[-1]][-1][step]) for step in steps])
     penalties = (recipe.penalty or 0.0) * sizes[is_open]
     for own in errors[is_open].T:

@@ -17,7 +17,8 @@ COARSE_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 64, 128, 256, 512)
 """The user's estimator may be slow, so it is fitted at these sizes only."""
 
 _LARGEST_TRIAL = 20
-"""The rankings are compared at three sizes up to this. Beyond it they differ little."""
+"""The rankings are compared at three sizes, from a seventh of this up to it.
+ Beyond it they differ little."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def paths_by_size(
         for name in rankings[-1]
     ]
     free = min(_LARGEST_TRIAL, max(sizes[-1] - n_fixed, 1))
-    trials = np.searchsorted(sizes, n_fixed + np.geomspace(1, free, 4)[1:].round())
+    trials = np.searchsorted(sizes, n_fixed + np.geomspace(max(free / 7, 1), free, 3).round())
     return Paths(
         subsets,
         sizes.astype(float),
@@ -78,7 +79,7 @@ def nested_subsets(ranking: Indices, rules: Constraints) -> list[Indices]:
     place = _places(ranking, len(rules.fixed))
     first = np.full(rules.block.max() + 1, len(ranking))
     np.minimum.at(first, rules.block, place)
-    found = prefixes(-first[rules.block], place, rules)
+    found = prefixes(-1.0 * first[rules.block], 1.0 * place, rules)
     masks = [mask for mask, _ in takewhile(lambda prefix: -prefix[1] < len(ranking), found)]
     masks = masks or [np.asarray(rules.cheapest(rules.fixed, place >= 0))]
     return list(map(np.flatnonzero, masks))

@@ -4,6 +4,7 @@ import heapq
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def paths_by_price(outcomes: Sequence[Proposed], rankings: Sequence[Rankings]) -
     limits = np.unique(np.concatenate([prices for prices, _ in by_part[-1].values()]))
     limits = limits[_spread(len(limits), _MAX_PRICES)]
     # The path ends at all columns, though a cheaper subset may make them needless.
-    is_whole = not problem.constraints.capped and panels.price(every) > limits[-1]
+    is_whole = not problem.constraints.capped and panels.price(every) > float(limits[-1])
     subsets = [
         [_best_within(limits, *offers[name]) + [every] * is_whole for offers in by_part]
         for name in by_part[-1]
@@ -90,7 +91,7 @@ def search_panels(outcomes: Sequence[Scan], panels: Panels, fixed: Indices) -> l
     panel whose columns are no longer used is no longer paid for.
     """
     tried: set[bytes] = set()
-    waiting: list[tuple[float, float, int, Indices, Bits]] = []
+    waiting: list[tuple[float, float, int, Any, Any]] = []
 
     def attempt(bought: Bits) -> None:
         if bought.tobytes() not in tried:

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from deap_fs._errors import InputError
-from deap_fs.evaluation import Bits
 from deap_fs.learners import Refit
 from deap_fs.scoring import Score, choose_factors
 from deap_fs.study._study import Study
@@ -19,9 +18,10 @@ from deap_fs.tasks import Task
 
 
 def curve_folds(study: Study[SelectRecipe]) -> Folds:
-    """Give the study's folds. With fewer than two, inner folds are put before them."""
+    """Give the study's folds. If one has no others to choose by, inner folds go before them."""
     folds = study.folds
-    if folds.n_folds > 1:
+    n_held_out = np.count_nonzero(np.bincount(folds.held_out_rows))
+    if all(len(test) < n_held_out for _, test in folds.parts):
         return folds
     rows = folds.training_rows(0)
     inner = inner_folds(folds.cases.take(rows, np.arange(0)), folds.rng("inner", 0), len(rows))
@@ -29,24 +29,26 @@ def curve_folds(study: Study[SelectRecipe]) -> Folds:
 
 
 class HeldOutRows:
-    """Every fold's held-out rows, fold after fold."""
+    """Every fold's held-out rows, fold after fold.
+
+    In `target`, which gives the scores, a row counts as often as it was copied. In `distinct`,
+    which makes the choices, it counts once.
+    """
 
     def __init__(self, study: Study[SelectRecipe]) -> None:
         assert study.recipe.judging is not None
         self.folds, self.judging = curve_folds(study), study.recipe.judging
         self._study = study
-        self.target, _ = self.folds.held_out()
+        self.distinct = self.folds.cases.target.take(self.folds.held_out_rows)
+        self.target = self.distinct if self.folds.counts is None else self.folds.held_out()[0]
         ends = np.cumsum([len(test) for _, test in self.folds.parts[:-1]])
         self.of_fold = np.split(np.arange(ends[-1]), ends[:-1])
 
     @cached_property
-    def others(self) -> list[Bits]:
+    def others(self) -> list[Indices]:
         """For each part, the rows that may choose for it: all but those that it holds out."""
         rows = self.folds.held_out_rows
-        masks = [~np.isin(rows, test) for _, test in self.folds.parts]
-        if not all(mask.any() for mask in masks):
-            raise InputError("cv must test other rows in each split; give each split only once.")
-        return masks
+        return [np.flatnonzero(~np.isin(rows, test)) for _, test in self.folds.parts]
 
     def refitter(self, model: str, fold: int, subsets: Iterable[Indices]) -> Refit:
         """Prepare to fit a model on the fold's training rows, for any of these subsets."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -48,8 +49,8 @@ class ScoreSteps(Task[Scores]):
     def run(self, study: Study[SelectRecipe]) -> Scores:
         rows, score = HeldOutRows(study), study.recipe.score
         judged, sample = rows.judging.score, held_out_sample(rows.folds)
-        targets = [rows.target.take(others) for others in rows.others]
-        n_steps, factors = len(self.curves[0][1][0]), []
+        targets = [rows.distinct.take(others) for others in rows.others]
+        n_steps, factors = len(self.curves[0][1][0]), list[Any]()
         found = Scores(np.full((n_steps, len(targets)), np.nan), np.full((n_steps, 5), np.nan))
         for step, by_curve in self._pooled(rows):
             by_part = [by_curve[curve] for curve in self.chosen]
@@ -77,6 +78,8 @@ class ScoreSteps(Task[Scores]):
             for model, paths in self.curves
         ]
         for step in reversed(range(len(self.curves[0][1][0]))):
-            found = [[attempt(m, refit, path[step]) for m, refit, path in one] for one in curves]
+            found: list[Any] = [
+                [attempt(m, refit, path[step]) for m, refit, path in one] for one in curves
+            ]
             if all(outputs is not None for by_fold in found for outputs in by_fold):
                 yield step, list(map(np.concatenate, found))

@@ -105,7 +105,7 @@ def _by_model(found: list[Floats], n_folds: int, axis: int) -> list[Floats]:
 
 def _by_part(rows: HeldOutRows, losses: Floats) -> Floats:
     """For each part, average `losses[..., row]` over the other folds, in units of the guess's."""
-    target = rows.target
+    target = rows.distinct
     guess, weights = target.mean(target.losses(target.guess())) or 1.0, target.row_weights
     means = [np.average(losses[..., own], axis=-1, weights=weights[own]) for own in rows.others]
     return np.nan_to_num(np.array(means) / guess, nan=np.inf, posinf=np.inf)
