@@ -76,7 +76,7 @@ class Leftovers:
         return found
 
     def _scanned(self, column: int, residuals: Floats, banned: NDArray[np.bool_]) -> list[Floats]:
-        """Give the product, the creases and the steps of other columns that best predict these residuals."""
+        """Give the product, creases and steps of other columns that may predict these residuals."""
         terms, found = self._terms, [self._pairs.best(residuals, ~banned[:MAX_FACTORS])]
         nearest = np.argsort(-terms.explains[:, column], kind="stable")
         nearest = nearest[~banned[nearest]][:_N_STEPPED]

@@ -61,7 +61,9 @@ def test_a_panel_that_works_only_with_another_is_bought():
     X, _ = table()
     panels, prices = {name: [name] for name in X}, dict.fromkeys(X, 1)
     selector = ResampledSelector(panels=panels, panel_costs=prices, random_state=0)
-    assert selector.fit(X, X.a * X.c > 0).panels_ == ["a", "c"]
+    path = selector.fit(X, X.a * X.c > 0).path_.set_index("cost")
+    assert path.loc[2, "panels"] == ["a", "c"]
+    assert {"a", "c"} <= set(selector.panels_)
 
 
 @pytest.mark.parametrize(

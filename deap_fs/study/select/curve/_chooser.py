@@ -7,7 +7,7 @@ import numpy as np
 from deap_fs.study.select._choice import Choice, Proposed
 from deap_fs.study.select.curve._answer import make_choice, make_cuts
 from deap_fs.study.select.curve._confirmed import KeepConfirmed
-from deap_fs.study.select.curve._curve import draw_curve
+from deap_fs.study.select.curve._curve import cut_curves, draw_curve
 from deap_fs.study.select.curve._paths import paths_by_size
 from deap_fs.study.select.curve._prices import paths_by_price
 from deap_fs.study.select.curve._rule import best_ranking
@@ -35,7 +35,9 @@ def choose_on_curve(outcomes: Sequence[Proposed]) -> list[Choice]:
         draw_curve(one, paths, tried, rankings) for one, tried in zip(outcomes, trials, strict=True)
     ]
     by_part = [paths.subsets[ranking][part] for part, ranking in enumerate(rankings)]
-    chosen = [path[max(curve.cuts[k] for curve in curves)] for k, path in enumerate(by_part)]
+    chosen = [
+        path[step] for path, step in zip(by_part, cut_curves(curves, paths, recipe), strict=True)
+    ]
     if recipe.size is None and problem.panels is None:
         for outcome, tried in zip(outcomes, trials, strict=True):
             chosen = outcome.workers.run(

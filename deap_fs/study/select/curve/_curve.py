@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from deap_fs._errors import InputError
 from deap_fs.scoring import with_factors
 from deap_fs.study._results import PathPoint
 from deap_fs.study.select._choice import Proposed
+from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select.curve._paths import Paths
 from deap_fs.study.select.curve._rows import HeldOutRows
-from deap_fs.study.select.curve._rule import smallest_within
+from deap_fs.study.select.curve._rule import chance_shortfall, smallest_within
 from deap_fs.study.select.curve._scoring import ScoreSteps
 from deap_fs.study.select.curve._trials import Trials
 from deap_fs.tables import Floats, Indices
@@ -22,17 +24,26 @@ _N_TASKS = 4
 
 @dataclass(frozen=True)
 class Curve:
-    """The `steps` that were scored have `sizes`, and the `errors` and figures `shown` of `Scores`.
+    """The `steps` that were scored have `sizes`, and the fields of `Scores`.
 
-    `judges` and `cuts` hold the model and the step that each part chose.
+    `judges` are the models that the parts chose, and `guess` is the error of a constant.
     """
 
     steps: Indices
     sizes: Indices
     errors: Floats
     shown: Floats
+    blocks: Floats
     judges: list[str]
-    cuts: list[int]
+    guess: float
+
+    def cuts(self, steps: Indices, penalty: float, tolerance: float, n_outcomes: int) -> list[int]:
+        """Give each part's place among these steps. An error with no value is the guess's."""
+        places = np.searchsorted(self.steps, steps)
+        errors = np.where(np.isfinite(self.errors), self.errors, self.guess)
+        errors = (errors + penalty * self.sizes[:, None])[places]
+        allowed = tolerance + chance_shortfall(np.nan_to_num(self.blocks[places]), n_outcomes)
+        return [smallest_within(own, self.guess, allowed) for own in errors.T]
 
     def point(self, paths: Paths, limit: float, features: tuple[str, ...]) -> PathPoint:
         """Between the steps that were scored, the figures lie on a straight line."""
@@ -65,19 +76,29 @@ def draw_curve(outcome: Proposed, paths: Paths, trials: Trials, rankings: Sequen
     shares = np.array_split(steps, min(_N_TASKS, len(steps)))
     scores = outcome.workers.run(task(*share) for share in enumerate(shares))
     errors = np.concatenate([one.errors for one in scores])
-    shown = np.concatenate([one.shown for one in scores])
     scored = np.isfinite(errors[:, -1])
-    steps, errors, shown = steps[scored], errors[scored], shown[scored]
-    if not (is_open := paths.open[steps]).any():
+    steps, errors, shown = (
+        steps[scored],
+        errors[scored],
+        np.concatenate([one.shown for one in scores])[scored],
+    )
+    blocks = np.concatenate([one.blocks for one in scores])[scored]
+    sizes = np.array([len(paths.subsets[rankings[-1]][-1][step]) for step in steps])
+    guess = -rows.judging.score.baseline(rows.distinct)
+    return Curve(steps, sizes, errors, shown, blocks, judges, guess)
+
+
+def cut_curves(curves: Sequence[Curve], paths: Paths, recipe: SelectRecipe) -> list[int]:
+    """Give the step that each part chooses: the first that will do for every outcome."""
+    assert recipe.judging is not None
+    steps = reduce(np.intersect1d, (one.steps for one in curves), np.flatnonzero(paths.open))
+    if not len(steps):
         raise InputError(
             "No subset could be scored: the estimator fails on each, or the score "
-            f"{rows.judging.score.name!r} has no value on the held-out rows."
+            f"{recipe.judging.score.name!r} has no value on the held-out rows."
         )
-
-    guess, cuts = -rows.judging.score.baseline(rows.distinct), []
-    sizes = np.array([len(paths.subsets[rankings[-1]][-1][step]) for step in steps])
-    penalties = (recipe.penalty or 0.0) * sizes[is_open]
-    for own in errors[is_open].T:
-        own = np.where(np.isfinite(own), own, guess) + penalties
-        cuts.append(int(steps[is_open][smallest_within(own, guess, rows.judging.tolerance)]))
-    return Curve(steps, sizes, errors, shown, judges, cuts)
+    each = [
+        one.cuts(steps, recipe.penalty or 0.0, recipe.judging.tolerance, len(curves))
+        for one in curves
+    ]
+    return steps[np.max(each, axis=0)].tolist()

@@ -3,6 +3,7 @@
 from statistics import fmean
 
 import numpy as np
+from scipy.special import ndtri
 
 from deap_fs.tables import Floats
 
@@ -19,14 +20,31 @@ def best_model(losses: Floats) -> int:
     return int(losses.min(axis=1).argmin())
 
 
-def smallest_within(errors: Floats, guess: float, tolerance: float) -> int:
+def chance_shortfall(blocks: Floats, n_outcomes: int) -> Floats:
+    """Give, for each step, how far the unluckiest of several curves falls short by chance alone.
+
+    `blocks[step, block]` are one outcome's gains over guessing, in independent blocks of rows. The
+    result is a share of the best gain, and is 0 for a single outcome.
+    """
+    best = blocks[blocks.mean(axis=1).argmax()]
+    errors = (blocks - best).std(axis=1, ddof=1) / np.sqrt(len(best))
+    largest = ndtri(
+        (n_outcomes - 0.375) / (n_outcomes + 0.25)
+    )  # Blom's mean of the largest normal.
+    return largest * errors / max(best.mean(), 1e-9 * errors.max(), 1e-300)
+
+
+def smallest_within(errors: Floats, guess: float, tolerance: float | Floats) -> int:
     """Give the first step that loses at most `tolerance` of the lowest error's gain over `guess`.
 
     The curve is first made monotone, so that a lucky dip is not taken for the level of its
     neighbours. That ends at the lowest error: where further columns do harm, they would lift it.
     """
     curve = falling_fit(errors[: errors.argmin() + 1])
-    return int(np.argmax(curve <= curve[-1] + tolerance * max(guess - curve[-1], 0)))
+    if curve[-1] >= guess:  # No step gains anything, so none loses anything.
+        return 0
+    allowed = np.broadcast_to(tolerance, errors.shape)[: len(curve)] * (guess - curve[-1])
+    return int(np.argmax(curve <= curve[-1] + allowed))
 
 
 def falling_fit(values: Floats) -> Floats:

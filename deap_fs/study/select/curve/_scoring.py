@@ -8,12 +8,14 @@ import numpy as np
 
 from deap_fs.evidence import held_out_sample, try_score
 from deap_fs.roles import paired_loss
-from deap_fs.scoring import quick_factors, with_factors
+from deap_fs.scoring import probabilities, quick_factors, with_factors
 from deap_fs.study._study import Study
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select.curve._rows import HeldOutRows, attempt
 from deap_fs.tables import Floats, Indices
 from deap_fs.tasks import Task
+
+_N_BLOCKS = 32
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,13 @@ class Scores:
         By which each part chooses its size: the judge's error, on the rows of the other folds.
     shown : array of shape (n_steps, 5)
         The fields of a `PathPoint`, from `score` to `loss_high`.
+    blocks : array of shape (n_steps, n_blocks)
+        The gain over guessing in each block of rows, from which any two steps can be compared.
     """
 
     errors: Floats
     shown: Floats
+    blocks: Floats
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,13 @@ class ScoreSteps(Task[Scores]):
         judged, sample = rows.judging.score, held_out_sample(rows.folds)
         targets = [rows.distinct.take(others) for others in rows.others]
         n_steps, factors = len(self.curves[0][1][0]), list[Any]()
-        found = Scores(np.full((n_steps, len(targets)), np.nan), np.full((n_steps, 5), np.nan))
+        found = Scores(*(np.full((n_steps, n), np.nan) for n in (len(targets), 5, _N_BLOCKS)))
+        target, block = rows.distinct, sample.unit % _N_BLOCKS
+        of_guess = target.losses(target.guess())
         for step, by_curve in self._pooled(rows):
             by_part = [by_curve[curve] for curve in self.chosen]
+            gains = (of_guess - target.losses(probabilities(by_part[-1]))) * target.row_weights
+            found.blocks[step] = np.bincount(block, gains, _N_BLOCKS)
             # Nearby steps share their thresholds, which spares the user's scorer most of its calls.
             factors = factors or [
                 quick_factors(score, target, outputs[others])
