@@ -9,7 +9,7 @@ import numpy as np
 
 from deap_fs.fitness._boosting import BoostingFitness
 from deap_fs.models import Boosting, Knots, Scan
-from deap_fs.tables import TALL_ROWS, Cases, Floats, Indices, Split, inner_folds
+from deap_fs.tables import TALL_ROWS, Cases, Floats, Indices, inner_folds
 
 MAX_GUIDED_COLUMNS = 1000
 """Of a wider table, the cheap models see the columns that score best alone."""
@@ -40,19 +40,36 @@ class Guide:
     def by_boosting(self) -> Indices:
         """Rank by recursive elimination on the gains of boosted trees."""
         folds = inner_folds(self._cases, np.random.default_rng(0), _MAX_RANKING_ROWS)
-        return self._eliminated(folds[:3], Boosting(), lambda n: n // (2 if n > 100 else 4))
+        booster = BoostingFitness.from_cases(self._cases, folds[:3], Boosting())
+        return self._eliminated(booster, lambda n: n // (2 if n > 100 else 4))
 
     def by_quick_boosting(self) -> Indices:
         """`by_boosting` in about a third of the time: fewer rounds, bins, splits and steps."""
+        return self._eliminated(self._quick_booster, lambda n: n // (2 if n > 48 else 3))
+
+    def by_backward(self, columns: Indices) -> Indices:
+        """Order a few columns by dropping, in turn, the one that the booster misses least.
+
+        A gain says how much the trees used a column, which is not what they would lose without it.
+        """
+        left, dropped = (
+            np.union1d(np.searchsorted(self._seen, columns), np.flatnonzero(self._fixed)),
+            [],
+        )
+        while len(free := left[~self._fixed[left]]) > 1:
+            losses = [self._quick_booster.loss(left[left != column]) for column in free]
+            dropped.append(free[np.argmin(losses)])
+            left = left[left != dropped[-1]]
+        return self._seen[[*left, *dropped[::-1]]]
+
+    @cached_property
+    def _quick_booster(self) -> BoostingFitness:
         folds = inner_folds(self._cases, np.random.default_rng(0), TALL_ROWS // 2)
         settings = Boosting.usual(self._cases.n_rows)
         settings = replace(settings, n_bins=min(settings.n_bins, 32), patience=3)
-        return self._eliminated(folds[:3], settings, lambda n: n // (2 if n > 48 else 3))
+        return BoostingFitness.from_cases(self._cases, folds[:3], settings)
 
-    def _eliminated(
-        self, folds: Sequence[Split], settings: Boosting, n_dropped: Callable[[int], int]
-    ) -> Indices:
-        booster = BoostingFitness.from_cases(self._cases, folds, settings)
+    def _eliminated(self, booster: BoostingFitness, n_dropped: Callable[[int], int]) -> Indices:
         ranking = np.searchsorted(self._seen, self.alone[: len(self._seen)])
         n_left = len(ranking)
         while n_left > 1:

@@ -5,7 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deap_fs.study.select.curve._rule import best_model, best_ranking, smallest_within
+from deap_fs.study.select.curve._rule import (
+    best_model,
+    best_ranking,
+    chance_shortfall,
+    smallest_within,
+)
 
 
 @pytest.mark.parametrize(
@@ -33,12 +38,19 @@ def test_more_tolerance_never_keeps_more_and_units_do_not_matter(errors, power):
     assert smallest_within(errors * 2.0**power, 2.0**power, 0.1) == steps[2]
 
 
-def test_the_ranking_suits_all_models_and_the_model_is_the_best_on_it():
+def test_the_best_model_reaches_the_lowest_loss_and_the_best_ranking_has_the_lowest_mean():
     first = [[0.30, 0.20], [0.32, 0.22]]
     second = [[0.90, 0.80], [0.40, 0.10]]
-    losses = np.array([first, second])
-    assert best_ranking(losses) == 1
-    assert (best_model(losses[:, 0]), best_model(losses[:, 1])) == (0, 1)
+    assert best_model(np.array([first, second])) == 1
+    assert (best_ranking(np.array([first])), best_ranking(np.array([second]))) == (0, 1)
+
+
+def test_the_allowance_for_chance_is_what_the_unluckiest_of_equal_curves_falls_short_by():
+    gains = 1 + np.random.default_rng(0).normal(size=(4000, 6, 2, 32)) / 10
+    shortfalls = (gains[..., 0, :] - gains[..., 1, :]).mean(axis=-1).max(axis=1)
+    allowed = [chance_shortfall(one, 6).max() for one in gains[:200, 0]]
+    assert np.mean(allowed) == pytest.approx(shortfalls.mean(), rel=0.05)
+    assert not chance_shortfall(gains[0, 0], 1).any()
 
 
 def test_a_failure_that_all_rankings_share_does_not_hide_the_best():

@@ -101,7 +101,9 @@ def make_select_recipe(problem: Problem, preset: Preset, asked: SelectSettings) 
     return recipe(
         learner,
         judging=_judging(cases, preset, asked, estimator_searches=not proposes),
-        additive=make_learner(cases, "additive", preset.models, own, {}) if shares else None,
+        additive=make_learner(cases, "additive", preset.models, own, {}).for_proposals()
+        if shares
+        else None,
         size=_size(problem, asked.n_features_to_select),
         audits=asked.audit is None or bool(asked.audit),
     )

@@ -28,7 +28,7 @@ from deap_fs.tasks import Task, Workers
 from deap_fs.tools import in_use
 
 MAX_SCRAMBLED_ROWS = 1000
-MAX_SCANNED_ROWS = 2000
+MAX_SCANNED_ROWS = 1000
 _MAX_SCANNED_COLUMNS = 30
 
 

@@ -29,8 +29,8 @@ def choose_on_curve(outcomes: Sequence[Proposed]) -> list[Choice]:
     # 2. Score each ranking's first columns on the held-out rows, with each model.
     trials = [try_rankings(outcome, paths) for outcome in outcomes]
 
-    # 3. Take the best ranking and model, and cut their curve at the smallest size that will do.
-    rankings = list(map(best_ranking, np.concatenate([one.losses for one in trials], axis=1)))
+    # 3. Take the best model and ranking, and cut their curve at the smallest size that will do.
+    rankings = list(map(best_ranking, np.stack([one.of_best for one in trials], axis=1)))
     curves = [
         draw_curve(one, paths, tried, rankings) for one, tried in zip(outcomes, trials, strict=True)
     ]

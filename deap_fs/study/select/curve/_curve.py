@@ -55,7 +55,7 @@ class Curve:
 
 def draw_curve(outcome: Proposed, paths: Paths, trials: Trials, rankings: Sequence[int]) -> Curve:
     recipe, rows = outcome.study.recipe, HeldOutRows(outcome.study)
-    judges = [trials.judge(part, ranking) for part, ranking in enumerate(rankings)]
+    judges = trials.judges
     plans, whole = list(zip(judges, rankings, strict=True)), None
     if recipe.audits and trials.all_columns is not None:
         whole = trials.all_columns

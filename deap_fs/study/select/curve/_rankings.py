@@ -14,12 +14,16 @@ from deap_fs.study.select._judges import MAX_BOOSTED_CLASSES
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select.curve._paths import n_ranked
 from deap_fs.study.select.curve._rows import curve_folds
-from deap_fs.tables import Folds, Indices
+from deap_fs.tables import TALL_ROWS, Folds, Indices
 from deap_fs.tasks import Task
 
 Rankings = dict[str, Indices]
 
 _MAX_TRIED_RUNS = 40
+
+_N_BACKWARD = 12
+"""So many leading columns are put in order by refits, whose number grows with the square. On a
+small table the held-out losses are too noisy for that to help."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,10 @@ class Rank(Task[Rankings]):
         # The fusion is the steadiest, so it wins ties, and follows the start of each other ranking.
         rest = fused([*found.values(), guide.alone])
         found = {"fused": rest, **found, "additive": guide.by_forward("auto", EVERY_SIZE_UP_TO)}
+        if "boosting" in found and problem.cases.n_rows >= TALL_ROWS:
+            # The booster counts twice, since only it sees interactions.
+            both = fused([found["boosting"], found["boosting"], found["additive"]])
+            found["boosting"] = followed_by(guide.by_backward(both[:_N_BACKWARD]), both)
         # On its own this ranking is full of near copies, but no model above sees a pair.
         found["pairs"] = guide.alone if len(scan.pairs) else rest
         rankings = {name: seen[one] for name, one in found.items()}

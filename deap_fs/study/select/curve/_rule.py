@@ -9,15 +9,15 @@ from deap_fs.tables import Floats
 
 
 def best_ranking(losses: Floats) -> int:
-    """Take the lowest mean of `losses[model, ranking, step]`: it should suit every model."""
+    """Take the lowest mean of `losses[outcome, ranking, step]`, each by its best model."""
     failed = ~np.isfinite(losses)
     means = np.where(failed, 0, losses).mean(axis=(0, 2))
     return int(np.lexsort((means, failed.sum(axis=(0, 2))))[0])
 
 
 def best_model(losses: Floats) -> int:
-    """Take the model that reaches the lowest of `losses[model, step]`."""
-    return int(losses.min(axis=1).argmin())
+    """Take the model that reaches the lowest of `losses[model, ranking, step]`."""
+    return int(losses.min(axis=(1, 2)).argmin())
 
 
 def chance_shortfall(blocks: Floats, n_outcomes: int) -> Floats:

@@ -61,9 +61,16 @@ class Trials:
     all_columns: Floats | None
     by_estimator: bool
 
-    def judge(self, part: int, ranking: int) -> str:
-        best = best_model(self.losses[part, :, ranking])
-        return ESTIMATOR if self.by_estimator else self.models[best]
+    @property
+    def judges(self) -> list[str]:
+        """The model that each part chooses."""
+        best = (self.models[best_model(own)] for own in self.losses)
+        return [ESTIMATOR if self.by_estimator else model for model in best]
+
+    @property
+    def of_best(self) -> Floats:
+        """`[part, ranking, trial]`: the losses of each part's best model."""
+        return np.array([own[best_model(own)] for own in self.losses])
 
 
 def try_rankings(outcome: Proposed, paths: Paths) -> Trials:
