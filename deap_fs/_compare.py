@@ -470,7 +470,7 @@ def _columns(table: Any) -> tuple[Any, Any, Any, Any, int]:
         known = table[table.iloc[:, -1].notna()]
         return known.iloc[:, :-1], known.iloc[:, -1], None, None, len(table) - len(known)
     if isinstance(table, tuple | list) and len(table) in (2, 3, 4):
-        X, y, groups, time, *_ = *table, None, None
+        X, y, groups, time = [*table, None, None][:4]
         return X, y, groups, time, 0
     raise InputError(
         "It must be (X, y), (X, y, groups), (X, y, groups, time), a DataFrame or a path; got "

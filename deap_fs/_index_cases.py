@@ -118,8 +118,13 @@ def index_cases(
         max_seconds=max_seconds,
         checkpoint=checkpoint,
     )
-    resources, (naming, *labels) = Resources(n_jobs, pool, checkpoint), labels_of(X)
-    result = build_case_base(cases, problem, recipe, resources, random_state, *labels)
+    resources, (naming, labels, identifiers, dates) = (
+        Resources(n_jobs, pool, checkpoint),
+        labels_of(X),
+    )
+    result = build_case_base(
+        cases, problem, recipe, resources, random_state, labels, identifiers, dates
+    )
     for warning in result.warnings:
         warnings.warn(warning, stacklevel=2)
     case_base = case_base_of(result.store, naming)

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, ndtr
 
+from deap_fs import ResampledSelector
 from deap_fs.effects import find_effects
 from deap_fs.screening import relatedness, scan_columns
 from deap_fs.tables import Cases, as_cases
@@ -34,6 +36,25 @@ def pairs(settings: Settings) -> Iterator[Row]:
             "mean over widths": float(np.mean(found)),
             "at the widest": found[-1],
             "there, among the first 500": screened[-1],
+        }
+
+
+def pairs_in_a_study(settings: Settings) -> Iterator[Row]:
+    """The same by the whole study: percent of the true columns in the path's subset of size k."""
+    widths = (8, 16, 32, 64, 128, 256, 512, 1024, 2048)[: settings.size(9, 1)]
+    for problem in ("ring", "xor", "ring + xor", "ring + xor + sum")[: settings.size(4, 1)]:
+        found = []
+        for width, rng in product(widths, list(_generators(settings, 2))):
+            cases, k = _passemiers(problem, width, rng)
+            order = rng.permutation(width)  # The first columns must not win ties.
+            fitted = ResampledSelector(random_state=FIRST_SEED)
+            fitted.fit(cases.table.values[:, order], cases.target.values)
+            chosen = fitted.path_.set_index("size").loc[k, "features"]
+            found.append(100 * np.mean([order[int(name[1:])] < k for name in chosen]))
+        yield {
+            "problem": problem,
+            "mean over widths": np.mean(found),
+            "at the widest": np.mean(found[-2:]),
         }
 
 
@@ -187,4 +208,4 @@ def _with_effect(kind: str, rows: str, rng: Generator) -> Cases:
 
 
 if __name__ == "__main__":
-    main(__doc__, [pairs, noise, effects, cost])
+    main(__doc__, [pairs, pairs_in_a_study, noise, effects, cost])

@@ -28,9 +28,7 @@ def find_doubts(
     if (unsure := far & ((found.nodes > 0) | (len(store.weights) > 1))).any():
         points, given = found.points[unsure], found.given[unsure]
         far[unsure] = _distances(store, points, given, store.scan(points, given, 1)) > reach[unsure]
-    return [
-        _REASONS[one + 2 * other] for one, other in zip(blank.tolist(), far.tolist(), strict=True)
-    ]
+    return [_REASONS[code] for code in (blank + 2 * far).tolist()]
 
 
 def _distances(store: CaseStore, points: Floats, given: Flags, rows: Indices) -> Floats:

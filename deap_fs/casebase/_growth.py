@@ -156,7 +156,8 @@ def add_cases(store: CaseStore, new: NewCases, skip_known: bool) -> tuple[CaseSt
     n_doubtful = sum(map(bool, find_doubts(store, queries, found)))
     fields = float(score), float(baseline), n_doubtful, reasons_to_retune(grown)
     known, now = (
-        [] if one.classes is None else one.classes.tolist() for one in (old.target, cases.target)
+        list[Any]() if one.classes is None else one.classes.tolist()
+        for one in (old.target, cases.target)
     )
     fresh = tuple(label for label in now if label not in known)
     classes_told = fresh, find_lookalikes(fresh, known)

@@ -56,7 +56,8 @@ class QueryReader:
 
     def places(self, header: Iterable[Any], wanted: Iterable[int]) -> dict[int, int]:
         """Find those `wanted` columns that are in the header, in any letter case or padding."""
-        names, exact, alike = list(map(str, header)), defaultdict(list), defaultdict(list)
+        names = list(map(str, header))
+        exact, alike = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
         for place, name in enumerate(names):
             (exact[name] if name in self._position else alike[folded(name)]).append(place)
         places = {}
@@ -69,7 +70,7 @@ class QueryReader:
         return places
 
     def read_records(self, records: Sequence[Mapping[Any, Any]]) -> Queries:
-        rows, unseen, doubts = [], defaultdict[int, dict[str, Any]](dict), {}
+        rows, unseen, doubts = [], defaultdict[int, dict[str, Any]](dict), dict[Any, Any]()
         for query, record in enumerate(records):
             plan, doubt = self._plan(tuple(record))
             row, cells, doubts[doubt] = [np.nan] * len(self._position), [*record.values()], None

@@ -108,13 +108,9 @@ class CaseStore:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """All else is derived again, which also serves the pickles of earlier releases."""
-        CaseStore.__init__(
-            self,
-            *(state[name] for name in ("cases", "index_columns", "weights", "settings")),
-            row_labels=state["row_labels"],
-            tree=state["index"].tree,
-            **{name: state[name] for name in ("identifiers", "history", "dates") if name in state},
-        )
+        given = "cases index_columns weights settings row_labels identifiers history dates"
+        kept = {name: state[name] for name in given.split() if name in state}
+        CaseStore.__init__(self, **kept, tree=state["index"].tree)
 
     @cached_property
     def reader(self) -> QueryReader:
@@ -161,9 +157,9 @@ class CaseStore:
         values = queries.values.take(self.weighted, axis=1)
         points = self.space.transform(Table(self.compared, values))
         given = np.ones(values.shape, bool) if fill_blanks else values == values
-        spans, k = (self.index.starts[nodes], self.index.sizes[nodes]), settings.n_neighbors
+        starts, sizes, k = self.index.starts[nodes], self.index.sizes[nodes], settings.n_neighbors
         cases = self.index.rows, self._tiles, self.points, self.space.starts
-        rows = nearest(points, given, *spans, *cases, self.squares, k)
+        rows = nearest(points, given, starts, sizes, *cases, self.squares, k)
         rows = rows.transpose(1, 0, 2).reshape(len(points), len(rows) * k)
         return Found(points, given, stops, nodes, rows)
 
@@ -171,9 +167,9 @@ class CaseStore:
         """Return `rows[point, rank]`: the nearest of these cases, or of all, without the index."""
         tiles = self._tiles if rows is None else as_tiles(self.points, rows)
         rows = self.index.rows if rows is None else rows
-        spans = np.zeros(len(points), np.intp), np.full(len(points), len(rows))
+        starts, sizes = np.zeros(len(points), np.intp), np.full(len(points), len(rows))
         cases = rows, tiles, self.points, self.space.starts
-        return nearest(points, given, *spans, *cases, self.shares[None], k)[0]
+        return nearest(points, given, starts, sizes, *cases, self.shares[None], k)[0]
 
     def terms(self, points: Floats, given: Flags, rows: Indices) -> Floats:
         """Return `terms[query, case, column]`, which sum to a pair's squared distance."""

@@ -135,7 +135,7 @@ def _imported(word: str) -> Callable[..., Any]:
     if str(folder) not in sys.path:
         sys.path.insert(0, str(folder))  # Worker processes start with this path too.
     try:
-        found = functools.reduce(getattr, name.split("."), importlib.import_module(module))
+        found: Any = functools.reduce(getattr, name.split("."), importlib.import_module(module))
     except Exception as error:
         raise InputError(
             f"--search cannot load {word!r} ({type(error).__name__}: {error})."

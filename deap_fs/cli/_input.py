@@ -119,7 +119,8 @@ def load(
     if several:
         y = Quantity(unread_target(len(frame)))
     elif survival:
-        y = as_survival(*(frame[name].rename_axis("row") for name in survival), asked.positive)
+        durations, events = (frame[name].rename_axis("row") for name in survival)
+        y = as_survival(durations, events, asked.positive)
     elif any_target:
         y = read_target(y, task, asked.scoring, asked.positive)
     cases = as_cases(frame[features], y, groups, task, weights, times)

@@ -181,7 +181,7 @@ def _measured(
 ) -> list[tuple[RunSearch, RunOutcome | Failure, dict[str, float]]]:
     """Add each front's measures. Its IGD is against the entrants' fronts on the same split."""
     others, sides = bench.design.front_objectives[1:], ("train", "test")
-    points, pools = {}, defaultdict(list)
+    points, pools = {}, defaultdict[Any, list[Any]](list)
     for task, outcome in zip(tasks, outcomes, strict=True):
         for side in () if isinstance(outcome, Failure) else sides:
             front: Any = getattr(outcome, "front", ())

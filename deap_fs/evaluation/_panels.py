@@ -27,12 +27,12 @@ class Panels:
 
     def paid_for(self, bought: Bits) -> Bits:
         """Mark the columns that are free, or that one of these panels holds."""
-        return self.holds[bought].any(axis=0) | ~self.holds.any(axis=0)
+        return (bought @ self.holds) | ~self.holds.any(axis=0)
 
     def needed_for(self, columns: Indices) -> Bits:
         """Mark the cheapest panels that hold all these columns."""
         holds = self.holds[:, columns]
-        bought = holds[:, holds.sum(axis=0) == 1].any(axis=1)
+        bought = holds @ (holds.sum(axis=0) == 1)
         shared = holds[:, holds.any(axis=0) & ~holds[bought].any(axis=0)]
         return bought | self._cheapest_cover(np.unique(shared, axis=1)) if shared.size else bought
 

@@ -173,7 +173,7 @@ class RetrievalFitness(Fitness):
 
     def _measure(self, genes: Floats) -> Floats:
         """Chromosomes with the same index share their candidates, and are ranked together."""
-        errors, by_index = np.full((len(genes), 1), np.nan), defaultdict(dict)
+        errors, by_index = np.full((len(genes), 1), np.nan), defaultdict[Any, dict[Any, Any]](dict)
         for place, (columns, weights) in enumerate(map(self.decode, genes)):
             if weights.any():
                 by_index[columns.tobytes()][place] = rescaled(weights) ** 2
@@ -184,7 +184,8 @@ class RetrievalFitness(Fitness):
     def _errors(self, columns: bytes, squares: Floats) -> Floats:
         errors = np.zeros(len(squares))
         scorings = SCORINGS if self._n_classes else _NUMERIC_SCORINGS
-        measure, scale = scorings[self._scoring], self._n_classes or self._variance
+        measure = scorings[self._scoring]
+        scale: Any = self._n_classes or self._variance
         for fold, candidates in zip(self._folds, self._memo(columns), strict=True):
             found = fold.nearest(candidates, squares, self._settings.n_neighbors)
             errors += [measure(rows, fold.labels, fold.truth, scale) for rows in found]
@@ -254,6 +255,6 @@ class _Fold:
         return index.rows, index.starts[nodes], index.sizes[nodes]
 
     def nearest(self, candidates: _Candidates, squares: Floats, k: int) -> Indices:
-        rows, *spans = candidates
+        rows, starts, sizes = candidates
         cases = rows, as_tiles(self.points, rows), self.points, self.starts
-        return nearest(self.queries, self.given, *spans, *cases, squares, k)
+        return nearest(self.queries, self.given, starts, sizes, *cases, squares, k)

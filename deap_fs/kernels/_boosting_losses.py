@@ -83,9 +83,9 @@ def _expect(
     for step in range(size + 2):
         sums[step, 0] = sums[step, 1] = 0.0
     for row in range(size):
-        step = np.intp(truth[steps + row])
-        sums[step, 0] += expected[row]
-        sums[step, 1] += weights[start + row] * truth[start + row]
+        own = np.intp(truth[steps + row])
+        sums[own, 0] += expected[row]
+        sums[own, 1] += weights[start + row] * truth[start + row]
     for step in range(size, 0, -1):
         sums[step, 0] += sums[step + 1, 0]
         if sums[step, 1] > 0:

@@ -54,7 +54,8 @@ def kernel(function: Function, makes_arrays: bool = True) -> Function:
     Kernels are serial and strict about floats: `parallel` would make a sum depend on the number
     of threads, and `fastmath` would blind `isnan`.
     """
-    compiled: Any = numba.njit(nogil=True, _nrt=makes_arrays, **_OPTIONS)(function)
+    options: dict[str, Any] = _OPTIONS | {"nogil": True, "_nrt": makes_arrays}
+    compiled: Any = numba.njit(**options)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:  # Neither the install nor the home folder is writable.

@@ -72,7 +72,9 @@ class PairLearner(Learner):
 
     def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
         tuner, cases = self._tuner(rows, columns), self.cases.take(rows, columns)
-        fitted = self.model.predictor(cases, np.ones(len(columns)), tuner and tuner.fixed_sigma)
+        fitted = self.model.predictor(
+            cases, np.ones(len(columns)), tuner.fixed_sigma if tuner else None
+        )
         outputs = fitted.refits(self.cases.table.take(held_out, columns))
 
         def refit(subset: Indices) -> Floats:

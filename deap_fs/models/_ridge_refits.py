@@ -39,7 +39,9 @@ class SubsetRidge:
         parts = zip(np.split(points, ends, axis=1), np.split(self.coefficients, ends), strict=True)
         terms = [part @ coefficients for part, coefficients in parts]
         raw = sum(terms, self.intercepts)
-        return np.array([self._outputs(raw + one) for one in (0, *(t[donors] - t for t in terms))])
+        return np.array(
+            [self._outputs(one) for one in (raw, *(raw + (t[donors] - t) for t in terms))]
+        )
 
     def _outputs(self, raw: Floats) -> Floats:
         return raw if self.calibration is None else self.calibration.probabilities(raw)

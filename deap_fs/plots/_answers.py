@@ -78,7 +78,8 @@ def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
             band: Any = {"color": look.PALE, "zorder": 0, "label": "95% interval"}
             handles += [ax.fill_between(sizes, *(every - sign * limits.T), **band)]
         else:
-            ax.vlines(cut, *(sign * np.array(estimate.interval)), colors="black")
+            low, high = estimate.interval
+            ax.vlines(cut, sign * low, sign * high, colors="black")
         handles += ax.plot(cut, sign * estimate.score, "kD", ms=5, label="the answer")
     ax.set_xlabel("Price" if found.panels else "Columns")
     _name_score(ax, "y", "{}", found)

@@ -212,7 +212,7 @@ def search_fronts(
         drawn += list(limits[corners])
         every = -(-int(corners.sum()) // (2 * _MARKS_A_CURVE))
         marks = list(range(corners.sum() - 1, -1, -max(every, 1)))
-        style = style_of(result, search) | {"drawstyle": "steps-post", "markevery": marks}
+        style: Any = style_of(result, search) | {"drawstyle": "steps-post", "markevery": marks}
         ax.plot(limits[corners], line[corners], lw=1.2, ms=5, label=search, **style)
         shown.append(search)
     shown += _all_columns(ax, result, runs, f"{rows}_error")
@@ -262,10 +262,10 @@ def _curves(
         span = (~np.isnan(mean)).sum()
         offsets = (np.arange(_MARKS_A_CURVE) + place * 0.38 % 1) * span / _MARKS_A_CURVE
         marks = (len(grid) - 1 - offsets.astype(int)).tolist()
-        style = style_of(result, search) | {"markevery": marks, "drawstyle": "steps-post"}
+        style: Any = style_of(result, search) | {"markevery": marks, "drawstyle": "steps-post"}
         ax.plot(grid, mean, linewidth=1.3, ms=5, label=search, **style)
         if own["evaluations"].any():
-            band = {"color": style["color"], "alpha": 0.12, "linewidth": 0, "step": "post"}
+            band: Any = {"color": style["color"], "alpha": 0.12, "linewidth": 0, "step": "post"}
             ax.fill_between(grid, mean - spread, mean + spread, **band)
         shown.append(search)
     ax.set_xscale(scale)

@@ -118,7 +118,7 @@ class Dictionary:
 
     def _find_products(self, together: Indices) -> list[tuple[int, ...]]:
         """Scan the target as well as its residuals: a column that mimics a product hides it."""
-        target, chosen = self.raw[self.target], self.model.chosen
+        target, chosen = self.raw[self.target], np.array(self.model.chosen, np.intp)
         slopes = self.gram[np.ix_(self.target, chosen)] @ self.model.inverse()
         residuals = target - slopes @ self.raw[chosen]
         factors = self.raw[self.factors[:MAX_FACTORS]]

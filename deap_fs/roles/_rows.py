@@ -21,7 +21,7 @@ class Rows:
         self._sizes = np.bincount(unit)
         self._by_unit = np.argsort(unit, kind="stable") if len(self._sizes) < len(unit) else None
         self._n_units, self._memory = self._sample.n_units(), 0.0
-        self.n_effective = 1 / (self._sample.weights @ self._sample.weights)
+        self.n_effective = float(1 / (self._sample.weights @ self._sample.weights))
         if time is not None and time.max():
             before = self._before(target)
             self._memory = np.clip(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -76,7 +77,7 @@ def make_terms(table: Table, n_curved: int, room: int = 0) -> Terms:
     The values end in `room` further rows, which are left empty for the caller.
     """
     cells, nominal = np.ascontiguousarray(table.values.T), table.schema.n_categories > 0
-    parts: list[tuple[Floats, Indices, Indices, Floats, Floats]] = []
+    parts: list[tuple[Floats, Indices, Any, Any, Any]] = []
 
     def add(values: Floats, columns: Indices, *fields: Floats | Indices | float) -> None:
         kinds, shares, absent = (field + np.zeros(len(columns), int) for field in fields)
@@ -135,7 +136,7 @@ def _marks(cells: Floats) -> Floats:
     """Mark each level, from the commonest. Missing is one of them, and the rare ones are one."""
     levels = by_frequency(cells)
     counts = np.bincount(levels)
-    last = np.clip(np.count_nonzero(counts >= _MIN_LEVEL_ROWS), 1, MAX_LEVELS - 1)
+    last = int(np.clip(np.count_nonzero(counts >= _MIN_LEVEL_ROWS), 1, MAX_LEVELS - 1))
     return 1.0 * (np.minimum(levels, last) == np.arange(min(last + 1, len(counts)))[:, None])
 
 

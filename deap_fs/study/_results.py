@@ -126,12 +126,12 @@ class Selection(Result):
 
     @property
     def cost(self) -> float | None:
-        return self.panels and self.panels.price(np.flatnonzero(self.selected))
+        return self.panels.price(np.flatnonzero(self.selected)) if self.panels else None
 
     @property
     def bought(self) -> tuple[str, ...] | None:
         """The cheapest panels that hold the kept columns."""
-        return self.panels and self.panels.named(np.flatnonzero(self.selected))
+        return self.panels.named(np.flatnonzero(self.selected)) if self.panels else None
 
     @property
     def confirmed(self) -> list[str]:
@@ -179,7 +179,7 @@ class Selection(Result):
     def estimate_fields(self) -> dict[str, Any] | None:
         """Give the estimate as plain values, with each of several outcomes under "targets"."""
         if self.estimate is None or self.outcomes is None:
-            return self.estimate and self.estimate.as_dict("selected")
+            return self.estimate.as_dict("selected") if self.estimate else None
         targets = {
             name: {
                 **(one.estimate_fields() or {}),
@@ -210,7 +210,7 @@ class Selection(Result):
         effects = self.effects.fields() if self.effects else dict.fromkeys(EFFECT_FIELDS, nothing)
         if roles is None or self.q_values is None:
             names = ("role", "loss", "loss_interval", "direction", "q_value")
-            empty = {"covered_by": [[] for _ in nothing], "p_needed": nothing}
+            empty: dict[str, list[Any]] = {"covered_by": [[] for _ in nothing], "p_needed": nothing}
             return {**dict.fromkeys(names, nothing), **empty, **effects}
         p_needed = np.full(len(nothing), np.nan) if roles.p_needed is None else roles.p_needed
         return {

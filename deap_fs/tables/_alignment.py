@@ -45,7 +45,7 @@ def quantity_doubt(target: Target) -> str | None:
         return None
     elif target.n_classes <= MAX_RATING_LEVELS:
         # Codes and ratings are small numbers, or they recur.
-        is_quantity = np.ptp(levels) > 2 * MAX_RATING_LEVELS and np.median(counts) <= 2
+        is_quantity = bool(np.ptp(levels) > 2 * MAX_RATING_LEVELS and np.median(counts) <= 2)
     else:
         # Codes run on without gaps and are all in use; amounts leave gaps or thin out.
         scattered = np.ptp(levels) > 2 * len(levels) or (levels % 1).any()

@@ -103,7 +103,9 @@ class Table:
             if known:
                 codes = np.nan_to_num(self.values[:, column], nan=-1).astype(int)
                 labels = np.array(["" if one is BLANK else one for one in known], object)
-                cells = pd.Categorical(np.append(labels, None)[codes], list(dict.fromkeys(labels)))
+                cells = pd.Categorical(
+                    np.array([*labels, None], object)[codes], list(dict.fromkeys(labels))
+                )
                 frame.isetitem(column, cells)
         return frame
 

@@ -60,7 +60,7 @@ def as_target(
 def several_outcomes(y: Any, task: str | None) -> dict[str, pd.DataFrame]:
     """Give the cells of each outcome in `y` by its name, or nothing if there is only one."""
     y = as_pandas(y)
-    shape = y.shape if isinstance(y, pd.DataFrame | np.ndarray) else ()
+    shape: Any = y.shape if isinstance(y, pd.DataFrame | np.ndarray) else ()
     if len(shape) != 2 or shape[1] <= 1 + (task == Survival.task):
         return {}
     frame = (

@@ -12,7 +12,7 @@ from deap_fs.targets._survival import Survival
 
 def is_survival_records(y: Any) -> bool:
     """Are these records of a flag and a number, as scikit-survival makes them?"""
-    dtype = getattr(y, "dtype", None)
+    dtype: Any = getattr(y, "dtype", None)
     kinds = sorted(dtype[name].kind for name in getattr(dtype, "names", None) or ())
     return len(kinds) == 2 and kinds[0] == "b" and kinds[1] in "fium"
 

@@ -26,6 +26,6 @@ def find_label(wanted: Any, labels: Sequence[Any]) -> int:
 
 def _plain(label: Any) -> Any:
     try:
-        return float(label if as_flag(label) is None else as_flag(label))
+        return float(label if (flag := as_flag(label)) is None else flag)
     except (TypeError, ValueError):
         return folded(str(label))

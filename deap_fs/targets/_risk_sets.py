@@ -11,13 +11,15 @@ def risk_sets(steps: Indices, events: Floats, weights: Floats) -> RiskSets:
     # Copies are writable and contiguous, so each kernel compiles only once.
     steps, weights = np.array(steps, dtype=np.intp), np.array(weights, dtype=float)
     events = weights * events
-    return RiskSets(steps, weights, events, np.bincount(steps, events))
+    return RiskSets(steps, weights, events, np.bincount(steps, events).astype(float))
 
 
 def reweighted(rows: RiskSets, counts: Indices) -> RiskSets:
     """Let each row count so many times, which may be 0."""
     events = rows.events * counts
-    return RiskSets(rows.steps, rows.weights * counts, events, np.bincount(rows.steps, events))
+    return RiskSets(
+        rows.steps, rows.weights * counts, events, np.bincount(rows.steps, events).astype(float)
+    )
 
 
 def partial_loss(rows: RiskSets, logs: Floats) -> float:

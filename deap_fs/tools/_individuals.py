@@ -36,7 +36,7 @@ class Mask(bytearray):
 
     def __deepcopy__(self, memo: Any) -> Self:
         twin = bytearray.__new__(type(self))
-        twin += self
+        bytearray.extend(twin, self)
         _copy_attributes(self, twin)
         return twin
 
@@ -75,7 +75,7 @@ class Weights(array):
 
 
 def scored_mask(genes: bytes, values: tuple[float, ...]) -> Mask:
-    mask = Mask(genes, len(values))
+    mask: Any = Mask(genes, len(values))
     mask.fitness.values = values
     return mask
 

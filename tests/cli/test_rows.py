@@ -92,6 +92,7 @@ def test_a_doubt_is_a_warning_in_python(selector, kind):
 
 @every_command
 def test_a_second_target_is_questioned(shell, table, command):
+    command += " --preset audited" * command.startswith("select")  # The default takes several.
     found = json.loads(shell(f"{command} --target signal --target outcome --json").stdout)
     assert "--target was given more than once" in found["warnings"][0]
 

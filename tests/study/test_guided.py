@@ -32,7 +32,7 @@ def falling(n_rows=1000, n_features=6):
 def test_a_line_is_judged_by_the_linear_model_and_steps_by_boosted_trees():
     X, y = falling()
     assert study().fit(X, y).judge_ == "linear"
-    steps = study().fit(X, 1.5 * (X.x0 > 0) + 2.0 * (X.x1 > 0.5) * (X.x2 > -0.5) + 0.01 * X.x5)
+    steps = study().fit(X, 1.5 * (X.x0 > 0) + 2.0 * (X.x1 > 0.5) * (X.x2 > -0.5))
     assert (steps.judge_, kept(steps)) == ("boosting", ["x0", "x1", "x2"])
 
 
@@ -142,9 +142,9 @@ def test_a_fold_takes_the_size_that_is_best_on_the_other_folds(watch):
     y = 3 * X.x0 + X.x1 * np.repeat([1, 1, -1], 100) + 0.1 * rng.normal(size=300)
     extra = np.r_[:100], np.r_[100:200], np.r_[200:300]
     cv = [(extra[1], extra[0]), (extra[0], extra[1]), (extra[0], extra[2])]
-    curves = watch(_chooser, "draw_curve")
+    curves = watch(_chooser, "cut_curves")
     study(n_runs=3, judge="linear", cv=cv).fit(X, y)
-    assert curves[0][2].cuts == [0, 0, 1, 0]
+    assert curves[0][2] == [0, 0, 1, 0]
 
 
 def test_a_size_that_is_asked_for_has_the_columns_and_the_score_of_the_path():

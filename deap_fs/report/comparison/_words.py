@@ -127,7 +127,7 @@ def _verdict(result: Compared, table: str, summary: pd.DataFrame) -> Iterator[st
         ),
     ):
         tests = result.tests(name)
-        outcomes = _outcomes(tests[tests["table"] == table], subject)
+        outcomes = _outcomes(tests[tests["table"] == table], str(subject))
         clauses = [
             f"{phrase} {_joined(others)}"
             for outcome, phrase in zip(("win", "loss", "tie"), words, strict=False)

@@ -79,7 +79,7 @@ def nested_subsets(ranking: Indices, rules: Constraints) -> list[Indices]:
     place = _places(ranking, len(rules.fixed))
     first = np.full(rules.block.max() + 1, len(ranking))
     np.minimum.at(first, rules.block, place)
-    found = prefixes(-1.0 * first[rules.block], 1.0 * place, rules)
+    found = prefixes(-first[rules.block].astype(float), place.astype(float), rules)
     masks = [mask for mask, _ in takewhile(lambda prefix: -prefix[1] < len(ranking), found)]
     masks = masks or [np.asarray(rules.cheapest(rules.fixed, place >= 0))]
     return list(map(np.flatnonzero, masks))
