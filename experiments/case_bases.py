@@ -3,7 +3,6 @@
 import contextlib
 import json
 import operator
-import os
 import re
 import shlex
 import shutil
@@ -23,6 +22,7 @@ from typer.testing import CliRunner
 from deap_fs import CaseBase, index_cases, read_table
 from deap_fs.cli._app import app
 from experiments.harness import FIRST_SEED, GROUPED, Row, Settings, best_times, main, run_python
+from experiments.one_study import RELEASE_2
 
 ROOT = Path(__file__).parent.parent
 SMALL_SEARCH = ["--population", "4", "--generations", "1"]
@@ -251,12 +251,12 @@ def one_query(settings: Settings) -> Iterator[Row]:
 
 
 def indexing(settings: Settings) -> Iterator[Row]:
-    """The CPU time of `index` on Ames, and that of the checkout in DEAP_FS_EARLIER if it is set."""
+    """The CPU time of `index` on Ames, beside release 2 if DEAP_FS_RELEASE_2 names it."""
     data = settings.data.resolve()
     warm = data / NUMERIC["autoMpg"][0]
     file = warm if settings.quick else data / NUMERIC["Ames"][0]
     runs = [("this version", ROOT, []), ("with --no-audit", ROOT, ["--no-audit"])]
-    if earlier := os.environ.get("DEAP_FS_EARLIER"):
+    if earlier := RELEASE_2:
         runs.append(("the earlier version", Path(earlier), []))
     for name, checkout, options in runs[: settings.size(len(runs), 1)]:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(checkout):

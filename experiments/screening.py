@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from scipy.special import expit, ndtr
 
@@ -14,7 +15,7 @@ from deap_fs import ResampledSelector
 from deap_fs.effects import find_effects
 from deap_fs.screening import relatedness, scan_columns
 from deap_fs.tables import Cases, as_cases
-from deap_fs.targets import Survival
+from deap_fs.targets import Survival, as_survival
 from experiments.dependent_tables import NOISE, autoregression
 from experiments.harness import FIRST_SEED, Row, Settings, main
 
@@ -125,7 +126,7 @@ def _passemiers(problem: str, width: int, rng: Generator) -> tuple[Cases, int]:
 
 def _censored(hazards: Any, ends: Any, rng: Generator) -> Survival:
     durations = rng.exponential(1 / hazards)
-    return Survival(durations=np.minimum(durations, ends), events=durations <= ends)
+    return as_survival(pd.Series(np.minimum(durations, ends)), pd.Series(durations <= ends))
 
 
 def _normal(target: Callable[[Any, Generator], Any]) -> Callable[[Generator], Cases]:
@@ -202,7 +203,9 @@ def _with_effect(kind: str, rows: str, rng: Generator) -> Cases:
         "change": signal + error,
         "uneven spread": signal + error * np.abs(x),
         "odds ratio": ndtr(error) < expit(signal),
-        "hazard ratio": Survival(durations=np.minimum(durations, 1.5), events=durations <= 1.5),
+        "hazard ratio": as_survival(
+            pd.Series(np.minimum(durations, 1.5)), pd.Series(durations <= 1.5)
+        ),
     }[kind]
     return as_cases(X, y, **more)
 

@@ -71,10 +71,9 @@ class PairLearner(Learner):
         return FittedPredictor(self.cases.table, columns, fitted, fitted.scrambled)
 
     def refitter(self, rows: Indices, columns: Indices, held_out: Indices) -> Refit:
-        tuner, cases = self._tuner(rows, columns), self.cases.take(rows, columns)
-        fitted = self.model.predictor(
-            cases, np.ones(len(columns)), tuner.fixed_sigma if tuner else None
-        )
+        tuner = self._tuner(rows, columns)
+        sigma = tuner.fixed_sigma if tuner else None
+        fitted = self.model.predictor(self.cases.take(rows, columns), np.ones(len(columns)), sigma)
         outputs = fitted.refits(self.cases.table.take(held_out, columns))
 
         def refit(subset: Indices) -> Floats:

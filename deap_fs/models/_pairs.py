@@ -170,7 +170,8 @@ def _centred(train: Floats, test: Floats, gaps: bool) -> tuple[Floats, Floats]:
     centre = (low + high) / 2
     # Where the training rows all agree, a test value adds the same to every distance but a gap's.
     reach = _FARTHEST * np.maximum(high - low, gaps)
-    return train - centre, np.clip(test - centre, -reach, reach)
+    test = test - centre
+    return train - centre, np.clip(test, -reach, reach, out=test)
 
 
 def _mark_gaps(points: Floats, starts: Indices, side: int) -> Floats:
