@@ -133,11 +133,9 @@ class Selection(Result):
         """The cheapest panels that hold the kept columns."""
         return self.panels.named(np.flatnonzero(self.selected)) if self.panels else None
 
-    @property
-    def confirmed(self) -> list[str]:
-        """The kept columns that are confirmed, alone or as one of a set."""
-        pairs = zip(self.names, self.statuses, strict=True)
-        return [name for name, status in pairs if status and status.startswith("confirmed")]
+    def having(self, status: str) -> list[str]:
+        """Name the columns of this status."""
+        return [name for name, own in zip(self.names, self.statuses, strict=True) if own == status]
 
     @property
     def frequencies(self) -> Floats:
@@ -189,7 +187,7 @@ class Selection(Result):
                 "judge": one.method.get("judge"),
                 "loss": one.loss and one.loss[0],
                 "loss_interval": one.loss and list(one.loss[1:]),
-                "confirmed": one.confirmed,
+                "confirmed": one.having("confirmed"),
                 "sets": one.set_fields(),
                 "swaps": one.swap_fields(),
                 "path": one.path_fields(),

@@ -170,9 +170,13 @@ def _sure(keep: list[Group]) -> str:
     return "".join(f"Every kept column is {label}." for label in counts)
 
 
+def _is_confirmed(result: Selection) -> bool:
+    return any(status and status.startswith("confirmed") for status in result.statuses)
+
+
 def _only_ranks(result: Selection) -> bool:
     """The AUC is a second chance to beat guessing by luck, so a test of a column must back it."""
-    backed = "useful" in result.verdicts or bool(result.confirmed)
+    backed = "useful" in result.verdicts or _is_confirmed(result)
     return bool(result.estimate and result.estimate.hides_skill and backed)
 
 
@@ -185,7 +189,7 @@ def _doubt(result: Selection, subset: str) -> str | None:
     if not estimate.beats_guessing:
         return "No subset was found that clearly beats guessing"
     alone = estimate.covariates
-    if alone is not None and alone >= estimate.interval[0] and not result.confirmed:
+    if alone is not None and alone >= estimate.interval[0] and not _is_confirmed(result):
         return f"Keeping {subset} is not clearly better than the covariates alone"
     if result.warnings:
         return _minding(result)
