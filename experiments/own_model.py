@@ -43,6 +43,15 @@ SMALL = {
     "riboflavin": "real/riboflavin.csv.gz",
     "arcene": "real/arcene.csv.gz",
 }
+UNSEEN = {
+    "hypothyroid": "arff/hypothyroid.arff",
+    "letter": "tall/letter-recognition.data",
+    "mfeat": "real/mfeat.csv.gz",
+    "segment": "arff/segment.arff",
+    "support2": "survival/support2.csv.gz",
+}
+"""Tall tables that shaped no rule. Their classes are dealt into two, from the commonest."""
+
 MAX_ROWS = 8000
 
 remembered = Memory(os.environ.get("DEAP_FS_CACHE"), verbose=0).cache
@@ -63,7 +72,11 @@ class Divided(NamedTuple):
 
 
 def divide(settings: Settings, file: str, seed: int) -> Divided:
-    X, y = settings.load(file)
+    X, y = settings.load(file, drop=["time"] * ("survival/" in file))
+    if "letter" in file:  # Its class comes first.
+        X, y = X.iloc[:, 1:].join(y), X.iloc[:, 0]
+    if y.dtype == "category" and y.nunique() > 2:
+        y = y.isin(y.value_counts().index[::2])
     X = X.select_dtypes(["number", "category"])
     X = X.set_axis([f"x{column}" for column in range(X.shape[1])], axis=1)
     classes = y.nunique() == 2

@@ -6,6 +6,7 @@ It needs the peers: pip install ".[peers]". See `one_study.py` to have release 2
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from scipy.stats import gmean
@@ -13,11 +14,13 @@ from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LassoCV, lasso_path
 from threadpoolctl import threadpool_limits
 
+from deap_fs.study.select.curve._rule import falling_fit
 from experiments.harness import FIRST_SEED, Row, Settings, main
 from experiments.one_study import RELEASE_2, study, study_by_release_2
 from experiments.own_model import (
     SMALL,
     TALL,
+    UNSEEN,
     Divided,
     divide,
     encoder,
@@ -46,6 +49,46 @@ def small(settings: Settings) -> Iterator[Row]:
     return _over_splits(
         settings, SMALL, lambda *split: _subsets(*split) | _of_subset(split[0], "lasso", None), 5
     )
+
+
+def unseen(settings: Settings) -> Iterator[Row]:
+    """Tall tables that shaped no rule, three splits: the same."""
+    return _over_splits(settings, UNSEEN, _subsets, 3)
+
+
+def ablations(settings: Settings) -> Iterator[Row]:
+    """Those tables, five splits: what changes without each rule, with its standard error."""
+    seeds = range(FIRST_SEED, FIRST_SEED + settings.size(5, 1))
+    files = list(UNSEEN.values())[: settings.size(len(UNSEEN), 1)]
+    splits = [(divide(settings, file, seed), seed) for file in files for seed in seeds]
+
+    def figures(data: Divided, seed: int) -> list[float]:
+        answer = _run(study, data, seed)
+        path = np.mean([skill(data, one) for one in _path(answer)])
+        return [skill(data, answer["chosen"]), path, len(answer["chosen"])]
+
+    usual = np.array([figures(*split) for split in splits])
+    for rule, (name, stand_in) in _WITHOUT.items():
+        with mock.patch(f"deap_fs.study.select.curve.{name}", stand_in):
+            changes = np.array([figures(*split) for split in splits]) - usual
+        errors = changes.std(axis=0) / np.sqrt(max(len(changes) - 1, 1))
+        cells = (
+            f"{mean:+.2f} ± {error:.2f}"
+            for mean, error in zip(changes.mean(0), errors, strict=True)
+        )
+        yield {"without": rule, **dict(zip(("subset", "path", "size"), cells, strict=True))}
+
+
+def _on_the_whole_curve(errors: Any, guess: float, tolerance: Any) -> int:
+    curve = falling_fit(errors)
+    return int(np.argmax(curve <= curve[-1] + tolerance * max(guess - curve[-1], 0)))
+
+
+_WITHOUT = {
+    "ordering the leaders by refits": ("_rankings.TALL_ROWS", np.inf),
+    "ending the curve at its lowest loss": ("_curve.smallest_within", _on_the_whole_curve),
+    "the fusion after 24 columns": ("_rankings.EVERY_SIZE_UP_TO", 64),
+}
 
 
 def claims(settings: Settings) -> Iterator[Row]:
@@ -220,4 +263,5 @@ def _abess(coded: Any, data: Divided, owners: Any, size: int) -> Any:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(__doc__, [tall, small, claims, polish, linear_judge, cost_tall, cost_small, cost_wide])
+        skills = [tall, small, unseen, ablations, claims, polish, linear_judge]
+        main(__doc__, [*skills, cost_tall, cost_small, cost_wide])
