@@ -109,7 +109,7 @@ class Scan:
 
         Give the columns, the share of the variance that is left, and the columns that would gain.
         """
-        fit, luck = _Fit(self._gram, start), np.log(self.n_features)
+        fit, luck = _Fit(self._gram, start), 2 * np.log(self.n_features)
         for size in range(max_size + 1):
             gains = fit.gains(noise := self._noise(fit)) - noise * luck
             if size == max_size or not (allowed & (gains > 0)).any():

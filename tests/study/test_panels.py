@@ -50,6 +50,14 @@ def test_the_answer_is_the_cheapest_that_will_do_and_the_path_runs_over_the_pric
     assert "In no panel, and so taken to be free: age." in found.notes_
 
 
+def test_free_columns_of_no_use_are_left_out():
+    X, y = table()
+    X = X.join(pd.DataFrame(np.random.default_rng(1).normal(size=(400, 200))).add_prefix("w"))
+    found = ResampledSelector(**QUICK, panels=PANELS, panel_costs=PRICES).fit(X, y)
+    assert found.panels_ == ["left", "copy"]
+    assert found.support_.sum() <= 5
+
+
 def test_the_users_rules_hold_at_every_price():
     rules = {"fixed_features": ["c"], "max_features": 3}
     found = ResampledSelector(**QUICK, **rules, panels=PANELS, panel_costs=PRICES).fit(*table())

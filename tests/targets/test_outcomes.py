@@ -51,6 +51,11 @@ def test_one_subset_serves_all_and_each_outcome_confirms_its_own(fitted):
     assert all(one["interval"][0] > one["baseline"] for one in each.values())
 
 
+def test_under_a_limit_no_outcomes_own_column_gives_way_to_one_of_no_use():
+    found = ResampledSelector(random_state=0, n_runs=5, max_features=2).fit(*table())
+    assert found.support_[:4].sum() == 2
+
+
 def test_older_fields_describe_the_first_outcome_and_a_role_is_the_strongest(fitted):
     found, first = fitted.results_, fitted.estimate_["targets"]["dose"]
     assert fitted.estimate_["selected"] == first["selected"]

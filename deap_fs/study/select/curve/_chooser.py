@@ -30,7 +30,8 @@ def choose_on_curve(outcomes: Sequence[Proposed]) -> list[Choice]:
     trials = [try_rankings(outcome, paths) for outcome in outcomes]
 
     # 3. Take the best model and ranking, and cut their curve at the smallest size that will do.
-    rankings = list(map(best_ranking, np.stack([one.of_best for one in trials], axis=1)))
+    losses = np.stack([one.of_best for one in trials], axis=1)
+    rankings = [best_ranking(own, paths.lead) for own in losses]
     curves = [
         draw_curve(one, paths, tried, rankings) for one, tried in zip(outcomes, trials, strict=True)
     ]

@@ -35,6 +35,8 @@ class Paths:
         The steps that the user's estimator scores.
     open : array of bool
         The steps that may be the answer.
+    lead : float
+        The share of the guess's loss by which another ranking must beat the first.
     """
 
     subsets: Sequence[Sequence[Sequence[Indices]]]
@@ -42,6 +44,7 @@ class Paths:
     trials: Indices
     coarse: Bits
     open: Bits
+    lead: float = 0.0
 
 
 def n_ranked(problem: Problem) -> int:

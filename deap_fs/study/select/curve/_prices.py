@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs.algorithms import EVERY_SIZE_UP_TO
 from deap_fs.evaluation import Bits, Panels
 from deap_fs.models import Scan
 from deap_fs.study._problem import Problem
@@ -20,6 +21,9 @@ from deap_fs.tasks import Task
 
 _MIN_GAIN = 0.001
 """A dearer set of panels must explain this much more of the variance, which keeps a front short."""
+
+_LEAD = 0.01
+"""Columns that are paid for cost no more, so only a clear gain should bring in those not used."""
 
 _MAX_PRICES, _N_COARSE = 48, 16
 
@@ -41,7 +45,7 @@ def paths_by_price(outcomes: Sequence[Proposed], rankings: Sequence[Rankings]) -
     limits = np.append(limits, [panels.price(every)] * is_whole)
     steps = np.arange(len(limits))
     coarse = np.isin(steps, _spread(len(limits), _N_COARSE))
-    return Paths(subsets, limits, _spread(len(limits), 5)[-4:], coarse, steps >= 0)
+    return Paths(subsets, limits, _spread(len(limits), 5)[-4:], coarse, steps >= 0, _LEAD)
 
 
 def _spread(n: int, most: int) -> Indices:
@@ -77,7 +81,7 @@ class ListOffers(Task[Mapping[str, tuple[Floats, list[Indices]]]]):
             "used": [_allowed(problem, ranking[np.isin(ranking, one)]) for one in used],
             "paid for": [_allowed(problem, one) for one in paid],
             **{
-                name: nested_subsets(one[:MAX_FORWARD], problem.constraints)
+                name: nested_subsets(one[:EVERY_SIZE_UP_TO], problem.constraints)
                 for name, one in self.rankings.items()
             },
         }

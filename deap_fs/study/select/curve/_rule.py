@@ -8,10 +8,14 @@ from scipy.special import ndtri
 from deap_fs.tables import Floats
 
 
-def best_ranking(losses: Floats) -> int:
-    """Take the lowest mean of `losses[outcome, ranking, step]`, each by its best model."""
+def best_ranking(losses: Floats, lead: float = 0.0) -> int:
+    """Take the lowest mean of `losses[outcome, ranking, step]`, each by its best model.
+
+    The first ranking stands unless another beats it by the `lead`.
+    """
     failed = ~np.isfinite(losses)
     means = np.where(failed, 0, losses).mean(axis=(0, 2))
+    means[0] -= lead
     return int(np.lexsort((means, failed.sum(axis=(0, 2))))[0])
 
 

@@ -38,7 +38,7 @@ def workers_of_all(outcomes: Sequence[Proposed]) -> Workers:
 
 @dataclass(frozen=True)
 class RankTogether(Task[Rankings]):
-    """Fuse each kind of ranking over the outcomes, and select forward for all of them at once."""
+    """Merge each kind of ranking over the outcomes, and select forward for all at once."""
 
     name = "rankings"
     own: Sequence[Rankings]
@@ -46,7 +46,7 @@ class RankTogether(Task[Rankings]):
     def run(self, study: Studies) -> Rankings:
         problem = study[0].problem
         found = {
-            name: fused([one[name] for one in self.own])[: n_ranked(problem)]
+            name: in_turn([one[name] for one in self.own])[: n_ranked(problem)]
             for name in self.own[0]
             if all(name in one for one in self.own)
         }
@@ -56,6 +56,15 @@ class RankTogether(Task[Rankings]):
             order = order_together(scans(study, self.number, seen, knots), MAX_FORWARD, start)
             found[name] = followed_by(seen[order], found["fused"])
         return found
+
+
+def in_turn(rankings: Sequence[Indices]) -> Indices:
+    """Take every ranking's first column, then every second, and so on. Shared ones go first."""
+    columns = fused(rankings)
+    best = np.full(columns.max() + 1, len(columns))
+    for one in rankings:
+        best[one] = np.minimum(best[one], np.arange(len(one)))
+    return columns[np.argsort(best[columns], kind="stable")]
 
 
 def scans(studies: Studies, part: int, columns: Indices, knots: Knots) -> list[Scan]:
