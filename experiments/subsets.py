@@ -9,6 +9,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 from scipy.stats import gmean
 from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LassoCV, lasso_path
@@ -57,10 +58,12 @@ def unseen(settings: Settings) -> Iterator[Row]:
 
 
 def ablations(settings: Settings) -> Iterator[Row]:
-    """Those tables, five splits: what changes without each rule, with its standard error."""
-    seeds = range(FIRST_SEED, FIRST_SEED + settings.size(5, 1))
+    """The change without each rule: those tables in 300 rows beside 200 noise columns, 10 splits."""
+    seeds = range(FIRST_SEED, FIRST_SEED + settings.size(10, 1))
     files = list(UNSEEN.values())[: settings.size(len(UNSEEN), 1)]
-    splits = [(divide(settings, file, seed), seed) for file in files for seed in seeds]
+    splits = [
+        (_widened(divide(settings, file, seed), seed), seed) for file in files for seed in seeds
+    ]
 
     def figures(data: Divided, seed: int) -> list[float]:
         answer = _run(study, data, seed)
@@ -79,15 +82,23 @@ def ablations(settings: Settings) -> Iterator[Row]:
         yield {"without": rule, **dict(zip(("subset", "path", "size"), cells, strict=True))}
 
 
+def _widened(data: Divided, seed: int) -> Divided:
+    rng = np.random.default_rng(seed)
+    X, X_test = (
+        one.join(pd.DataFrame(rng.normal(size=(len(one), 200)), one.index).add_prefix("noise"))
+        for one in (data.X[:300], data.X_test)
+    )
+    return Divided(X, X_test, data.y[:300], data.y_test)
+
+
 def _on_the_whole_curve(errors: Any, guess: float, tolerance: Any) -> int:
     curve = falling_fit(errors)
     return int(np.argmax(curve <= curve[-1] + tolerance * max(guess - curve[-1], 0)))
 
 
 _WITHOUT = {
-    "ordering the leaders by refits": ("_rankings.TALL_ROWS", np.inf),
     "ending the curve at its lowest loss": ("_curve.smallest_within", _on_the_whole_curve),
-    "the fusion after 24 columns": ("_rankings.EVERY_SIZE_UP_TO", 64),
+    "the fusion after 24 columns": ("_rankings._N_OWN", 10**6),
 }
 
 

@@ -109,11 +109,8 @@ class BoostingFitness(ModelFitness):
         self._splits = [self._binned.split(train, test) for train, test in splits]
 
     def _own_measures(self, genes: Floats) -> Floats:
-        return np.array([self.loss(np.flatnonzero(mask)) for mask in genes]).reshape(-1, 1)
-
-    def loss(self, columns: Indices) -> float:
-        """The booster's own held-out loss with these columns, averaged over the splits."""
-        return sum(fit.loss for fit in self._validate(columns)) / len(self._splits)
+        totals = [sum(fit.loss for fit in self._validate(np.flatnonzero(mask))) for mask in genes]
+        return np.array(totals, dtype=float).reshape(-1, 1) / len(self._splits)
 
     def test_outputs(self, columns: Indices, weights: Floats | None = None) -> list[Floats]:
         return [fit.outputs for fit in self._validate(columns)]

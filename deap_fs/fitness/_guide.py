@@ -45,29 +45,11 @@ class Guide:
 
     def by_quick_boosting(self) -> Indices:
         """`by_boosting` in about a third of the time: fewer rounds, bins, splits and steps."""
-        return self._eliminated(self._quick_booster, lambda n: n // (2 if n > 48 else 3))
-
-    def by_backward(self, columns: Indices) -> Indices:
-        """Order a few columns by dropping, in turn, the one that the booster misses least.
-
-        A gain says how much the trees used a column, which is not what they would lose without it.
-        """
-        left, dropped = (
-            np.union1d(np.searchsorted(self._seen, columns), np.flatnonzero(self._fixed)),
-            [],
-        )
-        while len(free := left[~self._fixed[left]]) > 1:
-            losses = [self._quick_booster.loss(left[left != column]) for column in free]
-            dropped.append(free[np.argmin(losses)])
-            left = left[left != dropped[-1]]
-        return self._seen[[*left, *dropped[::-1]]]
-
-    @cached_property
-    def _quick_booster(self) -> BoostingFitness:
         folds = inner_folds(self._cases, np.random.default_rng(0), TALL_ROWS // 2)
         settings = Boosting.usual(self._cases.n_rows)
         settings = replace(settings, n_bins=min(settings.n_bins, 32), patience=3)
-        return BoostingFitness.from_cases(self._cases, folds[:3], settings)
+        booster = BoostingFitness.from_cases(self._cases, folds[:3], settings)
+        return self._eliminated(booster, lambda n: n // (2 if n > 48 else 3))
 
     def _eliminated(self, booster: BoostingFitness, n_dropped: Callable[[int], int]) -> Indices:
         ranking = np.searchsorted(self._seen, self.alone[: len(self._seen)])

@@ -14,16 +14,15 @@ from deap_fs.study.select._judges import MAX_BOOSTED_CLASSES
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select.curve._paths import n_ranked
 from deap_fs.study.select.curve._rows import curve_folds
-from deap_fs.tables import TALL_ROWS, Folds, Indices
+from deap_fs.tables import Folds, Indices
 from deap_fs.tasks import Task
 
 Rankings = dict[str, Indices]
 
 _MAX_TRIED_RUNS = 40
 
-_N_BACKWARD = 12
-"""So many leading columns are put in order by refits, whose number grows with the square. On a
-small table the held-out losses are too noisy for that to help."""
+_N_OWN = EVERY_SIZE_UP_TO
+"""No trial reaches beyond this size, so from here on every ranking follows the steadiest."""
 
 
 @dataclass(frozen=True)
@@ -51,15 +50,11 @@ class Rank(Task[Rankings]):
         # The fusion is the steadiest, so it wins ties, and follows the start of each other ranking.
         rest = fused([*found.values(), guide.alone])
         found = {"fused": rest, **found, "additive": guide.by_forward("auto", EVERY_SIZE_UP_TO)}
-        if "boosting" in found and problem.cases.n_rows >= TALL_ROWS:
-            # The booster counts twice, since only it sees interactions.
-            both = fused([found["boosting"], found["boosting"], found["additive"]])
-            found["boosting"] = followed_by(guide.by_backward(both[:_N_BACKWARD]), both)
         # On its own this ranking is full of near copies, but no model above sees a pair.
         found["pairs"] = guide.alone if len(scan.pairs) else rest
         rankings = {name: seen[one] for name, one in found.items()}
         rankings["runs"] = self._by_runs(study, folds)
-        start = EVERY_SIZE_UP_TO + fixed.sum()
+        start = _N_OWN + fixed.sum()
         return {name: followed_by(one[:start], seen[rest]) for name, one in rankings.items()}
 
     def _by_runs(self, study: Study[SelectRecipe], folds: Folds) -> Indices:
