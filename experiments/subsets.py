@@ -5,12 +5,13 @@ It needs the peers: pip install ".[peers]". See `one_study.py` to have release 2
 
 import time
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 from unittest import mock
 
 import numpy as np
 import pandas as pd
-from scipy.stats import gmean
+from scipy.stats import gmean, sem
 from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LassoCV, lasso_path
 from threadpoolctl import threadpool_limits
@@ -57,29 +58,17 @@ def unseen(settings: Settings) -> Iterator[Row]:
     return _over_splits(settings, UNSEEN, _subsets, 3)
 
 
-def ablations(settings: Settings) -> Iterator[Row]:
-    """The change without each rule: those tables in 300 rows beside 200 noise columns, 10 splits."""
-    seeds = range(FIRST_SEED, FIRST_SEED + settings.size(10, 1))
-    files = list(UNSEEN.values())[: settings.size(len(UNSEEN), 1)]
-    splits = [
-        (_widened(divide(settings, file, seed), seed), seed) for file in files for seed in seeds
-    ]
-
-    def figures(data: Divided, seed: int) -> list[float]:
-        answer = _run(study, data, seed)
-        path = np.mean([skill(data, one) for one in _path(answer)])
-        return [skill(data, answer["chosen"]), path, len(answer["chosen"])]
-
-    usual = np.array([figures(*split) for split in splits])
-    for rule, (name, stand_in) in _WITHOUT.items():
-        with mock.patch(f"deap_fs.study.select.curve.{name}", stand_in):
-            changes = np.array([figures(*split) for split in splits]) - usual
-        errors = changes.std(axis=0) / np.sqrt(max(len(changes) - 1, 1))
-        cells = (
-            f"{mean:+.2f} ± {error:.2f}"
-            for mean, error in zip(changes.mean(0), errors, strict=True)
-        )
-        yield {"without": rule, **dict(zip(("subset", "path", "size"), cells, strict=True))}
+def ablation(settings: Settings) -> Iterator[Row]:
+    """What changes if all the curve is made monotone: 300 rows of those, and 200 noise columns."""
+    files, changes = list(UNSEEN.values())[: settings.size(len(UNSEEN), 1)], []
+    for file, seed in product(files, range(FIRST_SEED, FIRST_SEED + settings.size(10, 2))):
+        data = _widened(divide(settings, file, seed), seed)
+        usual = _run(study, data, seed)["chosen"]
+        with mock.patch("deap_fs.study.select.curve._curve.smallest_within", _on_the_whole_curve):
+            other = _run(study, data, seed)["chosen"]
+        changes.append([skill(data, other) - skill(data, usual), len(other) - len(usual)])
+    for name, own in zip(("skill", "size"), np.transpose(changes), strict=True):
+        yield {"figure": name, "change": own.mean(), "standard error": sem(own)}
 
 
 def _widened(data: Divided, seed: int) -> Divided:
@@ -94,12 +83,6 @@ def _widened(data: Divided, seed: int) -> Divided:
 def _on_the_whole_curve(errors: Any, guess: float, tolerance: Any) -> int:
     curve = falling_fit(errors)
     return int(np.argmax(curve <= curve[-1] + tolerance * max(guess - curve[-1], 0)))
-
-
-_WITHOUT = {
-    "ending the curve at its lowest loss": ("_curve.smallest_within", _on_the_whole_curve),
-    "the fusion after 24 columns": ("_rankings._N_OWN", 10**6),
-}
 
 
 def claims(settings: Settings) -> Iterator[Row]:
@@ -274,5 +257,5 @@ def _abess(coded: Any, data: Divided, owners: Any, size: int) -> Any:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        skills = [tall, small, unseen, ablations, claims, polish, linear_judge]
+        skills = [tall, small, unseen, ablation, claims, polish, linear_judge]
         main(__doc__, [*skills, cost_tall, cost_small, cost_wide])

@@ -21,9 +21,6 @@ Rankings = dict[str, Indices]
 
 _MAX_TRIED_RUNS = 40
 
-_N_OWN = EVERY_SIZE_UP_TO
-"""No trial reaches beyond this size, so from here on every ranking follows the steadiest."""
-
 
 @dataclass(frozen=True)
 class Rank(Task[Rankings]):
@@ -47,15 +44,14 @@ class Rank(Task[Rankings]):
         found = {"ridge": guide.by_ridge(None)}
         if cases.target.n_classes <= MAX_BOOSTED_CLASSES:
             found["boosting"] = guide.by_quick_boosting()
-        # The fusion is the steadiest, so it wins ties, and follows the start of each other ranking.
+        # The fusion is the steadiest, so it wins ties, and completes the rankings that end early.
         rest = fused([*found.values(), guide.alone])
         found = {"fused": rest, **found, "additive": guide.by_forward("auto", EVERY_SIZE_UP_TO)}
         # On its own this ranking is full of near copies, but no model above sees a pair.
         found["pairs"] = guide.alone if len(scan.pairs) else rest
         rankings = {name: seen[one] for name, one in found.items()}
         rankings["runs"] = self._by_runs(study, folds)
-        start = _N_OWN + fixed.sum()
-        return {name: followed_by(one[:start], seen[rest]) for name, one in rankings.items()}
+        return {name: followed_by(one, seen[rest]) for name, one in rankings.items()}
 
     def _by_runs(self, study: Study[SelectRecipe], folds: Folds) -> Indices:
         """Rank by frequency. Few runs find parity, so the best run's columns come first."""
