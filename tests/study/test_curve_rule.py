@@ -9,6 +9,7 @@ from deap_fs.study.select.curve._rule import (
     best_model,
     best_ranking,
     chance_shortfall,
+    first_for_all,
     smallest_within,
 )
 
@@ -55,3 +56,9 @@ def test_the_allowance_for_chance_is_what_the_unluckiest_of_equal_curves_falls_s
 
 def test_a_failure_that_all_rankings_share_does_not_hide_the_best():
     assert best_ranking(np.array([[[np.inf, 0.5], [np.inf, 0.4], [np.inf, np.inf]]])) == 1
+
+
+def test_a_dearer_subset_that_serves_one_outcome_at_the_cost_of_another_will_not_do():
+    errors = np.array([[0.9, 0.5, 0.1, 0.1, 0.1], [0.9, 0.2, 0.6, 0.2, 0.2]])
+    assert first_for_all(errors, np.ones(2), np.full((2, 5), 0.01)) == 3
+    assert first_for_all(errors[:, :3], np.ones(2), np.full((2, 3), 0.01)) == 1

@@ -13,7 +13,7 @@ from deap_fs.study.select._choice import Proposed
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select.curve._paths import Paths
 from deap_fs.study.select.curve._rows import HeldOutRows
-from deap_fs.study.select.curve._rule import chance_shortfall, smallest_within
+from deap_fs.study.select.curve._rule import chance_shortfall, first_for_all, smallest_within
 from deap_fs.study.select.curve._scoring import ScoreSteps
 from deap_fs.study.select.curve._trials import Trials
 from deap_fs.tables import Floats, Indices
@@ -37,13 +37,14 @@ class Curve:
     judges: list[str]
     guess: float
 
-    def cuts(self, steps: Indices, penalty: float, tolerance: float, n_outcomes: int) -> list[int]:
-        """Give each part's place among these steps. An error with no value is the guess's."""
-        places = np.searchsorted(self.steps, steps)
+    def penalised(self, steps: Indices, penalty: float) -> Floats:
+        """Give `[part, step]`. An error that has no value is taken for the guess's."""
         errors = np.where(np.isfinite(self.errors), self.errors, self.guess)
-        errors = (errors + penalty * self.sizes[:, None])[places]
-        allowed = tolerance + chance_shortfall(np.nan_to_num(self.blocks[places]), n_outcomes)
-        return [smallest_within(own, self.guess, allowed) for own in errors.T]
+        return (errors + penalty * self.sizes[:, None])[np.searchsorted(self.steps, steps)].T
+
+    def allowance(self, steps: Indices, n_outcomes: int) -> Floats:
+        blocks = self.blocks[np.searchsorted(self.steps, steps)]
+        return chance_shortfall(np.nan_to_num(blocks), n_outcomes)
 
     def point(self, paths: Paths, limit: float, features: tuple[str, ...]) -> PathPoint:
         """Between the steps that were scored, the figures lie on a straight line."""
@@ -97,8 +98,11 @@ def cut_curves(curves: Sequence[Curve], paths: Paths, recipe: SelectRecipe) -> l
             "No subset could be scored: the estimator fails on each, or the score "
             f"{recipe.judging.score.name!r} has no value on the held-out rows."
         )
-    each = [
-        one.cuts(steps, recipe.penalty or 0.0, recipe.judging.tolerance, len(curves))
-        for one in curves
-    ]
-    return steps[np.max(each, axis=0)].tolist()
+    errors = np.stack([one.penalised(steps, recipe.penalty or 0.0) for one in curves], axis=1)
+    guesses = np.array([one.guess for one in curves])
+    allowed = recipe.judging.tolerance + np.array(
+        [one.allowance(steps, len(curves)) for one in curves]
+    )
+    if paths.nested:
+        return [int(steps[max(map(smallest_within, own, guesses, allowed))]) for own in errors]
+    return [int(steps[first_for_all(own, guesses, allowed)]) for own in errors]

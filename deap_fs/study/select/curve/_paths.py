@@ -35,6 +35,8 @@ class Paths:
         The steps that the user's estimator scores.
     open : array of bool
         The steps that may be the answer.
+    nested : bool
+        Each subset holds the one before it.
     lead : float
         The share of the guess's loss by which another ranking must beat the first.
     """
@@ -44,6 +46,7 @@ class Paths:
     trials: Indices
     coarse: Bits
     open: Bits
+    nested: bool = True
     lead: float = 0.0
 
 

@@ -45,7 +45,7 @@ def paths_by_price(outcomes: Sequence[Proposed], rankings: Sequence[Rankings]) -
     limits = np.append(limits, [panels.price(every)] * is_whole)
     steps = np.arange(len(limits))
     coarse = np.isin(steps, _spread(len(limits), _N_COARSE))
-    return Paths(subsets, limits, _spread(len(limits), 5)[-4:], coarse, steps >= 0, _LEAD)
+    return Paths(subsets, limits, _spread(len(limits), 5)[-4:], coarse, steps >= 0, False, _LEAD)
 
 
 def _spread(n: int, most: int) -> Indices:

@@ -51,6 +51,17 @@ def smallest_within(errors: Floats, guess: float, tolerance: float | Floats) -> 
     return int(np.argmax(curve <= curve[-1] + allowed))
 
 
+def first_for_all(errors: Floats, guesses: Floats, tolerances: Floats) -> int:
+    """Give the first step that will do for each of `errors[outcome, step]`, or else the closest.
+
+    This is for subsets that are not nested, where a later one may lose what an earlier one had.
+    """
+    lowest = errors.min(axis=1, keepdims=True)
+    gains = guesses[:, None] - lowest
+    excess = (errors - lowest) / np.where(gains > 0, gains, np.inf) - tolerances
+    return int(excess.max(axis=0).clip(min=0).argmin())
+
+
 def falling_fit(values: Floats) -> Floats:
     """Give the isotonic regression that never rises. SciPy's takes too long to import."""
     blocks: list[list[float]] = []
