@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from pathlib import Path
 from typing import Any
 
 _NO_EFFECT_ON_THE_ANSWER = ("jobs", "scheduler", "out", "json", "details")
@@ -25,6 +26,9 @@ class Invocation:
 
     def __init__(self, context: Any) -> None:
         self.context = context
+        for name in ("out", "folder"):  # Older versions of Typer leave a path as text here.
+            if context.params.get(name) is not None:
+                context.params[name] = Path(context.params[name])
 
     def __getattr__(self, name: str) -> Any:
         try:
