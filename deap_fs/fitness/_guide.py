@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from deap_fs.fitness._boosting import BoostingFitness
-from deap_fs.models import Boosting, Knots, Scan
+from deap_fs.models import BinnedCases, Boosting, Knots, Scan
 from deap_fs.tables import TALL_ROWS, Cases, Floats, Indices, inner_folds
 
 MAX_GUIDED_COLUMNS = 1000
@@ -16,6 +16,9 @@ MAX_GUIDED_COLUMNS = 1000
 
 _MAX_RANKING_ROWS = 3000
 """The booster that ranks the columns stops early on about this many held-out rows."""
+
+_RANKING_ROUNDS = 16
+"""Half of the judge's rounds. The later trees mostly credit columns for fitting noise."""
 
 _RANK_OFFSET = 5
 
@@ -41,22 +44,26 @@ class Guide:
         """Rank by recursive elimination on the gains of boosted trees."""
         folds = inner_folds(self._cases, np.random.default_rng(0), _MAX_RANKING_ROWS)
         booster = BoostingFitness.from_cases(self._cases, folds[:3], Boosting())
-        return self._eliminated(booster, lambda n: n // (2 if n > 100 else 4))
+        return self._eliminated(booster.gains, lambda n: n // (2 if n > 100 else 4))
 
     def by_quick_boosting(self) -> Indices:
-        """`by_boosting` in about a third of the time: fewer rounds, bins, splits and steps."""
-        folds = inner_folds(self._cases, np.random.default_rng(0), TALL_ROWS // 2)
-        settings = Boosting.usual(self._cases.n_rows)
-        settings = replace(settings, n_bins=min(settings.n_bins, 32), patience=3)
-        booster = BoostingFitness.from_cases(self._cases, folds[:3], settings)
-        return self._eliminated(booster, lambda n: n // (2 if n > 48 else 3))
+        """As `by_boosting`, but from a few rounds and without held-out rows, which is quicker."""
+        samples = [np.arange(self._cases.n_rows)]
+        if self._cases.n_rows < TALL_ROWS:  # On few rows, the sum of three fits is steadier.
+            folds = inner_folds(self._cases, np.random.default_rng(0), TALL_ROWS)
+            samples = [train for train, _ in folds[:3]]
+        settings = replace(Boosting.usual(self._cases.n_rows), max_rounds=_RANKING_ROUNDS)
+        binned = BinnedCases(self._cases, self._cases.target.weights, settings)
+        return self._eliminated(binned.gains(samples), lambda n: n // (2 if n > 48 else 4))
 
-    def _eliminated(self, booster: BoostingFitness, n_dropped: Callable[[int], int]) -> Indices:
+    def _eliminated(
+        self, gains_of: Callable[[Indices], Floats], n_dropped: Callable[[int], int]
+    ) -> Indices:
         ranking = np.searchsorted(self._seen, self.alone[: len(self._seen)])
         n_left = len(ranking)
         while n_left > 1:
             left = ranking[:n_left]
-            gains = np.where(self._fixed[left], np.inf, booster.gains(left))
+            gains = np.where(self._fixed[left], np.inf, gains_of(left))
             ranking[:n_left] = left[np.argsort(-gains, kind="stable")]
             n_left -= max(1, n_dropped(n_left))
         return self._completed(ranking)

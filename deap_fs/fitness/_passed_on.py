@@ -118,10 +118,11 @@ class _Risks:
 
 def add_routes(router: MetadataRouter, estimator: Any, scorer: Any) -> MetadataRouter:
     """Our `fit` calls the estimator's `fit` and the scorer."""
-    router.add(estimator=estimator, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
-    return router.add(
-        scorer=scorer, method_mapping=MethodMapping().add(caller="fit", callee="score")
-    )
+    for name, callee, one in (("estimator", "fit", estimator), ("scorer", "score", scorer)):
+        # Older versions of scikit-learn do not see that `fit_transform` calls `fit`.
+        mapping = MethodMapping().add(caller="fit", callee=callee)
+        router.add(method_mapping=mapping.add(caller="fit_transform", callee=callee), **{name: one})
+    return router
 
 
 def _weight_parameter(estimator: Any) -> str:

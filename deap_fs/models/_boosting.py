@@ -242,6 +242,11 @@ class BinnedCases:
 
         return outputs
 
+    def gains(self, samples: list[Indices]) -> Callable[[Indices], Floats]:
+        """Give a function from columns to their gains, summed over samples of the rows."""
+        splits, rounds = [self.split(rows, rows[:0]) for rows in samples], self.settings.max_rounds
+        return lambda columns: np.sum([self._boost(columns, one, rounds)[2] for one in splits], 0)
+
     def _trees(self, columns: Indices, split: BinnedSplit, n_rounds: int) -> Trees:
         n_rounds, _, _, (moves, ends, steps) = self._boost(columns, split, n_rounds)
         moves = moves[: ends[:n_rounds].max(initial=0)].copy()

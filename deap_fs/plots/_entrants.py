@@ -57,8 +57,9 @@ def finish(ax: Axes, result: Compared, shown: list[str], label: str, lines: bool
                 [],
                 [],
                 ms=5,
-                lw=1.3 if lines or one == result.all_columns else 0,
-                **style_of(result, one),
+                lw=1.3,
+                **style_of(result, one)
+                | ({} if lines or one == result.all_columns else {"linestyle": ""}),
             )
             for one in shown
         ],

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -210,6 +211,8 @@ def _numbers(cells: pd.Series, name: str) -> Floats:
         kind = pd.api.types.infer_dtype(cells)
         if kind == "time":
             cells = pd.to_timedelta(cells.map("{:%H:%M:%S.%f}".format, na_action="ignore"))
+        if kind == "date" and not any(isinstance(cell, datetime) for cell in cells):
+            cells = cells.astype("datetime64[us]")  # In pandas 2's nanoseconds, dates end in 2262.
         dates = kind in ("date", "datetime")
         cells = pd.to_datetime(cells, utc=True) if dates else cells.infer_objects()
     if cells.dtype.kind == "M":

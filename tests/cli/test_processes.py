@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
+import scipy
+from packaging.version import Version
 
 from deap_fs.tasks._checkpoint import CHECKPOINT_FILE
 
@@ -70,4 +72,6 @@ def test_a_compiled_fitness_needs_neither_scikit_learn_nor_plotting(command, tab
     assert "numba" in imported
     assert not imported & {"sklearn", "matplotlib", "jinja2"}
     if command.startswith("select"):
-        assert not imported & {"scipy.stats", "scipy.optimize", "scipy.sparse", "filelock"}
+        # Older versions of scipy.special import scipy.sparse themselves.
+        sparse = {"scipy.sparse"} if Version(scipy.__version__) >= Version("1.17") else set()
+        assert not imported & {"scipy.stats", "scipy.optimize", "filelock", *sparse}
