@@ -51,18 +51,12 @@ def finish(ax: Axes, result: Compared, shown: list[str], label: str, lines: bool
     texts = shorten(texts, 20)
     share = 1 if len(ax.figure.axes) == 1 else ax.get_position().width
     room = _LETTERS_AN_INCH * share * ax.figure.bbox.width / ax.figure.dpi
+    handles = [Line2D([], [], ms=5, lw=1.3, **style_of(result, one)) for one in shown]
+    for one, handle in zip(shown, handles, strict=True):
+        if not lines and one != result.all_columns:
+            handle.set_linestyle("")
     legend = ax.legend(
-        [
-            Line2D(
-                [],
-                [],
-                ms=5,
-                lw=1.3,
-                **style_of(result, one)
-                | ({} if lines or one == result.all_columns else {"linestyle": ""}),
-            )
-            for one in shown
-        ],
+        handles,
         [""] * len(shown),
         loc="lower right",
         bbox_to_anchor=(1, 1),
