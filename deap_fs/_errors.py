@@ -1,8 +1,9 @@
 """The error for anything that the user can put right, and the checks of arguments."""
 
+import contextlib
 import difflib
 import numbers
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 
@@ -23,6 +24,15 @@ class InputError(ValueError):
     def with_flags(self, flags: Mapping[str, str]) -> str:
         """Give the message, with each option that is in `flags` replaced by its flag."""
         return "".join(flags.get(p, p) if isinstance(p, Option) else p for p in self.parts)
+
+
+@contextlib.contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Open any complaint about the input with its subject."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: ", *error.parts) from error
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

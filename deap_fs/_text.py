@@ -80,8 +80,13 @@ def shown(text: str) -> str:
 
 def quoted(labels: Sequence[object], most: int = 5) -> str:
     """Quote the first few labels, and count the others."""
-    more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
+    more = and_more(len(labels), most)
     return ", ".join(shown(str(label)) for label in labels[:most]) + more
+
+
+def and_more(count: int, n_named: int) -> str:
+    """End a list that names only the first few."""
+    return f" and {count - n_named:,} more" if count > n_named else ""
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -2,14 +2,14 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from deap_fs._errors import InputError, Option
+from deap_fs._errors import InputError, Option, about
 from deap_fs.comparison._design import LEAVE_ONE_OUT, Design
 from deap_fs.comparison._splits import outer_splits, with_given_splits
 from deap_fs.fitness import Fitness, is_scored
@@ -180,13 +180,9 @@ def _doubts(problem: Problem, cases: Cases) -> tuple[str, ...]:
     return tuple(dict.fromkeys(doubts))
 
 
-@contextlib.contextmanager
-def naming(table: str) -> Iterator[None]:
+def naming(table: str) -> contextlib.AbstractContextManager[None]:
     """Say which table a complaint about the input is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"Table {table!r}: ", *error.parts) from error
+    return about(f"Table {table!r}")
 
 
 def _generator(seed: int) -> np.random.Generator:

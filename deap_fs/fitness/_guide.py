@@ -18,7 +18,7 @@ _MAX_RANKING_ROWS = 3000
 """The booster that ranks the columns stops early on about this many held-out rows."""
 
 _RANKING_ROUNDS = 16
-"""Half of the judge's rounds. The later trees mostly credit columns for fitting noise."""
+"""Half of the judge's rounds. On tall tables that ranked as well as all of them, and sooner."""
 
 _RANK_OFFSET = 5
 

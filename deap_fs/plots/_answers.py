@@ -62,9 +62,7 @@ def score_by_size(selector: Any, *, ax: Axes | None = None) -> Axes:
     cut = n_kept if found.cost is None else found.cost
     sign = -1 if is_error(estimate.metric if estimate else found.method.get("scoring", "")) else 1
     held_out = [point for point in found.path if point.held_out is not None]
-    sizes: list[Any] = [
-        len(one.features) if one.cost is None else one.cost for one in held_out or found.path
-    ]
+    sizes: list[Any] = [point.place for point in held_out or found.path]
     scores = [point.held_out for point in held_out] or [point.score for point in found.path]
     label = "held out" if held_out else "in the search"
     curve = sign * np.array(scores, float)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from deap_fs._text import counted, shown
+from deap_fs._text import counted, price_text, shown
 from deap_fs.report._phrases import Names, Phrase
 from deap_fs.study import Result, Selection, Weighting
 
@@ -76,9 +76,12 @@ def rule_sentences(result: Selection) -> list[tuple[str, list[str]]]:
         found.append((f"A subset could have at most {most}{reached}.", []))
     if math.isfinite(rules.max_cost):
         spent = rules.cost(result.selected)
-        priced = [f"{names[k]} = {rules.costs[k]:,.10g}" for k in np.flatnonzero(rules.costs != 1)]
+        priced = [
+            f"{names[k]} = {price_text(rules.costs[k])}" for k in np.flatnonzero(rules.costs != 1)
+        ]
         sentence = (
-            f"The subset costs {spent:,.10g} of a budget of {rules.max_cost:,.10g}; a column that "
+            f"The subset costs {price_text(spent)} of a budget of {price_text(rules.max_cost)}; "
+            "a column that "
             f"matters may have been too dear. Each column costs 1{', but:' if priced else '.'}"
         )
         found.append((sentence, priced))

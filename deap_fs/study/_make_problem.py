@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from deap_fs._errors import InputError, Option
-from deap_fs._text import counted
+from deap_fs._text import and_more, counted
 from deap_fs.doubts import find_doubts
 from deap_fs.evaluation import check_possible, column_positions, make_constraints, make_panels
 from deap_fs.study._positive import with_older_class
@@ -69,9 +69,7 @@ def with_panels(problem: Problem, panels: Any, prices: Any) -> Problem:
     found = make_panels(problem.names, panels, prices).take(problem.columns)
     names = problem.cases.table.schema.names
     free = [names[column] for column in np.flatnonzero(~found.holds.any(axis=0))]
-    listed = ", ".join(free[:_MAX_NAMED]) + f" and {len(free[_MAX_NAMED:]):,} more" * (
-        len(free) > _MAX_NAMED
-    )
+    listed = ", ".join(free[:_MAX_NAMED]) + and_more(len(free), _MAX_NAMED)
     notes = [f"In no panel, and so taken to be free: {listed}."] * bool(free)
     return replace(problem, panels=found, notes=[*problem.notes, *notes])
 

@@ -52,6 +52,11 @@ class PathPoint:
     cost: float | None = None
     panels: tuple[str, ...] | None = None
 
+    @property
+    def place(self) -> float:
+        """Where it lies along the path: at its size or, with panels, at its price."""
+        return len(self.features) if self.cost is None else self.cost
+
 
 @dataclass(frozen=True)
 class HeldOut:

@@ -74,7 +74,7 @@ def _points(result: Selection) -> Points:
         cost, bought = (panels.price(every), panels.named(every)) if panels else (None, None)
         points.append(PathPoint(result.names, 0, estimate.all_features, 0, 0, 0, cost, bought))
         points.append(PathPoint(kept, 0, estimate.score, *result.loss, result.cost, result.bought))
-    found = {len(one.features) if one.cost is None else one.cost: one for one in points}
+    found = {one.place: one for one in points}
     return dict(sorted(found.items()))
 
 

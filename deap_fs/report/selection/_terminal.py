@@ -5,7 +5,7 @@ from operator import itemgetter
 
 from rich.console import Console
 
-from deap_fs._text import counted, rounded, shown
+from deap_fs._text import and_more, counted, rounded, shown
 from deap_fs.report._circumstances import (
     judge_sentence,
     positive_class,
@@ -105,7 +105,7 @@ def _say_group(console: Console, group: Group, most: int) -> None:
     for cover, run in groupby(pairs, itemgetter(1)):
         by = spelled([" (by ", Names(cover, 3), ")"]) if cover else ""
         parts.append(listed([name for name, _ in run], most) + by)
-    more = f" and {len(group.names) - most:,} more" * (len(group.names) > most)
+    more = and_more(len(group.names), most)
     say(
         console,
         f"{group.label.capitalize()} ({group.meaning}): {'; '.join(parts)}{more}.",

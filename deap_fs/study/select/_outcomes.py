@@ -1,14 +1,14 @@
 """Several outcomes: each has a study of its own rows, and all share their folds and one subset."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deap_fs._errors import InputError, Option
+from deap_fs._errors import InputError, Option, about
 from deap_fs._text import shown
 from deap_fs.doubts import outcome_doubts
 from deap_fs.scoring import read_target
@@ -29,6 +29,7 @@ from deap_fs.targets import Classes, Survival, Target, as_survival
 from deap_fs.tasks import Resources, open_workers
 
 MAX_OUTCOMES = 50
+"""Each outcome costs about one study, and all of them are held in memory at once."""
 
 Prepare = Callable[[Cases, Indices, list[Split] | None], tuple[Problem, SelectRecipe]]
 """From an outcome's cases, their places among all rows, and the user's splits of them."""
@@ -148,9 +149,5 @@ def _among(rows: Indices, splits: Sequence[Split]) -> list[Split]:
     return own
 
 
-@contextlib.contextmanager
-def _naming(outcome: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"For the outcome {shown(outcome)}: ", *error.parts) from error
+def _naming(outcome: str) -> contextlib.AbstractContextManager[None]:
+    return about(f"For the outcome {shown(outcome)}")

@@ -29,6 +29,7 @@ from deap_fs.tools import in_use
 
 MAX_SCRAMBLED_ROWS = 1000
 MAX_SCANNED_ROWS = 1000
+"""The rows of an additive run. Its time grows with them, and the curve sees all rows anyway."""
 _MAX_SCANNED_COLUMNS = 30
 
 

@@ -33,7 +33,8 @@ def choose_on_curve(outcomes: Sequence[Proposed]) -> list[Choice]:
     losses = np.stack([one.of_best for one in trials], axis=1)
     rankings = [best_ranking(own, paths.lead) for own in losses]
     curves = [
-        draw_curve(one, paths, tried, rankings) for one, tried in zip(outcomes, trials, strict=True)
+        draw_curve(one, paths, tried, rankings, len(outcomes) > 1)
+        for one, tried in zip(outcomes, trials, strict=True)
     ]
     by_part = [paths.subsets[ranking][part] for part, ranking in enumerate(rankings)]
     chosen = [

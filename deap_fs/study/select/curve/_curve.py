@@ -54,7 +54,9 @@ class Curve:
         return PathPoint(features, score, held_out, loss, low, high)
 
 
-def draw_curve(outcome: Proposed, paths: Paths, trials: Trials, rankings: Sequence[int]) -> Curve:
+def draw_curve(
+    outcome: Proposed, paths: Paths, trials: Trials, rankings: Sequence[int], several: bool
+) -> Curve:
     recipe, rows = outcome.study.recipe, HeldOutRows(outcome.study)
     judges = trials.judges
     plans, whole = list(zip(judges, rankings, strict=True)), None
@@ -71,18 +73,15 @@ def draw_curve(outcome: Proposed, paths: Paths, trials: Trials, rankings: Sequen
             (model, [[path[step] for step in steps] for path in paths.subsets[ranking][:-1]])
             for model, ranking in distinct
         ]
-        return ScoreSteps(number, curves, list(map(distinct.index, plans)), whole)
+        return ScoreSteps(number, curves, list(map(distinct.index, plans)), whole, several)
 
     steps = np.flatnonzero(paths.coarse | (not trials.by_estimator))
     shares = np.array_split(steps, min(_N_TASKS, len(steps)))
     scores = outcome.workers.run(task(*share) for share in enumerate(shares))
     errors = np.concatenate([one.errors for one in scores])
     scored = np.isfinite(errors[:, -1])
-    steps, errors, shown = (
-        steps[scored],
-        errors[scored],
-        np.concatenate([one.shown for one in scores])[scored],
-    )
+    steps, errors = steps[scored], errors[scored]
+    shown = np.concatenate([one.shown for one in scores])[scored]
     blocks = np.concatenate([one.blocks for one in scores])[scored]
     sizes = np.array([len(paths.subsets[rankings[-1]][-1][step]) for step in steps])
     guess = -rows.judging.score.baseline(rows.distinct)

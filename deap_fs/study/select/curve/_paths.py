@@ -18,7 +18,7 @@ COARSE_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 64, 128, 256, 512)
 
 _LARGEST_TRIAL = 20
 """The rankings are compared at three sizes, from a seventh of this up to it.
- Beyond it they differ little."""
+Beyond it they differ little."""
 
 
 @dataclass(frozen=True)

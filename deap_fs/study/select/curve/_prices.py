@@ -26,6 +26,7 @@ _LEAD = 0.01
 """Columns that are paid for cost no more, so only a clear gain should bring in those not used."""
 
 _MAX_PRICES, _N_COARSE = 48, 16
+"""Each price costs a refit in every fold, so the path is thinned, and more for an estimator."""
 
 
 def paths_by_price(outcomes: Sequence[Proposed], rankings: Sequence[Rankings]) -> Paths:

@@ -32,9 +32,8 @@ def chance_shortfall(blocks: Floats, n_outcomes: int) -> Floats:
     """
     best = blocks[blocks.mean(axis=1).argmax()]
     errors = (blocks - best).std(axis=1, ddof=1) / np.sqrt(len(best))
-    largest = ndtri(
-        (n_outcomes - 0.375) / (n_outcomes + 0.25)
-    )  # Blom's mean of the largest normal.
+    # Blom's approximation to the mean of the largest of so many normal values.
+    largest = ndtri((n_outcomes - 0.375) / (n_outcomes + 0.25))
     return largest * errors / max(best.mean(), 1e-9 * errors.max(), 1e-300)
 
 

@@ -16,6 +16,7 @@ from deap_fs.tables import Floats, Indices
 from deap_fs.tasks import Task
 
 _N_BLOCKS = 32
+"""A standard error from this many blocks is good to about an eighth."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Scores:
         The fields of a `PathPoint`, from `score` to `loss_high`.
     blocks : array of shape (n_steps, n_blocks)
         The gain over guessing in each block of rows, from which any two steps can be compared.
+        It is NaN unless there are `several` outcomes.
     """
 
     errors: Floats
@@ -50,6 +52,7 @@ class ScoreSteps(Task[Scores]):
     curves: Sequence[tuple[str, Sequence[Sequence[Indices]]]]
     chosen: Sequence[int]
     whole: Floats | None
+    several: bool
 
     def run(self, study: Study[SelectRecipe]) -> Scores:
         rows, score = HeldOutRows(study), study.recipe.score
@@ -61,8 +64,9 @@ class ScoreSteps(Task[Scores]):
         of_guess = target.losses(target.guess())
         for step, by_curve in self._pooled(rows):
             by_part = [by_curve[curve] for curve in self.chosen]
-            gains = (of_guess - target.losses(probabilities(by_part[-1]))) * target.row_weights
-            found.blocks[step] = np.bincount(block, gains, _N_BLOCKS)
+            if self.several:
+                gains = (of_guess - target.losses(probabilities(by_part[-1]))) * target.row_weights
+                found.blocks[step] = np.bincount(block, gains, _N_BLOCKS)
             # Nearby steps share their thresholds, which spares the user's scorer most of its calls.
             factors = factors or [
                 quick_factors(score, target, outputs[others])
