@@ -4,7 +4,8 @@ They need no scikit-learn, and unlike its own they accept labels such as 0.5 and
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -50,13 +51,24 @@ def neg_log_loss(target: Target, outputs: Floats) -> float:
     return float(target.mean(np.log(np.maximum(chances, np.finfo(float).eps))))
 
 
-def roc_auc(target: Target, outputs: Floats) -> float:
-    """With more than two classes, the mean over the classes, each against the rest."""
+def roc_auc(target: Target, outputs: Floats, labels: Sequence[int] = ()) -> float:
+    """The mean over these classes, or else the scored ones, each against the rest."""
     areas = [
         (true * (false.sum() - false.cumsum() + false / 2)).sum() / (true.sum() * false.sum())
-        for true, false in _ranked(target, outputs)
+        for true, false in _ranked(target, outputs, labels)
     ]
     return float(np.mean(areas)) if areas else np.nan
+
+
+def multiclass_auc(target: Classes, outputs: Floats, in_pairs: bool, by_size: bool) -> float:
+    """Average the AUC of each scored class against the rest, or against each other one."""
+    counts = np.bincount(target.values, target.weights, target.n_classes)
+    present, areas, sizes = [label for label in target.scored if counts[label]], [], []
+    for labels in combinations(present, 2 if in_pairs else 1):
+        rows = np.flatnonzero(np.isin(target.values, labels) | (not in_pairs))
+        areas.append(roc_auc(target.take(rows), outputs[rows], labels))
+        sizes.append(counts[list(labels)].sum() if by_size else 1)
+    return float(np.average(areas, weights=sizes)) if areas else np.nan
 
 
 def average_precision(target: Target, outputs: Floats) -> float:
@@ -133,11 +145,13 @@ def _neg_deviance(deviance: Any, target: Target, outputs: Floats) -> float:
     return -float(target.mean(deviance(target.values, outputs[:, 0])))
 
 
-def _ranked(target: Target, outputs: Floats) -> Iterator[tuple[Any, Any]]:
+def _ranked(
+    target: Target, outputs: Floats, labels: Sequence[int] = ()
+) -> Iterator[tuple[Any, Any]]:
     """For each class: the weight of its own rows and of the rest, by falling output."""
     weights = target.row_weights
     assert isinstance(target, Classes)
-    for label in target.scored:
+    for label in labels or target.scored:
         positive = target.values == label
         own = weights * positive
         if own.any() and (rest := weights - own).any():

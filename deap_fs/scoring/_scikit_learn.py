@@ -13,13 +13,15 @@ import joblib
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import get_scorer, get_scorer_names, roc_auc_score
 
 from deap_fs._errors import InputError, Option, suggestion
+from deap_fs.scoring._formulas import multiclass_auc
 from deap_fs.scoring._responses import DECISIONS, MARGINS, probabilities, response
 from deap_fs.scoring._score import Score, UnusableScorer
 from deap_fs.scoring._weights import takes_weights, warn_of_unweighted
 from deap_fs.tables import Floats, Target
+from deap_fs.targets import Classes
 
 _MAX_REMEMBERED = 2000
 
@@ -123,6 +125,14 @@ def _unweighted_value(scorer: Any, target: Target, outputs: Floats) -> float:
 
 
 def _call(scorer: Any, model: Any, target: Target) -> float:
+    if getattr(scorer, "_score_func", None) is roc_auc_score and isinstance(target, Classes):
+        form, average = scorer._kwargs.get("multi_class"), scorer._kwargs.get("average", "macro")
+        # scikit-learn would count the classes of one row, which no model can have learnt.
+        has_lone = 1 < len(target.scored) < target.n_classes
+        if has_lone and form in ("ovr", "ovo") and average in ("macro", "weighted"):
+            chances = model.predict_proba(_Rows(len(target.values)))
+            area = multiclass_auc(target, chances, form == "ovo", average == "weighted")
+            return float(scorer._sign * area)
     weights = {} if target.weights is None else {"sample_weight": target.weights}
     # Trying thresholds leaves a class unpredicted now and then, of which scorers warn.
     with warnings.catch_warnings(action="ignore"):

@@ -207,3 +207,17 @@ def test_a_whole_weight_is_a_repeated_row(n_classes, seed):
     for name in BY_SCIKIT_LEARNS_NAME[n_classes]:
         score = SCORES[name]
         assert score.value(weighted, outputs) == pytest.approx(score.value(repeated, outputs[rows]))
+
+
+@pytest.mark.parametrize("form", ["ovr", "ovo", "ovr_weighted", "ovo_weighted"])
+def test_a_class_of_one_row_is_left_out_of_every_auc(form):
+    _, X, y, _, _, outputs = fitted(3, weighted=False)
+    labels = np.append(y, 3)
+    target = as_cases(np.vstack([X, X[:1]]), labels).target
+    padded = np.pad(np.vstack([outputs, outputs[:1]]), [(0, 0), (0, 1)])
+    average = "weighted" if "weighted" in form else "macro"
+    if "ovo" in form:
+        expected = metrics.roc_auc_score(y, outputs, multi_class="ovo", average=average)
+    else:
+        expected = metrics.roc_auc_score(np.eye(4)[labels, :3], padded[:, :3], average=average)
+    assert find_score(f"roc_auc_{form}", target).value(target, padded) == pytest.approx(expected)
