@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from deap_fs._text import counted
+from deap_fs._text import counted, quoted
 from deap_fs.comparison._design import Design
 from deap_fs.comparison._results import Compared
 from deap_fs.comparison._run import Bench
@@ -46,6 +46,13 @@ def notes_on(bench: Bench, result: Compared) -> Iterator[str]:
 
 
 def _front_notes(result: Compared) -> Iterator[str]:
+    box = result.method["hypervolume"]
+    values = result.fronts.filter(box["objectives"][1:])
+    if box["form"] == "scaled" and (negative := list(values.columns[(values < 0).any()])):
+        yield (
+            f"The objective {quoted(negative)} has negative values, so the hypervolume is not a "
+            "share of the box from 0; give reference_point= for a plain volume."
+        )
     if outside := int((result.runs["train_hypervolume"] == 0).sum()):
         yield (
             f"In {counted(outside, 'run')} no subset lies within the reference point, so the "

@@ -28,6 +28,8 @@ def selected_by(selector: Any, cases: Cases, seed: int) -> Bits:
     takes, about_rows = inspect.signature(selector.fit).parameters, ("groups", "time")
     given = {name: getattr(cases, name) for name in about_rows if name in takes}
     with Stream(seed).with_numpy():
+        if cases.groups is not None and "groups" not in takes:
+            selector.set_params(**_grouped_splits(params, X, cases))
         selector.fit(X, cases.target.labels, **{k: v for k, v in given.items() if v is not None})
     if hasattr(selector, "get_support"):
         return np.array(selector.get_support(), bool)
@@ -38,3 +40,17 @@ def selected_by(selector: Any, cases: Cases, seed: int) -> Bits:
             "keep the columns' names."
         )
     return np.asarray(X.columns.isin(names))
+
+
+def _grouped_splits(params: dict[str, Any], X: Any, cases: Cases) -> dict[str, Any]:
+    """List the splits of each `cv` that needs groups, since scikit-learn does not pass them on."""
+    from sklearn.utils.metadata_routing import get_routing_for_object
+
+    owners = [name.removesuffix("cv") for name in params if name.split("__")[-1] == "cv"]
+    # A `cv` inside another sees only some of the rows, so these splits would not fit it.
+    outermost = [f"{one}cv" for one in owners if sum(map(one.startswith, owners)) == 1]
+    return {
+        name: list(params[name].split(X, cases.target.labels, cases.groups))
+        for name in outermost
+        if get_routing_for_object(params[name]).consumes("split", ["groups"])
+    }

@@ -6,8 +6,15 @@ import numpy as np
 import pytest
 from deap import tools
 from deap.algorithms import eaSimple
-from sklearn.feature_selection import SelectFromModel, SelectKBest, f_classif
-from sklearn.linear_model import Lasso
+from sklearn.feature_selection import (
+    RFECV,
+    SelectFromModel,
+    SelectKBest,
+    SequentialFeatureSelector,
+    f_classif,
+)
+from sklearn.linear_model import Lasso, RidgeClassifier
+from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeClassifier
@@ -120,3 +127,19 @@ def test_an_entrants_own_stats_come_first_and_may_have_chapters():
         genes = np.array(log.chapters["genes"][-1]["all"])
         assert log[-1]["diversity"] == pytest.approx((genes != genes[:, None]).mean() * 8 / 7)
     assert "genes.all" in comparison.to_csv("logbooks")
+
+
+def test_a_selectors_own_splitter_gets_the_groups():
+    forward = SequentialFeatureSelector(RidgeClassifier(), n_features_to_select=1, cv=GroupKFold(2))
+    entrants = [
+        RFECV(RidgeClassifier(), cv=GroupKFold(2)),
+        make_pipeline(StandardScaler(), forward),
+    ]
+    comparison = small((X, y, np.arange(len(X)) // 8), entrants, n_seeds=1)
+    assert (len(comparison.runs), len(comparison.failures)) == (2, 0)
+
+
+def test_a_negative_objective_asks_for_a_reference_point():
+    negative = partial(small, TABLE, ["random"], objectives=("error", lambda mask: -mask.sum()))
+    assert "reference_point=" in " ".join(negative().notes)
+    assert "reference_point=" not in " ".join(negative(reference_point=(1, 0)).notes)

@@ -192,3 +192,14 @@ def test_a_wrong_name_is_refused(comparison):
     ]:
         with pytest.raises(InputError, match=word):
             call()
+
+
+def test_sentences_tell_of_using_all_columns_and_of_fixed_periods(tmp_path):
+    X, y = planted(n_noise=7)
+    table = X, y, None, np.arange(len(X))
+    compare(table, ["ga", "all"], control="ga", outer_cv=2, n_seeds=2, max_evaluations=10).save(
+        tmp_path
+    )
+    page = (tmp_path / "report.html").read_text()
+    assert "not told apart from using all columns" in page
+    assert "2 outer folds, which are fixed periods" in page

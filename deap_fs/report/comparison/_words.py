@@ -35,6 +35,7 @@ _SCALINGS = {
     "minmax": " on columns that were scaled to the range 0 to 1 on each split's training rows",
     None: " on unscaled columns",
 }
+_ALL_COLUMNS = "using all columns"
 _OPPOSITE = {"win": "loss", "tie": "tie", "loss": "win"}
 
 
@@ -66,16 +67,16 @@ def headline(result: Compared) -> str:
     test, leader = friedman_test(result.runs, result.measure), ranks["search"].iloc[0]
     behind = ranks["rank"] >= ranks["rank"].min() + test["critical_difference"]
     if test["p_value"] < LEVEL and behind.any():
-        beaten = _joined(list(ranks.loc[behind, "search"]))
-        return f"{leader} has the best {measure}, clearly ahead of {beaten}"
+        beaten = _named(result, *ranks.loc[behind, "search"])
+        return f"{_subject(result, leader)} has the best {measure}, clearly ahead of {beaten}"
     tests, n = result.tests(), len(result.tables)
     everywhere = {1: "", 2: " on both tables"}.get(n, f" on all {n} tables")
     for search in ranks["search"]:
         outcomes = _outcomes(tests, search)
         wins = outcomes[outcomes == "win"].index.value_counts(sort=False)
-        if beaten := _joined(list(wins.index[wins == n])):
+        if beaten := _named(result, *wins.index[wins == n]):
             lead = f"has the best {measure}, " if search == leader else f"is, in {measure}, "
-            return f"{search} {lead}clearly ahead of {beaten}{everywhere}"
+            return f"{_subject(result, search)} {lead}clearly ahead of {beaten}{everywhere}"
     if (tests["outcome"] == "tie").all():
         if result.method["seeds"] < (needed := seeds_needed(len(result.searches), result.control)):
             return f"Too few seeds to tell the searches apart: the tests need {needed}"
@@ -113,7 +114,7 @@ def _verdict(result: Compared, table: str, summary: pd.DataFrame) -> Iterator[st
     form = number_form(summary[f"{measure}_mean"], measure)
     mean = f"mean {in_words(measure)}"
     said = f"the best {mean}," if subject == best and len(means) > 1 else f"a {mean} of"
-    yield f"{subject} has {said} {means[subject]:{form}}."
+    yield f"{_subject(result, str(subject))} has {said} {means[subject]:{form}}."
     for name, opening, words in (
         (
             measure,
@@ -129,7 +130,7 @@ def _verdict(result: Compared, table: str, summary: pd.DataFrame) -> Iterator[st
         tests = result.tests(name)
         outcomes = _outcomes(tests[tests["table"] == table], str(subject))
         clauses = [
-            f"{phrase} {_joined(others)}"
+            f"{phrase} {_named(result, *others)}"
             for outcome, phrase in zip(("win", "loss", "tie"), words, strict=False)
             if (others := list(outcomes.index[outcomes == outcome]))
         ]
@@ -165,7 +166,7 @@ def _protocol(result: Compared) -> Iterator[str]:
     if outer is None:
         yield f"Each seed held out {100 * method['test_size']:.3g}% of the rows for testing."
     else:
-        folds = f"{outer} outer folds, drawn anew" if isinstance(outer, int) else "the given splits"
+        folds = _outer_folds(result) if isinstance(outer, int) else "the given splits"
         yield f"Each seed ran on each of {folds}, and its result is the mean over them."
     for fact, sentence in (
         ("groups", "No group was on both sides of a split"),
@@ -196,6 +197,16 @@ def _protocol(result: Compared) -> Iterator[str]:
     )
 
 
+def _outer_folds(result: Compared) -> str:
+    folds = f"{result.method['outer_cv']} outer folds"
+    timed = [table["name"] for table in result.tables if table["in_time_order"]]
+    if len(timed) == len(result.tables):
+        return f"{folds}, which are fixed periods"
+    return f"{folds}, drawn anew" + f" except for the fixed periods of {_joined(timed)}" * bool(
+        timed
+    )
+
+
 def _entrants(result: Compared) -> Iterator[str]:
     entrants = result.method["entrants"]
     listed = [
@@ -215,7 +226,7 @@ def _statistics(result: Compared) -> Iterator[str]:
         pairs = (
             "each pair of entrants was tested"
             if result.control is None
-            else f"each entrant was tested against {result.control}"
+            else f"each entrant was tested against {_named(result, result.control)}"
         )
         yield (
             f"On each table, {pairs} in {in_words(result.measure)} and in size by Wilcoxon's "
@@ -254,6 +265,15 @@ def _budget(method: Mapping[str, Any]) -> str:
 
 def _spelled(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in settings.items())
+
+
+def _named(result: Compared, *labels: str) -> str:
+    """In a sentence, the label "all" would be read as all the entrants."""
+    return _joined([_ALL_COLUMNS if label == result.all_columns else label for label in labels])
+
+
+def _subject(result: Compared, label: str) -> str:
+    return _ALL_COLUMNS.capitalize() if label == result.all_columns else label
 
 
 def _joined(names: Sequence[str]) -> str:
