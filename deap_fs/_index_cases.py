@@ -5,7 +5,7 @@ from typing import Any
 
 from deap_fs._docs import shared_docs
 from deap_fs._errors import InputError
-from deap_fs.casebase import CaseBase, case_base_of, labels_of
+from deap_fs.casebase import CaseBase, case_base_of, duration_units, labels_of
 from deap_fs.study import (
     build_case_base,
     check_for_study,
@@ -127,6 +127,7 @@ def index_cases(
     )
     for warning in result.warnings:
         warnings.warn(warning, stacklevel=2)
+    result.store.durations = duration_units(X)
     case_base = case_base_of(result.store, naming)
     case_base.estimate_ = result.estimate and result.estimate.as_dict("selected")
     case_base.skipped_, case_base.notes_ = (

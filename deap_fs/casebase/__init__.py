@@ -10,6 +10,7 @@ from deap_fs.casebase._file import (
     CASE_BASE_FILE,
     case_base_bytes,
     changing_case_base,
+    check_nothing_added,
     load_case_base,
     save_case_base,
 )
@@ -17,6 +18,7 @@ from deap_fs.casebase._growth import Addition, NewCases, add_cases, check_identi
 from deap_fs.casebase._index import Index, Retrieval, as_tiles, case_task, index_columns
 from deap_fs.casebase._queries import Queries
 from deap_fs.casebase._store import CaseStore, History, loss_limit
+from deap_fs.casebase._values import SECONDS_IN, duration_units
 
 if TYPE_CHECKING:
     from deap_fs.casebase._estimator import CaseBase, case_base_of

@@ -3,6 +3,7 @@
 import os
 import warnings
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -30,12 +31,14 @@ from deap_fs.casebase._file import (
     case_base_digest,
     changing_case_base,
     load_case_base,
+    replace_case_base,
     save_case_base,
 )
 from deap_fs.casebase._growth import NewCases, add_cases
 from deap_fs.casebase._index import Retrieval, case_task, index_columns
 from deap_fs.casebase._queries import Queries
 from deap_fs.casebase._store import CaseStore, Found
+from deap_fs.casebase._values import duration_units
 from deap_fs.models import TableEstimator
 from deap_fs.tables import (
     Floats,
@@ -123,6 +126,7 @@ class CaseBase(ClassifierMixin, TableEstimator):
     task: str | None = None
     _fitted_task: str | None = None
     _origin: tuple[str, str | None] | None = None  # The folder that it came from, and its state.
+    _saved: frozenset[str | None] = frozenset()  # The states that it wrote to other folders.
 
     def __init__(
         self,
@@ -163,7 +167,7 @@ class CaseBase(ClassifierMixin, TableEstimator):
         settings = Retrieval(
             self.n_neighbors, self.min_cases, self.min_candidates, self.metric, self.scale
         )
-        self._fitted_task, self._origin = case_task(y, self.task), None
+        self._fitted_task, self._origin, self._saved = case_task(y, self.task), None, frozenset()
         for outdated in ("addition_", "estimate_", "skipped_", "notes_"):
             self.__dict__.pop(outdated, None)
         cases = self._read_cases(X, y)
@@ -179,6 +183,7 @@ class CaseBase(ClassifierMixin, TableEstimator):
         store = CaseStore(
             cases, columns, weights, settings, row_labels, None, identifiers, None, dates
         )
+        store.durations = duration_units(X)
         return self._hold(store, naming)
 
     def add(self, X: Any, y: Any, skip_known: bool = False) -> Self:
@@ -215,7 +220,9 @@ class CaseBase(ClassifierMixin, TableEstimator):
         else:
             self._read_table(X)
             frame = as_frame(X).set_axis(self._schema.names, axis=1)
-        frame = with_stored_labels(frame, store)
+        frame, doubts = store.reader.with_numbers(with_stored_labels(frame, store))
+        for warning in doubts:
+            warnings.warn(warning, stacklevel=2)
         outcomes = pd.Series(as_target(y, store.cases.target.task).labels)
         if len(outcomes) != len(frame):
             raise InputError(f"X has {len(frame)} rows, but y has {len(outcomes)}.")
@@ -307,6 +314,9 @@ class CaseBase(ClassifierMixin, TableEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Save the case base. If saving fails, an earlier one in the same folder is not damaged.
 
+        If the folder holds another case base that has added cases or cannot be read, that is kept
+        under a name such as `case_base.old1.json`, with a warning.
+
         Parameters
         ----------
         path : str or path-like
@@ -320,7 +330,15 @@ class CaseBase(ClassifierMixin, TableEstimator):
         check_is_fitted(self)
         folder = os.path.realpath(path)
         if self._origin is None or self._origin[0] != folder:
-            save_case_base(self._store, self._naming, path)
+            if self._saved and case_base_digest(path) in self._saved:
+                save_case_base(self._store, self._naming, path)
+            elif kept := replace_case_base(self._store, self._naming, Path(path)):
+                warnings.warn(
+                    f"The case base that was in {path} may hold added cases, so it was kept "
+                    f"as {kept.name}; delete that file if you do not need it.",
+                    stacklevel=2,
+                )
+            self._saved |= {case_base_digest(path)}
             return
         with changing_case_base(path):
             if case_base_digest(path) not in (None, self._origin[1]):

@@ -3,14 +3,15 @@
 Matrices are base64 of little-endian 64-bit floats, row by row. A label that JSON has no type for
 is a pair: the name of its type, and its value. The scaling is learnt again from the stored cases.
 
-Format 2 added numeric targets, which have no classes, the identifiers and the history. Its field
-`dates` is optional.
+Format 2 added numeric targets, which have no classes, the identifiers and the history. Its fields
+`dates` and `durations` are optional.
 """
 
 import base64
 import contextlib
 import datetime
 import hashlib
+import itertools
 import json
 import math
 import os
@@ -24,8 +25,10 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._errors import InputError
+from deap_fs._text import counted
 from deap_fs.casebase._index import Retrieval, index_columns
 from deap_fs.casebase._store import CaseStore, History
+from deap_fs.casebase._values import SECONDS_IN
 from deap_fs.files import unwritable, write_together
 from deap_fs.kernels import COLUMN, COUNTS, FIRST, LABEL, THRESHOLD, WIDTH
 from deap_fs.models import RegressionTree, Tree, as_weights, declared_positions
@@ -82,6 +85,45 @@ def changing_case_base(folder: str | os.PathLike[str]) -> Iterator[None]:
         yield
 
 
+def check_nothing_added(folder: Path) -> None:
+    if not os.path.lexists(path := folder / CASE_BASE_FILE):
+        return
+    try:
+        n_added = load_case_base(folder)[0].history.n_added
+    except InputError as error:
+        raise InputError(
+            f"{path} was kept as it is, since it may hold added cases, which indexing would lose; "
+            f"move it away, or choose another folder. {error}"
+        ) from error
+    if n_added:
+        raise InputError(
+            f"The case base in {folder} has {counted(n_added, 'added case')}, which indexing "
+            "would lose; choose another folder."
+        )
+
+
+def replace_case_base(store: CaseStore, naming: str, folder: Path) -> Path | None:
+    """Save over another case base. If that may hold added cases, keep it and give its new path."""
+    path, files, kept = (
+        folder / CASE_BASE_FILE,
+        {CASE_BASE_FILE: case_base_bytes(store, naming)},
+        None,
+    )
+    try:
+        check_nothing_added(folder)
+    except InputError:
+        try:
+            old = path.read_bytes() if path.is_file() else None
+        except OSError as error:
+            raise unwritable(path, error) from error
+        if old is not None and old != files[CASE_BASE_FILE]:
+            names = (folder / f"case_base.old{number}.json" for number in itertools.count(1))
+            kept = next(name for name in names if not os.path.lexists(name))
+            files = {kept.name: old} | files
+    write_together(folder, files)
+    return kept
+
+
 def case_base_digest(folder: str | os.PathLike[str]) -> str | None:
     """Tell one state of the stored file from another."""
     with contextlib.suppress(OSError):
@@ -111,6 +153,8 @@ def case_base_bytes(store: CaseStore, naming: str) -> bytes:
     }
     if store.dates:
         content["dates"] = sorted(store.dates)
+    if units := {name: store.durations[name] for name in schema.names if name in store.durations}:
+        content["durations"] = units
     document = {"format": FORMAT, "sha256": _checksum(content), "case_base": content}
     return f"{json.dumps(document)}\n".encode()
 
@@ -190,6 +234,8 @@ def _restore(content: dict[str, Any]) -> CaseStore:
     tree = Tree(nodes, declared_positions(target)) if target.n_classes else RegressionTree(nodes)
     weights = np.array([as_weights(row, names) for row in content["weights"]])
     _require(len(weights) > 0, "it has no weights")
+    durations = dict(content.get("durations", {}))
+    _require(set(durations.values()) <= SECONDS_IN.keys(), "a unit of durations is unknown")
     return CaseStore(
         Cases(Table(schema, values), target),
         index_columns(content["index_features"], names),
@@ -200,6 +246,7 @@ def _restore(content: dict[str, Any]) -> CaseStore:
         identifiers,
         history,
         content.get("dates", ()),
+        durations,
     )
 
 

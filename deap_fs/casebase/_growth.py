@@ -152,6 +152,7 @@ def add_cases(store: CaseStore, new: NewCases, skip_known: bool) -> tuple[CaseSt
         identifiers=identifiers,
         history=_with_losses(store.history, losses),
         dates=store.dates,
+        durations=store.durations,
     )
     n_doubtful = sum(map(bool, find_doubts(store, queries, found)))
     fields = float(score), float(baseline), n_doubtful, reasons_to_retune(grown)

@@ -4,7 +4,7 @@ import numbers
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +13,8 @@ import pandas as pd
 
 from deap_fs._errors import InputError, suggestion
 from deap_fs._text import counted, folded, quoted
+from deap_fs.casebase._values import SECONDS_IN
+from deap_fs.files import MISSING, cell_number
 from deap_fs.tables import (
     UNSEEN,
     Codes,
@@ -26,7 +28,6 @@ from deap_fs.tables import (
 
 _HEADERS_KEPT = 256
 _MAX_SEARCHED_FOR = 20
-_SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,25 @@ class Queries:
     warnings: list[str] = field(default_factory=list)
 
 
+class _QueryCodes(Codes):
+    """As in a file, a word such as ? is a blank, unless a stored case has it as a label."""
+
+    def __missing__(self, cell: Any) -> float:
+        code = super().__missing__(cell)
+        is_missing = code == UNSEEN and isinstance(cell, str) and cell.strip() in MISSING
+        return self[None] if is_missing else code
+
+
 class QueryReader:
     """Finds columns by name and labels by meaning. Only the `needed` columns are read."""
 
-    def __init__(self, schema: Schema, needed: Indices, dates: Collection[str]) -> None:
-        self._schema, self._dates = schema, dates
+    def __init__(
+        self, schema: Schema, needed: Indices, dates: Collection[str], durations: Mapping[str, str]
+    ) -> None:
+        self._schema, self._dates, self._durations = schema, dates, durations
         self._position = {name: column for column, name in enumerate(schema.names)}
-        self._codes = {
-            column: Codes(known) if (known := schema.categories[column]) else None
+        self._codes: dict[int, Codes | None] = {
+            column: _QueryCodes(known) if (known := schema.categories[column]) else None
             for column in needed.tolist()
         }
         self._plan = lru_cache(_HEADERS_KEPT)(self._make_plan)
@@ -83,7 +95,7 @@ class QueryReader:
                         f"Column {name!r} takes one value, but row {query + 1} has a {kind}."
                     )
                 if codes is None:
-                    row[column] = cell if is_plain else self._number(cell, column, query)
+                    row[column] = cell if is_plain else self._number(cell, column, query, doubts)
                 else:
                     row[column] = code = codes[cell]
                     if code == UNSEEN:
@@ -97,7 +109,10 @@ class QueryReader:
         plan, doubt = self._plan(tuple(frame.columns if header is None else header))
         values = np.full((len(frame), len(self._position)), np.nan)
         kinds, unseen = list(frame.dtypes), defaultdict[int, dict[str, Any]](dict)
-        typed = {c: place for c, place, codes in plan if not codes and kinds[place].kind != "O"}
+        typed = {
+            c: place for c, place, codes in plan if not codes and kinds[place].kind not in "Om"
+        }
+        doubts = dict.fromkeys([doubt])
         others = [(column, place, codes) for column, place, codes in plan if column not in typed]
         if typed and len(frame):
             values[:, list(typed)] = self._read_typed(frame.iloc[:, list(typed.values())], typed)
@@ -106,12 +121,24 @@ class QueryReader:
             others, () if loose is None else loose.to_numpy().T.tolist(), strict=True
         ):
             if codes is None:
-                values[:, column] = [self._number(c, column, row) for row, c in enumerate(cells)]
+                values[:, column] = [
+                    self._number(c, column, row, doubts) for row, c in enumerate(cells)
+                ]
                 continue
             values[:, column] = list(map(codes.__getitem__, cells))
             for query in np.flatnonzero(values[:, column] == UNSEEN).tolist():
                 unseen[query][self._schema.names[column]] = cells[query]
-        return self._queries(values, unseen, [doubt])
+        return self._queries(values, unseen, doubts)
+
+    def with_numbers(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+        """Read new cases' text and durations as in a query, and give the doubts about them."""
+        frame, doubts = frame.copy(), dict[Any, Any]()
+        for column, (name, dtype) in enumerate(frame.dtypes.items()):
+            is_in_days = dtype.kind == "m" and self._durations.get(name) == "days"
+            if dtype.kind in "Om" and not (is_in_days or self._schema.categories[column]):
+                cells = enumerate(frame[name])
+                frame[name] = [self._number(cell, column, row, doubts) for row, cell in cells]
+        return frame, list(doubts)
 
     def header_doubt(self, header: Sequence[Any], ignored: Collection[str] = ()) -> str | None:
         """Where columns are lacking, a name that the case base does not know may be one of them."""
@@ -132,7 +159,7 @@ class QueryReader:
             return None
         return (
             f"The case base has no column {quoted(strange)}, so that was ignored.{hint} The "
-            f"queries were matched on {len(found):,} of {counted(len(self._codes), 'column')}: "
+            f"queries have {len(found):,} of {counted(len(self._codes), 'column')}: "
             f"{quoted([names[column] for column in found]) or 'none'}."
         )
 
@@ -143,24 +170,37 @@ class QueryReader:
         places = self.places(header, self._codes).items()
         return [(c, place, self._codes[c]) for c, place in places], self.header_doubt(header)
 
-    def _number(self, cell: Any, column: int, query: int) -> float:
+    def _number(self, cell: Any, column: int, query: int, doubts: dict[Any, Any]) -> float:
         if isinstance(cell, numbers.Real) and not isinstance(cell, np.timedelta64):
             return float(cell)
         if is_blank(cell):
             return np.nan
+        name = self._schema.names[column]
+        if isinstance(cell, timedelta | np.timedelta64):
+            if name not in self._durations:
+                doubt = (
+                    f"The case base does not record the unit of column {name!r}, so its timedeltas "
+                    "were counted in days. Give numbers in the stored unit instead; durations "
+                    "from a file are stored as seconds."
+                )
+                doubts[doubt] = None
+            unit = SECONDS_IN[self._durations.get(name, "days")]
+            return float(pd.Timedelta(cell) / timedelta(seconds=unit))
         if isinstance(cell, str):
-            name = self._schema.names[column]
             try:
                 if name not in self._dates:
                     return float(cell)
                 cell = datetime.fromisoformat(cell.strip())
             except ValueError:
+                number = cell_number(cell)
+                if number is not None and (name not in self._dates or np.isnan(number)):
+                    return number
                 kind = "dates, such as 2024-01-31" if name in self._dates else "numbers"
                 raise InputError(
                     f"Column {name!r} holds {kind}, but row {query + 1} has {cell!r}."
                 ) from None
         if isinstance(cell, date | np.datetime64):  # Without a time zone, it is taken for UTC.
-            return pd.Timestamp(cell).timestamp() / _SECONDS_A_DAY
+            return pd.Timestamp(cell).timestamp() / SECONDS_IN["days"]
         return float(self._read_typed(pd.DataFrame({"cell": [cell]}), [column])[0, 0])
 
     def _read_typed(self, frame: pd.DataFrame, columns: Iterable[int]) -> Floats:

@@ -1,6 +1,6 @@
 """What a fitted case base holds, and how it finds the cases for a table of queries."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -63,7 +63,8 @@ class CaseStore:
 
     `index_columns` are those that the tree was free to test; without `tree`, it is grown here.
     `identifiers` are the user's own names for the cases, with None for a case that has none.
-    `dates` names the columns whose numbers are days since 1970.
+    `dates` names the columns whose numbers are days since 1970. `durations` gives the unit of
+    each column that is known to hold durations.
 
     Points, `squares` and `shares` run over the `weighted` columns alone. A query is `needed` in
     those and in the ones that the tree tests.
@@ -80,12 +81,14 @@ class CaseStore:
         identifiers: Sequence[str | None] | None = None,
         history: History | None = None,
         dates: Collection[str] = (),
+        durations: Mapping[str, str] | None = None,
     ) -> None:
         settings.check_rows(cases.n_rows)
         self.cases, self.index_columns, self.settings = cases, index_columns, settings
         self.row_labels = list(range(cases.n_rows)) if row_labels is None else row_labels
         self.identifiers = list(identifiers) if identifiers else None
         self.history, self.dates = history or History(), frozenset(dates)
+        self.durations = dict(durations or {})
         tree = tree or settings.grower(cases).tree(index_columns)
         self.index = Index.of(tree, as_singles(cases.table))
 
@@ -104,17 +107,17 @@ class CaseStore:
 
     def __getstate__(self) -> dict[str, Any]:
         kept = "cases index_columns weights settings row_labels index identifiers history dates"
-        return {name: getattr(self, name) for name in kept.split()}
+        return {name: getattr(self, name) for name in (*kept.split(), "durations")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """All else is derived again, which also serves the pickles of earlier releases."""
         given = "cases index_columns weights settings row_labels identifiers history dates"
-        kept = {name: state[name] for name in given.split() if name in state}
+        kept = {name: state[name] for name in (*given.split(), "durations") if name in state}
         CaseStore.__init__(self, **kept, tree=state["index"].tree)
 
     @cached_property
     def reader(self) -> QueryReader:
-        return QueryReader(self.cases.table.schema, self.needed, self.dates)
+        return QueryReader(self.cases.table.schema, self.needed, self.dates, self.durations)
 
     @cached_property
     def decoder(self) -> Decoder:

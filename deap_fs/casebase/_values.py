@@ -1,12 +1,16 @@
 """Coded cells, given back as the user wrote them: numbers, labels and dates."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from deap_fs.tables import Floats, Schema
+
+SECONDS_IN = {"seconds": 1, "days": 86_400}
+"""The units of stored durations: seconds from a file, and days from Python."""
 
 _MILLISECONDS_A_DAY = 86_400_000
 _DATES = ("date", "datetime")
@@ -43,3 +47,14 @@ def date_columns(frame: pd.DataFrame) -> list[str]:
         if dtype.kind == "M"
         or (dtype == np.dtype(object) and pd.api.types.infer_dtype(frame.iloc[:, place]) in _DATES)
     ]
+
+
+def duration_units(X: Any) -> dict[str, str]:
+    """Give the unit in which a table holds each column of timedeltas."""
+    return {
+        str(name): "days"
+        for place, (name, dtype) in enumerate(
+            X.dtypes.items() if isinstance(X, pd.DataFrame) else ()
+        )
+        if dtype.kind in "mO" and pd.api.types.infer_dtype(X.iloc[:, place]).startswith("timedelta")
+    }

@@ -14,7 +14,7 @@ from deap_fs.casebase import (
     changing_case_base,
     save_case_base,
 )
-from deap_fs.cli._case_folder import open_cases, open_folder
+from deap_fs.cli._case_folder import in_stored_units, open_cases, open_folder
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import Layout
 from deap_fs.cli._new_file import NewFile
@@ -58,6 +58,7 @@ def _read_cases(asked: Invocation, store: CaseStore, layout: Layout) -> tuple[Ne
     schema = store.cases.table.schema
     tuned = {schema.names[column] for column in store.tuned}
     frame = file.features(schema, "It becomes a new category.", told_of=tuned)
+    frame = in_stored_units(frame, file, store, layout)
     rows = np.flatnonzero(outcomes.notna()).tolist()
     if not rows:
         raise InputError(f"The target {target!r} has no value in any row of {file.source}.")

@@ -4,12 +4,14 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from deap_fs._errors import InputError
-from deap_fs.casebase import CaseStore, load_case_base
+from deap_fs.casebase import SECONDS_IN, CaseStore, load_case_base
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import LAYOUT, Damaged, Layout, load_document, load_layout
 from deap_fs.cli._new_file import NewFile
-from deap_fs.cli._output import RESULT
+from deap_fs.cli._output import RESULT, print_note
 from deap_fs.report import FORMAT
 from deap_fs.tables import Indices, holds_text
 
@@ -53,3 +55,21 @@ def open_cases(
     columns = range(len(schema.names)) if telling else needed
     expect = {schema.names[column]: holds_text(schema.categories[column]) for column in columns}
     return NewFile(asked, layout, expect, schema.names, "the case base", lacking_allowed=partial)
+
+
+def in_stored_units(
+    frame: pd.DataFrame, file: NewFile, store: CaseStore, layout: Layout
+) -> pd.DataFrame:
+    """Turn the seconds of a file's durations into the unit that the case base has."""
+    for name in frame.columns:
+        if file.find(name) not in file.durations or frame[name].dtype.kind not in "fi":
+            continue
+        if name in store.durations:
+            frame[name] = frame[name] / SECONDS_IN[store.durations[name]]
+        elif not layout.offered:  # It was built in Python.
+            print_note(
+                f"Warning: The case base does not record the unit of column {name!r}, so its "
+                "durations were counted in seconds. Give numbers in the stored unit instead; "
+                "timedeltas from Python are stored as days."
+            )
+    return frame

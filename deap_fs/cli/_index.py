@@ -1,18 +1,13 @@
 """`deap-fs index`."""
 
-import os
-from pathlib import Path
-
 import pandas as pd
 
-from deap_fs._errors import InputError
-from deap_fs._text import counted
 from deap_fs.casebase import (
     CASE_BASE_FILE,
     case_base_bytes,
     changing_case_base,
     check_identifiers,
-    load_case_base,
+    check_nothing_added,
 )
 from deap_fs.cli._input import load
 from deap_fs.cli._invocation import Invocation
@@ -28,7 +23,7 @@ from deap_fs.study import (
 
 
 def run(asked: Invocation) -> None:
-    _check_nothing_added(asked.out)
+    check_nothing_added(asked.out)
     given = load(asked, asked.task or _guess_task)
     identifiers = None
     if given.identifier is not None:
@@ -57,8 +52,9 @@ def run(asked: Invocation) -> None:
     with running(asked, writes=(CASE_BASE_FILE,)) as resources:
         labels = given.frame.index.tolist(), identifiers, given.started.layout.dates or ()
         result = build_case_base(given.cases, problem, recipe, resources, asked.seed, *labels)
+    result.store.durations = dict.fromkeys(given.started.layout.dialect.durations, "seconds")
     with changing_case_base(asked.out):
-        _check_nothing_added(asked.out)  # Cases may have come while this base was tuned.
+        check_nothing_added(asked.out)  # Cases may have come while this base was tuned.
         deliver(
             asked,
             indexing_document(result, given.target, given.dropped, list(given.frame.columns)),
@@ -73,20 +69,3 @@ def _guess_task(cells: pd.Series) -> str:
     if note:
         print_note(note)
     return task
-
-
-def _check_nothing_added(folder: Path) -> None:
-    if not os.path.lexists(path := folder / CASE_BASE_FILE):
-        return
-    try:
-        n_added = load_case_base(folder)[0].history.n_added
-    except InputError as error:
-        raise InputError(
-            f"{path} was kept as it is, since it may hold added cases, which indexing would lose; "
-            f"move it away, or choose another folder. {error}"
-        ) from error
-    if n_added:
-        raise InputError(
-            f"The case base in {folder} has {counted(n_added, 'added case')}, which indexing "
-            "would lose; choose another folder."
-        )

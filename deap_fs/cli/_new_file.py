@@ -49,6 +49,7 @@ class NewFile:
         self._origin: dict[str, Untyped | Labels] = dict.fromkeys(
             reading.cells.columns, reading.cells
         )
+        self.durations = reading.dialect.durations
         self._alike = _by_spelling(self.columns, self._stored)
         first = self.columns[0] if reading.dialect.transposed else None
         if asked.id is not None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from deap_fs._text import counted, quoted
 from deap_fs.casebase import Answer, CaseStore, Queries, answer, doubts_in_words
-from deap_fs.cli._case_folder import open_cases, open_folder
+from deap_fs.cli._case_folder import in_stored_units, open_cases, open_folder
 from deap_fs.cli._invocation import Invocation
 from deap_fs.cli._layout import Layout
 from deap_fs.cli._new_file import NewFile
@@ -53,9 +53,10 @@ def _read_queries(file: NewFile, store: CaseStore, layout: Layout) -> Queries:
         print_note(f"Warning: {doubt}")
     elif len(given.names) < len(store.needed):
         print_note(
-            f"Matched on {len(given.names):,} of {counted(len(store.needed), 'column')}: "
+            f"The file has {len(given.names):,} of {counted(len(store.needed), 'column')}: "
             f"{quoted(given.names, _MAX_NAMED) or 'none'}."
         )
     if not given.names:  # Every query is blank, so all that counts is how many there are.
         return store.reader.read_records([{}] * len(file.text(file.columns[:1])))
-    return store.reader.read_frame(file.features(given, "It matches no stored case."))
+    frame = file.features(given, "It matches no stored case.")
+    return store.reader.read_frame(in_stored_units(frame, file, store, layout))

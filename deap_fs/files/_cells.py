@@ -23,7 +23,14 @@ from deap_fs.files._dates import (
 )
 from deap_fs.files._grid import Words
 from deap_fs.files._job import Job
-from deap_fs.files._numbers import MISSING, NO_NUMBER, TWO_WAYS_ADVICE, Written, written_number
+from deap_fs.files._numbers import (
+    MISSING,
+    NO_NUMBER,
+    TRUTHS,
+    TWO_WAYS_ADVICE,
+    Written,
+    written_number,
+)
 
 LITERAL = "\ufdd0"
 """A prefix for a label, such as ARFF's quoted '?', that must not be read as a missing value."""
@@ -81,6 +88,8 @@ class Cells:
         if kind.date_layout:
             return self._dates(present, [parse_dates(present, kind.date_layout)], kind.date_layout)
         numbers = {word: number for word in present if (number := written_number(word))}
+        if kind.nominal is False and all(word.lower() in TRUTHS for word in present):
+            numbers = {word: Written(dict.fromkeys(".,", TRUTHS[word.lower()])) for word in present}
         dates = [word for word in present if word not in numbers and is_date(word)]
         if 2 * len(dates) > len(present):
             candidates = readings(present)

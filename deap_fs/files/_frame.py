@@ -3,6 +3,7 @@
 import contextlib
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -14,7 +15,7 @@ from deap_fs._text import folded, shown
 from deap_fs.files._cells import NOMINAL, Cells, Kind, as_told
 from deap_fs.files._grid import Words
 from deap_fs.files._job import Job, find_column
-from deap_fs.files._numbers import written_number
+from deap_fs.files._numbers import MISSING, NO_NUMBER, written_number
 from deap_fs.files._reading import Reading, Untyped
 
 _EXACT = 2.0**53
@@ -39,6 +40,8 @@ def typed_table(
     """Make a table of the grid's `kept` columns. `names` and `kinds` are those of all columns."""
     names = _unique([names[place] for place in kept], job)
     kinds = [kinds[place] for place in kept]
+    if job.durations:
+        job.dialect = replace(job.dialect, durations=_of_durations(grid, kept, names, job))
     cells = Untyped(grid, dict(zip(names, zip(kept, kinds, strict=True), strict=True)), job, _typed)
     if job.options.untyped:
         frame = pd.DataFrame(index=range(len(grid.numbers)))
@@ -84,6 +87,13 @@ def _typed(
     frame = pd.concat(parts, axis=1).sort_index(axis=1)
     frame.columns = pd.Index(names)
     return Reading(frame, [], grid.lines)
+
+
+def _of_durations(grid: Columns, kept: Sequence[int], names: Sequence[str], job: Job) -> list[str]:
+    """Name the columns in which every value is one of the file's durations."""
+    absent = MISSING.union(NO_NUMBER, job.options.na)
+    present = (set(words.distinct) - absent for words in grid.words(kept))
+    return [name for name, own in zip(names, present, strict=True) if own and own <= job.durations]
 
 
 def _largest(numbers: NDArray[np.float64]) -> NDArray[np.float64]:

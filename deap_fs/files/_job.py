@@ -12,13 +12,17 @@ _MAX_PER_TOPIC = 3
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a file was laid out. `row_names` is True if its samples' names had no heading."""
+    """How a file was laid out. `row_names` is True if its samples' names had no heading.
+
+    `durations` names the columns that held durations, which were read as seconds.
+    """
 
     sep: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     transposed: bool = False
     row_names: bool = False
+    durations: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,7 @@ class Job:
     form: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     dialect: Dialect = field(default_factory=Dialect)
+    durations: set[str] = field(default_factory=set)  # The text, in seconds, of each such cell.
     _counts: Counter[str] = field(default_factory=Counter)
 
     def warn(self, topic: str, sentence: str) -> None:

@@ -19,6 +19,9 @@ NO_NUMBER = frozenset(
 )
 """Missing among numbers or dates, but a label among labels."""
 
+TRUTHS = {"false": 0.0, "true": 1.0}
+"""Where a number is expected, these words are numbers, in any letter case."""
+
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞)", re.I)
 _UNIT = re.compile(r"([+-]?)([$€£¥₹]?) ?([^$€£¥₹%]*)([$€£¥₹%]?)")
 _PATTERNS = {
@@ -70,6 +73,17 @@ def written_number(word: str) -> Written | None:
             values[mark] = float(digits.replace(mark, "."))
             grouped |= bool(match["gap"])
     return Written(values, parts[2] + parts[4], grouped and len(values) == 1) if values else None
+
+
+def cell_number(cell: str) -> float | None:
+    """Read one cell with a full stop as the decimal mark. NaN is missing, and None is no number."""
+    word = cell.strip(PADDING)
+    if word in MISSING or word in NO_NUMBER:
+        return float("nan")
+    if (number := written_number(word)) is None:
+        return TRUTHS.get(word.lower())
+    is_clear = "." in word or len(set(number.values.values())) == 1
+    return number.values.get(".") if is_clear else None
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:

@@ -75,6 +75,7 @@ def _records(rows: Iterable[Sequence[Any]], job: Job) -> Iterator[Record]:
     mark = job.options.decimal or "."
     widest = 0
     for number, row in enumerate(rows, 1):
+        job.durations.update(_text(value, mark) for value in row if isinstance(value, timedelta))
         text = JOINT.join([_text(value, mark) for value in row]).rstrip()
         widest = max(widest, text.count(JOINT) + 1)
         check_shape(number, widest, job.source)

@@ -86,6 +86,7 @@ def _read_with_readstat(function: str, form: str, stream: IO[bytes], job: Job) -
         if times := [name for name, cells in frame.items() if infer_dtype(cells) == "time"]:
             stream.seek(0)  # As times of day, durations would wrap at 24 hours. They are seconds.
             frame[times] = read(usecols=times, disable_datetime_conversion=True)[0][times]
+            job.durations.update(map(cell_text, frame[times].to_numpy(float).ravel().tolist()))
         frame = _without_index(frame, job) if form == "Stata" else frame
         return _read_frame(frame, about.variable_value_labels, job)
 

@@ -33,6 +33,9 @@ def read_typed(
         else _kind(column.type)
         for name, column in zip(names, columns, strict=True)
     ]
+    for column in columns:
+        if pa.types.is_duration(column.type):
+            job.durations.update(map(cell_text, column.unique().to_pylist()))
     return typed_table(_Columns(columns), range(len(names)), names, kinds, job)
 
 

@@ -159,3 +159,17 @@ def test_nothing_that_points_out_of_bounds_reaches_a_kernel(saved, key, cell, va
     matrix = _unpack_matrix(content[key], 3 + COUNTS * (key == "tree"))
     matrix[cell] = value
     assert_refused(saved, content | {key: _pack_matrix(matrix)})
+
+
+@pytest.mark.parametrize("length", [None, 100])
+@pytest.mark.filterwarnings("ignore:Retuning")
+def test_saving_keeps_a_file_that_may_hold_added_cases(tmp_path, length):
+    X, y, path = np.arange(12.0)[:, None], np.arange(12) % 2, tmp_path / "case_base.json"
+    grown = CaseBase().fit(X[:8], y[:8])
+    for row in range(8, 12):
+        grown.add(X[[row]], y[[row]]).save(tmp_path)
+    path.write_bytes(old := path.read_bytes()[:length])
+    with pytest.warns(UserWarning, match=r"kept as case_base\.old1\.json"):
+        CaseBase().fit(X[:8], y[:8]).save(tmp_path)
+    assert [kept.read_bytes() for kept in tmp_path.glob("*.old*")] == [old]
+    assert CaseBase.load(tmp_path).n_cases_ == 8

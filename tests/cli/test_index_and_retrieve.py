@@ -146,7 +146,8 @@ def test_bad_queries_and_case_bases_name_the_cause(shell):
     assert "Cannot read a case base" in shell("retrieve cb t.csv", 2).stderr
     shell(UNTUNED)
     assert (
-        "Matched on 1 of 2 columns: 'size'" in shell("retrieve cb -", input="size,y\n1,a\n").stderr
+        "The file has 1 of 2 columns: 'size'"
+        in shell("retrieve cb -", input="size,y\n1,a\n").stderr
     )
     assert "Did you mean 'mass'" in shell("retrieve cb -", input="size,mas\n1,2\n").stderr
     assert "'size'" in shell("retrieve cb -", 2, input="sise,mas\n1,2\n").stderr
@@ -158,3 +159,49 @@ def test_bad_queries_and_case_bases_name_the_cause(shell):
     for content, cause in (('{"format": 3}', "newer"), ("{", "damaged")):
         Path("cb/case_base.json").write_text(content)
         assert cause in shell("retrieve cb t.csv", 2).stderr
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.xlsx"])
+@pytest.mark.parametrize("builder", ["shell", "python"])
+def test_durations_mean_the_same_in_python_and_in_the_shell(shell, name, builder):
+    import openpyxl
+
+    hours = np.arange(1, 21) * 1.5
+    table = pd.DataFrame({"stay": pd.to_timedelta(hours, "h"), "y": hours})
+    table.to_parquet("t.parquet")
+    book = openpyxl.Workbook()
+    for row in [list(table), *table.to_numpy().tolist()]:
+        book.active.append(row)
+    book.save("t.xlsx")
+    if builder == "shell":
+        shell(f"index {name} --out cb --tune none --no-audit --neighbors 1")
+    else:
+        CaseBase().fit(table[["stay"]], hours).save("cb")
+    base = CaseBase.load("cb").add(table[["stay"]][:1] * 100, [150.0])
+    base.save("cb")
+    assert list(base.predict(table[["stay"]])) == list(hours)
+    assert base.predict({"stay": pd.Timedelta(hours=150)}) == 150
+    answers = json.loads(shell(f"retrieve cb {name} --json").stdout)["queries"]
+    assert [one["prediction"] for one in answers] == list(hours)
+
+
+def test_durations_for_a_column_of_unknown_unit_draw_a_warning(shell):
+    base = CaseBase().fit(pd.DataFrame({"stay": [1.0, 2, 3, 4]}), list("abcd"))
+    with pytest.warns(UserWarning, match="unit of column 'stay'"):
+        assert base.predict({"stay": pd.Timedelta(days=2)}) == "b"
+    base.save("cb")
+    pd.DataFrame({"stay": pd.to_timedelta([2], "s")}).to_parquet("q.parquet")
+    assert "unit of column 'stay'" in shell("retrieve cb q.parquet").stderr
+
+
+@pytest.mark.filterwarnings("ignore:.*doubtful answer")
+@pytest.mark.parametrize(
+    ("cells", "expected"), [("32%,True,?", "b"), ("$32,FALSE,u", "c"), ("NA,false,v", "d")]
+)
+def test_python_and_the_shell_read_the_same_cells(shell, cells, expected):
+    X = pd.DataFrame({"n": [1, 32, 32, 9], "ok": [True, True, False, False], "k": list("uvuv")})
+    base = CaseBase(index_features=[]).fit(X, list("abcd"))
+    base.save("cb")
+    (answer,) = base.retrieve(dict(zip(X, cells.split(","), strict=True)))
+    assert (answer.prediction, answer.cases[0].distance) == (expected, 0)
+    assert ask(shell, f"n,ok,k\n{cells}\n")[0]["prediction"] == expected
