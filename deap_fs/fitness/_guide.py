@@ -17,8 +17,8 @@ MAX_GUIDED_COLUMNS = 1000
 _MAX_RANKING_ROWS = 3000
 """The booster that ranks the columns stops early on about this many held-out rows."""
 
-_RANKING_ROUNDS = 16
-"""Half of the judge's rounds. On tall tables that ranked as well as all of them, and sooner."""
+_RANKING_ROUNDS, _RANKING_RATE = 16, 0.3
+"""A few long steps. On tall tables, twice as many ranked no better."""
 
 _RANK_OFFSET = 5
 
@@ -52,7 +52,8 @@ class Guide:
         if self._cases.n_rows < TALL_ROWS:  # On few rows, the sum of three fits is steadier.
             folds = inner_folds(self._cases, np.random.default_rng(0), TALL_ROWS)
             samples = [train for train, _ in folds[:3]]
-        settings = replace(Boosting.usual(self._cases.n_rows), max_rounds=_RANKING_ROUNDS)
+        usual = Boosting.usual(self._cases.n_rows)
+        settings = replace(usual, max_rounds=_RANKING_ROUNDS, learning_rate=_RANKING_RATE)
         binned = BinnedCases(self._cases, self._cases.target.weights, settings)
         return self._eliminated(binned.gains(samples), lambda n: n // (2 if n > 48 else 4))
 

@@ -80,10 +80,11 @@ class Boosting:
     def usual(cls, n_rows: int) -> "Boosting":
         """Give settings that score like LightGBM's usual ones, if every round is taken.
 
-        Stopping early at the lowest log loss costs a rare class about a point of AUC.
+        Stopping early at the lowest log loss costs a rare class about a point of AUC. Half the
+        rounds at twice the rate make too little of many columns, and so understate a subset's loss.
         """
         n_bins, min_leaf = min(max(math.isqrt(n_rows), 8), 64), min(max(n_rows // 30, 2), 20)
-        return cls(32, 0.3, n_bins=n_bins, min_leaf=min_leaf)
+        return cls(64, 0.15, n_bins=n_bins, min_leaf=min_leaf)
 
     def leaf_rows(self, n_rows: int) -> int:
         """The fewest rows in a leaf, given the number of training rows."""
