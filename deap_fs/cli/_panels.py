@@ -24,12 +24,16 @@ def read_panels(
             "panels for each price."
         )
     source = source_name(asked.panels)
-    reading = read_file(asked.panels, ReadOptions(expect=_FIELDS, untyped=True))
-    cells = reading.cells
-    column, panel, price = (
-        find_column(list(cells.columns), one, "The field", source) for one in _FIELDS
-    )
-    amounts = cells.typed({price: False})
+    try:
+        reading = read_file(asked.panels, ReadOptions(expect=_FIELDS, untyped=True))
+        cells = reading.cells
+        column, panel, price = (
+            find_column(list(cells.columns), one, "The field", source) for one in _FIELDS
+        )
+        amounts = cells.typed({price: False})
+    except InputError as error:
+        advice = " No flag changes how the panels are read, so correct the file itself."
+        raise InputError(*error.parts, advice) from error
     for note in [*reading.notes, *amounts.notes]:
         print_note(note)
     words = cells.text([column, panel])

@@ -43,6 +43,12 @@ class Panels:
     def named(self, columns: Indices) -> tuple[str, ...]:
         return tuple(self.names[panel] for panel in np.flatnonzero(self.needed_for(columns)))
 
+    def taking_turns(self, ranking: Indices) -> Indices:
+        """Move each panel's best columns up a ranking of all, and the best free ones."""
+        holds = np.vstack([self.holds, ~self.holds.any(axis=0)])[:, ranking]
+        turns = np.where(holds, holds.cumsum(axis=1) * len(holds), len(ranking)).min(axis=0)
+        return ranking[np.argsort(np.minimum(turns, np.arange(len(ranking))), kind="stable")]
+
     def _cheapest_cover(self, holds: Bits) -> Bits:
         if (key := holds.tobytes()) not in self._covers:
             from scipy.optimize import milp

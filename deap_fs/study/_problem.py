@@ -94,8 +94,9 @@ class Problem:
         rules = self.constraints
         if (n_columns := n_columns or self.n_screened) is None:
             return np.arange(self.cases.n_features)
-        kept = rules.fixed.copy()
-        kept[np.argsort(-strength, kind="stable")[:n_columns]] = True
+        kept, ranking = rules.fixed.copy(), np.argsort(-strength, kind="stable")
+        # One dear panel of strong columns must not crowd out the cheap ones.
+        kept[(self.panels.taking_turns(ranking) if self.panels else ranking)[:n_columns]] = True
         kept = rules.whole_blocks(kept)
         if not rules.reachable(rules.fixed, kept):
             kept |= np.asarray(rules.cheapest(rules.fixed, np.ones_like(kept)))

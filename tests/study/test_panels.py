@@ -120,6 +120,7 @@ def test_the_shell_names_the_panels_to_buy(shell, tmp_path, text):  # noqa: F811
         (CLEAN + "agee,left,10\n", "Did you mean 'age'"),
         (CLEAN + "n2,idle,\n", "'idle' needs a price"),
         (CLEAN + "n2,idle,cheap\n", "cheap"),
+        (CLEAN + "n2,idle,free\n", "correct the file itself"),
         (CLEAN.replace("price", "prize"), "'price' is not a column"),
     ],
 )
@@ -127,3 +128,27 @@ def test_the_shell_refuses_a_bad_list(shell, tmp_path, text, message):  # noqa: 
     pd.concat(table(), axis=1).to_csv("t.csv", index=False)
     (tmp_path / "p.csv").write_text(text)
     assert message in shell("select t.csv --panels p.csv", code=2).stderr
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_cheap_panel_survives_the_screen_of_a_dear_one(several):
+    rng = np.random.default_rng(1)
+    causes = rng.normal(size=(150, 3))
+    total = causes.sum(axis=1)
+    X = pd.DataFrame(np.c_[total[:, None] + 0.3 * rng.normal(size=(150, 600)), causes])
+    X, y = X.add_prefix("x"), pd.DataFrame(total[:, None] + rng.normal(size=(150, 2)))
+    panels, prices = {"dear": X.columns[:600], "cheap": X.columns[600:]}, {"dear": 99, "cheap": 1}
+    found = ResampledSelector(**QUICK, audit=False, panels=panels, panel_costs=prices)
+    assert found.fit(X, y.add_prefix("y") if several else y[0]).path_["cost"].min() == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_dear_twin_of_a_cheap_column_does_not_lower_the_estimate(seed):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(240, 6))).add_prefix("x")
+    X, y = X.assign(twin=X.x0), X.x0 + X.x1 + 0.7 * rng.normal(size=240)
+    panels, prices = {"a": ["x0"], "b": ["x1"], "c": ["twin"]}, {"a": 100, "b": 5, "c": 1}
+    found = ResampledSelector(**QUICK | {"random_state": seed}, panels=panels, panel_costs=prices)
+    estimate = found.fit(X, y).estimate_
+    assert found.panels_ == ["b", "c"]
+    assert estimate["selected"] == pytest.approx(estimate["all_features"], abs=0.02)

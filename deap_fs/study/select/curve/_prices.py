@@ -86,8 +86,8 @@ class ListOffers(Task[Mapping[str, tuple[Floats, list[Indices]]]]):
                 for name, one in self.rankings.items()
             },
         }
-        # A ranking may start with a dear column. Below its price, it has only the cheapest offer.
-        lists = {name: [lists["used"][0], *of] for name, of in lists.items()}
+        # A ranking may stop at a dear column, and leave money that the search has a use for.
+        lists = {name: sorted(lists["used"] + of, key=panels.price) for name, of in lists.items()}
         return {name: (np.array(list(map(panels.price, of))), of) for name, of in lists.items()}
 
 

@@ -45,8 +45,9 @@ class RankTogether(Task[Rankings]):
 
     def run(self, study: Studies) -> Rankings:
         problem = study[0].problem
+        most = None if problem.panels else n_ranked(problem)  # The last columns may be the cheap.
         found = {
-            name: in_turn([one[name] for one in self.own])[: n_ranked(problem)]
+            name: in_turn([one[name] for one in self.own])[:most]
             for name in self.own[0]
             if all(name in one for one in self.own)
         }
