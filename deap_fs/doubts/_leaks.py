@@ -30,6 +30,11 @@ _N_FOLDS = 3
 
 
 def leak_doubts(cases: Cases) -> list[str]:
+    each = (replace(cases, target=target) for target in cases.target.as_recorded())
+    return [doubt for one in each for doubt in _leaks(one)]
+
+
+def _leaks(cases: Cases) -> list[str]:
     sample = cases.take(_sample(cases))
     if not cases.target.n_classes:
         sample = replace(sample, target=Quantity(standard_ranks(sample.target.values[None])[0]))

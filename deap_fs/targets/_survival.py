@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from deap_fs._errors import InputError
 from deap_fs._text import counted
 from deap_fs.kernels import RiskSets, count_pairs, fit_cox
+from deap_fs.targets._classes import Classes
+from deap_fs.targets._quantity import Quantity
 from deap_fs.targets._risk_sets import risk_sets
 from deap_fs.targets._target import Floats, Indices, Target
 
@@ -70,6 +72,10 @@ class Survival(Target):
         records = np.empty(len(self.events), [("event", bool), ("time", float)])
         records["event"], records["time"] = self.events, self.durations
         return records
+
+    def as_recorded(self) -> list[Target]:
+        events = Classes(self.events.astype(np.intp), np.arange(2), (0, 1))
+        return [Quantity(self.durations), events]
 
     @property
     def description(self) -> str:

@@ -134,6 +134,10 @@ class Target:
         weights = self.row_weights
         return max(float(weights.sum() ** 2 / (weights @ weights) * self._information()), 1.0)
 
+    def as_recorded(self) -> list["Target"]:
+        """Give a target for each column in which this one was recorded."""
+        return [self]
+
     def as_outputs(self) -> Floats:
         """Give the outputs of a perfect model."""
         return self.values[:, None]

@@ -7,6 +7,7 @@ from hypothesis.extra.numpy import arrays
 
 from deap_fs.doubts._doubts import find_doubts
 from deap_fs.tables._cases import Cases, as_cases
+from deap_fs.targets import as_survival
 
 
 def noise(n_rows=200, n_columns=6):
@@ -79,6 +80,17 @@ def test_gaps_that_give_the_target_away_are_a_leak():
     (doubt,) = doubts(X.assign(refund=X.x1.where(y)), y)
     assert "'refund'" in doubt
     assert "leak" in doubt
+
+
+def test_a_column_that_gives_away_the_duration_or_the_event_is_a_leak():
+    X, rng = noise()
+    failure, end = rng.exponential(size=200) / np.exp(X.x0), rng.uniform(0, 3, 200)
+    months, died = np.minimum(failure, end), failure <= end
+    y = as_survival(months, died)
+    assert not doubts(X, y)
+    for cells in (30.4 * months, np.where(died, rng.choice(["heart", "lung"], 200), "none")):
+        (doubt,) = doubts(X.assign(given=cells), y)
+        assert "'given' alone all but gives the target away" in doubt
 
 
 def test_the_largest_of_several_causes_is_no_leak():
