@@ -10,7 +10,7 @@ import numpy as np
 from deap_fs.effects._direction import directions, directions_beside
 from deap_fs.effects._gaps import Gaps, find_gaps
 from deap_fs.effects._slopes import slopes
-from deap_fs.screening import Relatedness, column_terms, counting_rows
+from deap_fs.screening import Relatedness, column_terms, counting_rows, trend_terms
 from deap_fs.stats import Span
 from deap_fs.tables import Cases, Floats, Indices
 from deap_fs.targets import Target
@@ -150,8 +150,10 @@ def _sizes(
     if cases.target.n_classes <= 2:
         per[is_sized] = [_step(cases, column) for column in np.flatnonzero(is_sized).tolist()]
         columns = np.flatnonzero(per)
-        span = Span.of(column_terms(cases, covariates), cases.target.weights)
-        found[:, columns] = slopes(cases, columns, span)
+        terms = column_terms(cases, covariates)
+        if cases.time is not None:  # A shared trend is no effect.
+            terms = np.vstack([terms, trend_terms(cases.time.astype(float))])
+        found[:, columns] = slopes(cases, columns, Span.of(terms, cases.target.weights))
     if cases.target.effect_is_ratio:
         with np.errstate(over="ignore"):
             found = np.exp(found)

@@ -13,13 +13,15 @@ _PADDING = 16
 """The periodogram is taken on a grid this much finer than the Fourier frequencies."""
 
 
+def trend_terms(clock: Floats) -> Floats:
+    trend = 2 * (clock - clock.min()) / max(np.ptp(clock), 1) - 1
+    return trend[None] if len(clock) < _MIN_STEPS else np.array([trend, trend**2, trend**3])
+
+
 def time_terms(clock: Floats, target: Floats, is_one_series: bool) -> Floats:
     """Give a trend and, for a single series, the target's seasons and its largest shift."""
-    trend = 2 * (clock - clock.min()) / max(np.ptp(clock), 1) - 1
-    if len(clock) < _MIN_STEPS:
-        return trend[None]
-    terms = np.array([trend, trend**2, trend**3])
-    if not is_one_series or not len(target):
+    terms = trend_terms(clock)
+    if len(clock) < _MIN_STEPS or not is_one_series or not len(target):
         return terms
     terms = np.vstack([terms, _calendar(Span.of(terms).residuals(target[:4]))])
     left = Span.of(terms).residuals(target[:4])

@@ -81,6 +81,14 @@ def test_groups_get_a_sandwich(sm):
     assert found == pytest.approx([fit.params[1], *fit.conf_int()[1]], abs=0.015)
 
 
+def test_a_shared_trend_is_no_effect():
+    rng, time = seeded(0), np.arange(300)
+    X = time[:, None] / 50 + rng.normal(size=(300, 2))
+    y = time / 20 - 0.8 * X[:, 0] + rng.normal(size=300)
+    found, truth = effects_of(X, y, time=time), [-0.8 * X[:, 0].std(), 0]
+    assert (np.diff([found.low, truth, found.high], axis=0) > 0).all()
+
+
 def test_a_column_that_separates_the_classes_has_a_direction_but_no_odds_ratio():
     x = seeded(2).normal(size=(60, 1))
     found = effects_of(np.c_[x, x > 1], x[:, 0] > 0)

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs._text import and_more
 from deap_fs.effects import Effects, find_effects, fits_every_column, rests_on_few_rows
 from deap_fs.evaluation import Bits
-from deap_fs.evidence import MAX_RELATED_ROWS
+from deap_fs.evidence import ALPHA, MAX_RELATED_ROWS
 from deap_fs.screening import Relatedness
 from deap_fs.study._study import Study
 from deap_fs.study.select._release_2 import finished_by_release_2
@@ -34,12 +35,23 @@ def effect_notes(study: Study[Any], selected: Bits, effects: Effects | None) -> 
     shown = np.flatnonzero(selected & ~np.isnan(effects.effect)).tolist()
     if shown and not fits_every_column(cases, study.problem.covariates):
         notes.append("The covariates have so many levels that only the kept columns have effects.")
-    names = [cases.table.schema.names[k] for k in shown if rests_on_few_rows(cases.table, k)]
-    if names:
-        more = f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
+
+    def named(columns: list[int]) -> str:
+        names = [cases.table.schema.names[k] for k in columns[:_MAX_NAMED]]
+        return ", ".join(names) + and_more(len(columns), _MAX_NAMED)
+
+    if few := [k for k in shown if rests_on_few_rows(cases.table, k)]:
         notes.append(
-            f"A few extreme values hold most of the variance of {', '.join(names[:_MAX_NAMED])}"
-            f"{more}, so an effect for one standard deviation says little. The direction goes by "
-            "ranks, and still holds."
+            f"A few extreme values hold most of the variance of {named(few)}, so an effect for "
+            "one standard deviation says little. The direction goes by ranks, and still holds."
         )
+    if shown and cases.time is not None:
+        notes.append("Effects are given a smooth trend in time.")
+        none = float(cases.target.effect_is_ratio)
+        is_clear = (effects.low > none) | (effects.high < none)
+        if drifting := [k for k in shown if is_clear[k] and effects.p_alone[k] > ALPHA]:
+            notes.append(
+                f"Do not rely on the effect of {named(drifting)}: the test that also takes out "
+                "seasons and the past finds none."
+            )
     return notes
