@@ -53,7 +53,7 @@ def confirm(
     """Test every column, and then the sets around the `kept` ones.
 
     `strength` is each column's evidence alone, by which a wide table is screened. `block` numbers
-    the linked columns, which are never parted. Only the `eligible` ones can pass, if that is given.
+    the linked columns, which no set parts. Only the `eligible` ones can pass, if that is given.
     """
     eligible = np.ones(cases.n_features, bool) if eligible is None else eligible
     cases = _in_order(cases, MAX_CONDITIONAL_ROWS)
@@ -62,7 +62,7 @@ def confirm(
     raw = np.ones(cases.n_features)
     for place in pool.test.promising():
         if eligible[column := pool.columns[place]]:
-            raw[column] = pool.test.test(place, pool.linked([place])).p_value
+            raw[column] = pool.test.test(place, pool.columns == column).p_value
     p_values = pool.corrected(raw)
 
     found = Confirmed(p_values, [], [])
@@ -154,13 +154,11 @@ class _Pool:
         return (blocks == blocks[places, None]).any(axis=0) & ~self._given
 
     def corrected(self, raw: Floats) -> Floats:
-        """Correct by Holm's method. Linked columns share the best of their p-values."""
+        """Correct by Holm's method."""
         found, n_free = np.full(len(raw), np.nan), int(self._is_free.sum())
         padded = np.concatenate([raw[self._is_free], np.ones(self._n_tests - n_free)])
         found[self._is_free] = holm(padded)[:n_free]
-        best = np.ones(self._block.max() + 1)
-        np.fmin.at(best, self._block, found)
-        return np.where(self._is_free, best[self._block], np.nan)
+        return found
 
     def smallest_set(
         self, place: int, is_open: NDArray[np.bool_]
@@ -174,8 +172,9 @@ class _Pool:
         closeness *= is_open & ~self._given & ~self.linked([place])
         nearest = np.argsort(-closeness, kind="stable")[: (closeness >= LEAST_EXPLAINED).sum()]
         members, p_value = np.zeros(len(closeness), bool), 0.0
-        for size in sorted({min(size, len(nearest)) for size in _BANS} - {0}, reverse=True):
-            banned = self.linked([place, *nearest[:size]])
+        for size in sorted({0, *(min(size, len(nearest)) for size in _BANS)}, reverse=True):
+            if (banned := self.linked([place, *nearest[:size]]) & is_open).sum() < 2:
+                break
             corrected = self.test.test(place, banned).p_value * self._n_tests
             if corrected > ALPHA:
                 break

@@ -90,11 +90,12 @@ def test_twins_are_confirmed_only_together_and_a_far_neighbour_is_left_out():
     assert named(X, X.x0 + rng.normal(size=300)) == {("x0", "twin")}
 
 
-def test_linked_columns_are_banned_and_confirmed_together():
+def test_linked_columns_are_confirmed_as_a_set_unless_one_is_alone():
     X, rng = normal(200, 3)
     X["twin"] = -X.x0
     y, block = X.x0 + rng.normal(size=200), np.array([0, 0, 1, 0])
-    assert named(X, y, block=block) == {"x0", "x1", "twin"}
+    assert named(X, y, block=block) == {("x0", "x1", "twin")}
+    assert named(X.drop(columns="twin"), y, block=block[:3]) == {"x0"}
 
 
 def test_a_column_that_shows_only_beside_a_strong_one_is_found_in_a_wide_table():

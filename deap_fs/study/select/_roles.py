@@ -75,7 +75,7 @@ def find_roles(
 
     losses = np.full((len(names), 3), np.nan)
     for ban, loss in zip(bans, measured, strict=False):
-        losses[ban] = loss
+        losses[ban[np.isin(roles[ban], ("needed", "replaceable"))]] = loss
     sets = [
         ColumnSet(tuple(names[members]), p_value, loss[0], loss[1:])
         for members, p_value, loss in zip(found.sets, found.set_p_values, measured, strict=False)
