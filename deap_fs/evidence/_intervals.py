@@ -238,7 +238,9 @@ def _black_box(
         if best == worst:
             return value, value
         share = (value - worst) / (best - worst)
-        size = min(sample.n_units(sample.weights * column) for column in truth.T if column.any())
+        # A perfect score shows no spread. It may rest on a rare class, or on a rare prediction.
+        marks = [*truth.T, *(outputs.argmax(axis=1) == np.arange(target.n_classes)[:, None])]
+        size = min(sample.n_units(sample.weights * column) for column in marks if column.any())
         if spread.variance > 1e-20 and 0 < share < 1:
             size = share * (1 - share) * (best - worst) ** 2 / spread.variance
         low, high = _wilson(share, size, spread.reach)

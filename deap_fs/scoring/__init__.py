@@ -7,7 +7,7 @@ from deap_fs.scoring._reading import read_target
 from deap_fs.scoring._responses import DECISIONS, MARGINS, probabilities, response
 from deap_fs.scoring._score import Score, UnusableScorer
 from deap_fs.scoring._scores import SCORES, estimate_score, find_score
-from deap_fs.scoring._thresholds import best_value, choose_factors, quick_factors, with_factors
+from deap_fs.scoring._thresholds import best_value, choose_factors, with_factors
 from deap_fs.scoring._weights import estimator_takes_weights, takes_weights, warn_of_unweighted
 
 if TYPE_CHECKING:

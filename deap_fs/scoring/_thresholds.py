@@ -29,14 +29,6 @@ def best_value(score: Score, target: Target, outputs: Floats) -> float:
     return max(score.value(target, outputs * factors) for factors in _candidates(target, 1.0, 7))
 
 
-def quick_factors(score: Score, target: Target, outputs: Floats) -> Floats | None:
-    """Give the best of a few sets of factors, or None if the score needs none."""
-    if not score.needs_threshold or outputs.ndim == 3:
-        return None
-    candidates = _candidates(target, 1.0, 7 if score.compiled else 4)
-    return max(candidates, key=lambda one: score.value(target, outputs * one))
-
-
 def choose_factors(score: Score, target: Target, outputs: Floats) -> Floats:
     """Choose the factors on held-out outputs of the training rows. A slow score tries fewer."""
     if outputs.ndim == 3:

@@ -153,3 +153,14 @@ def test_an_interval_holds_its_value_within_the_range(name, seed, n_units, timed
     low, high = score_interval(SCORES[name], target, outputs, rng.integers(n_units, size=200), time)
     assert low <= SCORES[name].value(target, outputs) <= high <= (0 if "neg" in name else 1)
     assert low >= 0 if name in CLASSES and "neg" not in name else np.isfinite(low)
+
+
+def test_a_perfect_precision_is_worth_only_its_few_predictions():
+    target = Classes(np.repeat([1, 0], [45, 355]), np.arange(2), (0, 1))
+    outputs = np.eye(2)[1 * (np.arange(400) < 4)]
+    precision = Score(
+        "precision", partial(of_labels, partial(metrics.precision_score, zero_division=1))
+    )
+    low, high = score_interval(precision, target, outputs, np.arange(400))
+    assert high == pytest.approx(1)
+    assert low == pytest.approx(stats.binomtest(4, 4).proportion_ci(method="wilson").low, abs=0.06)

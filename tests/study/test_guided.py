@@ -313,3 +313,16 @@ def test_the_estimate_has_the_users_score_and_the_usual_ones(task, scoring, metr
 def test_a_bad_setting_is_named(settings, cause):
     with pytest.raises(InputError, match=cause):
         ResampledSelector(**settings).fit(*falling(50))
+
+
+@pytest.mark.parametrize("scoring", ["f1", "balanced_accuracy", "roc_auc"])
+def test_the_path_agrees_with_the_estimate_at_a_fixed_size_and_at_all_columns(scoring):
+    X, rng = normal(300, 6)
+    y = np.where(X.x0 + X.x1 + rng.normal(size=300) > 1.7, "sick", "well")
+    found = study(scoring=scoring, n_features_to_select=2).fit(X, y)
+    held_out, estimate = found.path_["held_out"].tolist(), found.estimate_
+    assert held_out[1] == pytest.approx(estimate["selected"])
+    assert (held_out[-1], found.path_["loss"].iloc[-1]) == (estimate["all_features"], 0)
+    if scoring != "roc_auc":
+        (note,) = (one for one in found.notes_ if "predict 'sick' where" in one)
+        assert 0.05 < float(note.split()[-1].rstrip(".")) < 0.5

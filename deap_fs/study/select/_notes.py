@@ -53,8 +53,8 @@ def select_notes(
     notes = hazard_notes(problem.cases, cut.chosen) if found else []
     if found and (why := problem.why_no_scrambling):
         notes.append(
-            f"Since {why}, each column was tested alone. One that matters only together with "
-            "others can be kept, but these tests may miss it."
+            f"Since {why}, there was no scramble test. The verdicts in the details may miss a "
+            "column that matters only together with others."
         )
     if found and problem.cases.n_rows > MAX_CONDITIONAL_ROWS:
         notes.append(f"Columns were confirmed on a sample of {MAX_CONDITIONAL_ROWS:,} rows.")
@@ -100,12 +100,12 @@ def _guided_notes(study: Study[SelectRecipe], cut: Cut) -> list[str]:
             f"{MAX_SCRAMBLED_ROWS:,} rows a fold."
         )
     if factors := class_factors(study, cut):
-        first, second, *others = factors
+        positive = str(problem.cases.target.positive_label)
         how = (
             "multiply each class's probability by its factor (`class_factors` in the result), "
             "and predict the largest"
-            if others
-            else f"predict {second!r} where its probability is above {factors[first]:.3g}"
+            if len(factors) > 2
+            else f"predict {positive!r} where its probability is above {1 - factors[positive]:.3g}"
         )
         notes.append(
             f"The threshold for {metric_name(recipe.score.name)} was chosen on training rows. To "

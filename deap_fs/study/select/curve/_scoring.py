@@ -8,7 +8,7 @@ import numpy as np
 
 from deap_fs.evidence import held_out_sample, try_score
 from deap_fs.roles import paired_loss
-from deap_fs.scoring import probabilities, quick_factors, with_factors
+from deap_fs.scoring import probabilities, with_factors
 from deap_fs.study._study import Study
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select.curve._rows import HeldOutRows, attempt
@@ -67,19 +67,20 @@ class ScoreSteps(Task[Scores]):
             if self.several:
                 gains = (of_guess - target.losses(probabilities(by_part[-1]))) * target.row_weights
                 found.blocks[step] = np.bincount(block, gains, _N_BLOCKS)
-            # Nearby steps share their thresholds, which spares the user's scorer most of its calls.
-            factors = factors or [
-                quick_factors(score, target, outputs[others])
-                for target, outputs, others in zip(targets, by_part, rows.others, strict=True)
-            ]
-            by_part = list(map(with_factors, by_part, factors))
+            if score.needs_threshold:
+                # Nearby steps share their thresholds, to spare the user's scorer most of its calls.
+                if score.compiled or not factors:
+                    factors = rows.by_each_part(score, rows.own(by_part))
+                by_part = list(map(with_factors, by_part, factors))
             found.errors[step] = [
                 -try_score(judged, target, judged.read(outputs[others]))
                 for target, outputs, others in zip(targets, by_part, rows.others, strict=True)
             ]
             found.shown[step, 0] = try_score(score, rows.target, score.read(by_part[-1]))
             if self.whole is not None:
-                own = score.read(rows.own(by_part))
+                fewest = min(len(path[step]) for _, paths in self.curves for path in paths)
+                is_whole = fewest == study.problem.cases.n_features
+                own = self.whole if is_whole else score.read(rows.own(by_part))
                 found.shown[step, 1] = try_score(score, rows.target, own)
                 found.shown[step, 2:] = paired_loss(score, rows.target, self.whole, own, sample)
         return found
