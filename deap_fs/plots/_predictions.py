@@ -180,6 +180,7 @@ PLOTS_OF_PREDICTIONS = {
 
 def _held_out(selector: Any, task: str) -> HeldOut:
     found = selection_of(selector)
+    found = next((one for one in (found.outcomes or {}).values() if one.task == task), found)
     if found.task != task:
         other = PLOTS_OF_PREDICTIONS[found.task][0].__name__
         raise InputError(f"This plot is for {task}; for {found.task}, use plots.{other}.")

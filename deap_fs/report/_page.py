@@ -22,7 +22,7 @@ from deap_fs._text import (
     rounded,
     score_text,
 )
-from deap_fs.plots import MAX_PLOTTED_COLUMNS, ranking, score_by_size, together
+from deap_fs.plots import MAX_PLOTTED_COLUMNS, kaplan_meier, ranking, score_by_size, together
 from deap_fs.report._circumstances import (
     judge_sentence,
     model_name,
@@ -95,11 +95,12 @@ def _of_scores(result: Selection | Weighting) -> dict[str, Any]:
 
 
 def _of_outcome(result: Selection) -> dict[str, Any]:
-    has_curve = len(result.path) > 1
+    has_curve, is_survival = len(result.path) > 1, result.task == "survival" and result.held_out
     curve = draw(partial(score_by_size, result), 3.2) if has_curve else None
     return _of_selection(result) | {
         "result": result,
         "curve": curve,
+        "survival": draw(partial(kaplan_meier, result), 3.2) if is_survival else None,
         "positive": positive_class(result),
     }
 

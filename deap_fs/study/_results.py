@@ -18,6 +18,7 @@ from deap_fs.tables import Floats, Indices, Target
 _OF_EACH_OUTCOME = (
     "role",
     "p_needed",
+    "p_alone",
     "q_value",
     "loss",
     "direction",

@@ -55,6 +55,14 @@ def as_survival(durations: pd.Series, events: pd.Series, positive: Any = None) -
     return Survival(durations=numbers, events=happened, ranks=ranks, event_label=label)
 
 
+def turns_events_round(events: pd.Series, positive: Any) -> bool:
+    """Would these events be read the other way round without `positive`?"""
+    try:
+        return bool(_event_label(events, None) != _event_label(events, positive))
+    except InputError:
+        return False
+
+
 def _as_durations(cells: pd.Series) -> Any:
     if cells.dtype.kind == "M":
         raise InputError(

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold
 
-from deap_fs import ResampledSelector, process_pool
+from deap_fs import ResampledSelector, plots, process_pool
 from deap_fs._errors import InputError
 from tests.cli.conftest import shell  # noqa: F401
 
@@ -155,3 +155,32 @@ def test_the_shell_gives_pythons_answer_and_predictions_for_each(shell, fitted, 
     assert page.count('<section id="outcome-') == 3
     header = shell("apply s t.csv").stdout.splitlines()[0].split(",")
     assert header == [*fitted.get_feature_names_out(), "dose", "<b>sick", "cost"]
+
+
+def with_survival(events):
+    X, y = table()
+    rng = np.random.default_rng(1)
+    failure, end = rng.exponential(size=300) / np.exp(X.x4), rng.uniform(0, 3, 300)
+    return X, pd.DataFrame(
+        {
+            "sick": (X.x2 + rng.normal(size=300) > 0).astype(int),
+            "cost": y.cost,
+            "duration": np.minimum(failure, end),
+            "event": np.where(failure <= end, *events),
+        }
+    )
+
+
+def test_survival_among_several_has_its_curves_and_lends_its_p_values(tmp_path):
+    found = ResampledSelector(**QUICK, task="survival").fit(*with_survival((1, 0)))
+    found.report(tmp_path / "report.html")
+    assert "Survival by predicted risk" in (tmp_path / "report.html").read_text()
+    assert len(plots.kaplan_meier(found).lines) == 3
+    each = found.results_.filter(like="p_alone:")
+    assert each.loc["x4"].iloc[0] > 0.01 > found.results_.loc["x4", "p_alone"]
+    assert found.results_["p_alone"].tolist() == each.min(axis=1).tolist()
+
+
+def test_a_label_that_two_outcomes_have_does_not_turn_the_events_round():
+    with pytest.raises(InputError, match="usually marks a censored row"):
+        ResampledSelector(**QUICK, task="survival", pos_label=1).fit(*with_survival((2, 1)))

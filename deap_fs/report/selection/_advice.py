@@ -51,6 +51,13 @@ class Advice:
     remarks: list[Phrase]
     purchase: list[Phrase]
 
+    @property
+    def caution(self) -> str:
+        """What to say above the kept columns, if they do not hold."""
+        if any(group.label.startswith("confirmed") for group in self.keep):
+            return "A confirmed column goes with the target, but do not rely on these to predict."
+        return "A search returns columns even from noise, so do not rely on these."
+
 
 def advise(result: Selection) -> Advice:
     own = _advise(result)
@@ -209,8 +216,11 @@ def _loses_too_much(result: Selection, estimate: Estimate) -> bool:
 def _scores(result: Selection, estimate: Estimate, holds: bool) -> list[str]:
     """Only the paired interval can say whether a loss is within the margin of error."""
     sentences = [score_sentence(estimate, "all columns")]
-    if result.loss is None or result.selected.all() or not holds:
+    if result.loss is None or not holds:
         return sentences
+    if result.selected.all():
+        why = "The first figure is that of each fold's own choice of columns and model."
+        return sentences + [why] * bool(result.loss[0])
     loss, low, high = result.loss
     verb, figures = ("loses", (loss, low, high)) if loss >= 0 else ("gains", (-loss, -high, -low))
     size, limits = loss_words(estimate, figures[0]), loss_words(estimate, *figures[1:])

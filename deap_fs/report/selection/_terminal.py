@@ -77,7 +77,7 @@ def _say_answer(console: Console, result: Selection, advice: Advice, details: bo
     say(console, f"{advice.headline}.", "bold")
     say_phrases(console, advice.purchase, "bold")
     if not advice.holds:
-        say(console, "A search returns columns even from noise, so do not rely on these.")
+        say(console, advice.caution)
     for group in advice.keep:
         _say_group(console, group, _MAX_KEPT)
     say_phrases(console, advice.gaps, "yellow")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from deap_fs._text import counted, shown
+from deap_fs.effects import Effects
 from deap_fs.roles import ROLES, Roles
 from deap_fs.study._results import Selection
 from deap_fs.study.select._refit import UNMEASURED
@@ -35,6 +36,7 @@ def merge_outcomes(
         verdicts=tuple(min(own, key=_VERDICTS.index) for own in verdicts),
         p_values=_least([one.p_values for one in found]),
         q_values=_least([one.q_values for one in found]),
+        effects=first.effects and _with_least_p([one.effects for one in found if one.effects]),
         roles=first.roles and _strongest([one.roles for one in found if one.roles]),
     )
 
@@ -59,6 +61,10 @@ def _sentences(by_outcome: Mapping[str, list[str]]) -> list[str]:
 
 def _least(values: Sequence[Floats | None]) -> Floats | None:
     return None if values[0] is None else np.fmin.reduce(np.array(values))
+
+
+def _with_least_p(each: Sequence[Effects]) -> Effects:
+    return replace(each[0], p_alone=np.fmin.reduce([one.p_alone for one in each]))
 
 
 def _strongest(each: Sequence[Roles]) -> Roles:

@@ -25,7 +25,7 @@ from deap_fs.study.select._workflow import explain
 from deap_fs.study.select.curve._chooser import choose_on_curve
 from deap_fs.study.select.curve._rows import curve_folds
 from deap_fs.tables import Cases, Folds, Indices, Split, as_cases, list_splits, random_folds
-from deap_fs.targets import Classes, Survival, Target, as_survival
+from deap_fs.targets import Classes, Survival, Target, as_survival, turns_events_round
 from deap_fs.tasks import Resources, open_workers
 
 MAX_OUTCOMES = 50
@@ -51,22 +51,37 @@ class Outcomes:
         """Give each outcome's cases, and their places among all the rows."""
         if len(self.cells) > MAX_OUTCOMES:
             raise InputError(f"There are {len(self.cells)} outcomes; the limit is {MAX_OUTCOMES}.")
-        found, is_used = {}, self.positive is None
+        found, takers = {}, []
         for name, cells in self.cells.items():
             with _naming(name):
                 if not len(rows := np.flatnonzero(cells.notna().all(axis=1))):
                     raise InputError("No row has a value.")
                 try:
-                    target, is_used = self._target(cells.iloc[rows], self.positive), True
+                    target = self._target(cells.iloc[rows], self.positive)
+                    takers.append(name)
                 except InputError:
                     target = self._target(cells.iloc[rows], None)
                 own = everyone.take(rows)
                 cases = as_cases(own.table, target, own.groups, None, own.target.weights, own.time)
                 found[name] = cases, rows
-        if not is_used:
+        if self.positive is not None:
+            self._check_positive(takers)
+        return found
+
+    def _check_positive(self, takers: list[str]) -> None:
+        """`takers` have the label. One that is meant for another must not turn an event round."""
+        if not takers:
             fault = f" is {self.positive!r}, but no outcome of two classes has that label."
             raise InputError(Option("pos_label"), fault)
-        return found
+        for name in takers if takers[1:] else ():
+            if (cells := self.cells[name].dropna()).shape[1] == 2 and turns_events_round(
+                cells.iloc[:, 1], self.positive
+            ):
+                fault = (
+                    f" is {self.positive!r}, a label that several outcomes have, but in "
+                    f"{shown(name)} it usually marks a censored row. Write its events as words."
+                )
+                raise InputError(Option("pos_label"), fault)
 
     def _target(self, cells: pd.DataFrame, positive: Any) -> Target:
         if cells.shape[1] == 2:
