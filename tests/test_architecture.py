@@ -71,7 +71,7 @@ def test_a_package_takes_only_what_another_offers_in_its_init(layer):
     assert not wrong
 
 
-def test_only_the_shell_compare_and_the_stored_formats_use_files():
+def test_only_the_shell_compare_queries_and_the_stored_formats_use_files():
     users = {
         path.relative_to(PACKAGE).as_posix()
         for layer in set(ORDER) - {"files", "cli"}
@@ -81,6 +81,7 @@ def test_only_the_shell_compare_and_the_stored_formats_use_files():
     assert users == {
         "_compare.py",
         "casebase/_file.py",
+        "casebase/_queries.py",  # A number that was typed into a form is read as in a file.
         "selectors/_resampled.py",
         "tasks/_checkpoint.py",
     }

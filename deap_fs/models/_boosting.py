@@ -25,7 +25,7 @@ from deap_fs.kernels import (
 )
 from deap_fs.models._binning import MAX_BINS, Binning, fit_binning
 from deap_fs.scoring import SCORES
-from deap_fs.tables import Cases, Floats, Indices, Table, inner_folds
+from deap_fs.tables import TALL_ROWS, Cases, Floats, Indices, Table, inner_folds
 from deap_fs.targets import Counts, Survival, Target
 
 MAX_DEPTH = 8
@@ -80,11 +80,13 @@ class Boosting:
     def usual(cls, n_rows: int) -> "Boosting":
         """Give settings that score like LightGBM's usual ones, if every round is taken.
 
-        Stopping early at the lowest log loss costs a rare class about a point of AUC. Half the
-        rounds at twice the rate make too little of many columns, and so understate a subset's loss.
+        Stopping early at the lowest log loss costs a rare class about a point of AUC. Long steps
+        make too little of many columns, and so understate a subset's loss by about half a point.
+        On few rows that is lost in the noise, and short steps would double a wide table's cost.
         """
         n_bins, min_leaf = min(max(math.isqrt(n_rows), 8), 64), min(max(n_rows // 30, 2), 20)
-        return cls(64, 0.15, n_bins=n_bins, min_leaf=min_leaf)
+        n_rounds, rate = (64, 0.15) if n_rows >= TALL_ROWS else (32, 0.3)
+        return cls(n_rounds, rate, n_bins=n_bins, min_leaf=min_leaf)
 
     def leaf_rows(self, n_rows: int) -> int:
         """The fewest rows in a leaf, given the number of training rows."""

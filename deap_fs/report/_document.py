@@ -8,9 +8,13 @@ from deap_fs.study import Result, Selection, Weighting
 
 FORMAT = 1
 
+_MAX_INDENTED_COLUMNS = 1000
+"""Indenting is several times slower, and nobody reads a longer file."""
+
 
 def as_json(document: dict[str, Any]) -> str:
-    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+    is_long = len(document.get("features", ())) > _MAX_INDENTED_COLUMNS
+    return json.dumps(document, indent=None if is_long else 2, allow_nan=False) + "\n"
 
 
 def selection_document(result: Selection, target: str, dropped: int) -> dict[str, Any]:

@@ -7,7 +7,6 @@ import numpy as np
 from deap_fs.evidence import (
     Estimate,
     Outputs,
-    Run,
     combine_p_values,
     estimate,
     held_out_sample,
@@ -16,12 +15,10 @@ from deap_fs.evidence import (
 from deap_fs.roles import paired_loss
 from deap_fs.screening import Relatedness
 from deap_fs.study._results import HeldOut
-from deap_fs.study._study import Study
+from deap_fs.study.select._choice import Proposed
 from deap_fs.study.select._cut import Cut
-from deap_fs.study.select._recipe import SelectRecipe
-from deap_fs.study.select._tasks import PredictFromCovariates, PredictHeldOut, Relate, RunColumnTest
+from deap_fs.study.select._tasks import PredictFromCovariates, PredictHeldOut, RunColumnTest
 from deap_fs.tables import Floats, Indices
-from deap_fs.tasks import Workers
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,8 @@ class Audit:
     loss: tuple[float, float, float]  # As in `Selection`.
 
 
-def audit(study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: list[Cut]) -> Audit:
+def audit(proposed: Proposed, related: Relatedness, cuts: list[Cut]) -> Audit:
+    study, workers, runs = proposed.study, proposed.workers, proposed.runs
     problem, folds, score = study.problem, study.folds, study.recipe.score
     every, covariates = np.arange(problem.cases.n_features), np.array(problem.covariates)
 
@@ -55,7 +53,6 @@ def audit(study: Study[SelectRecipe], workers: Workers, runs: list[Run], cuts: l
         rows, fold_of_row, folds.held_out()[0], chosen.plain, chosen.decisions(score), models
     )
 
-    (related,) = workers.run([Relate(0)])
     by_fold = [runs[fold :: folds.n_folds] for fold in range(folds.n_folds)]
     tests = [
         test

@@ -8,7 +8,7 @@ import numpy as np
 
 from deap_fs.evaluation import Bits
 from deap_fs.evidence import Run
-from deap_fs.screening import ColumnScan
+from deap_fs.screening import ColumnScan, Relatedness
 from deap_fs.study._results import PathPoint
 from deap_fs.study._study import Study
 from deap_fs.study.select._cut import Cut
@@ -18,12 +18,16 @@ from deap_fs.tasks import Workers
 
 @dataclass(frozen=True)
 class Proposed:
-    """One outcome's study after its runs, which took turns at the folds. Each part has a scan."""
+    """One outcome's study after its runs, which took turns at the folds. Each part has a scan.
+
+    `related` is the test of single columns on all the rows. It is None if there will be no audit.
+    """
 
     study: Study[SelectRecipe]
     workers: Workers
     scans: Sequence[ColumnScan]
     runs: list[Run]
+    related: Relatedness | None
 
     @cached_property
     def masks(self) -> list[Bits]:

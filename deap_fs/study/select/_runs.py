@@ -1,16 +1,25 @@
 """The runs of `select`: many quick searches, each on some of one fold's training rows."""
 
+from typing import Any
+
 import numpy as np
 
-from deap_fs.screening import ColumnScan
+from deap_fs.screening import ColumnScan, Relatedness
 from deap_fs.study._results import FrontPoint
 from deap_fs.study._study import Study
 from deap_fs.study.select._choice import Proposed
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select._release_2 import begun_by_release_2
-from deap_fs.study.select._tasks import DrawFront, RankAlone, ScanColumns, ScanHalf, SearchHalves
+from deap_fs.study.select._tasks import (
+    DrawFront,
+    RankAlone,
+    Relate,
+    ScanColumns,
+    ScanHalf,
+    SearchHalves,
+)
 from deap_fs.tables import Indices
-from deap_fs.tasks import Workers
+from deap_fs.tasks import Task, Workers
 
 _TURNS = 2
 """In each fold, one run in this many is the additive model's, if it has a share."""
@@ -18,12 +27,7 @@ _TURNS = 2
 
 def propose(study: Study[SelectRecipe], workers: Workers) -> Proposed:
     recipe, n_folds = study.recipe, max(study.folds.n_folds, 1)
-    # A folder of release 2 goes on with the screen that its saved runs had.
-    if recipe.preset.scans_pairs and not begun_by_release_2(workers):
-        scans = workers.run(map(ScanColumns, study.folds.numbers))
-    else:
-        strengths = workers.run(map(RankAlone, study.folds.numbers))
-        scans = [ColumnScan(one, one, np.empty((0, 2), np.intp)) for one in strengths]
+    scans, related = _scan(study, workers)
     screened = [_screened(study, scan) for scan in scans[:n_folds]]
     tasks: list[SearchHalves | ScanHalf] = []
     for run in range(max(recipe.n_runs, n_folds) if recipe.audits else 0):
@@ -32,7 +36,20 @@ def propose(study: Study[SelectRecipe], workers: Workers) -> Proposed:
         tasks.append((ScanHalf if additive else SearchHalves)(run, part, screened[part]))
     # A single run gets the workers to itself.
     runs = [tasks[0].run(study, workers)] if len(tasks) == 1 else workers.run(tasks)
-    return Proposed(study, workers, scans, runs)
+    return Proposed(study, workers, scans, runs, related)
+
+
+def _scan(
+    study: Study[SelectRecipe], workers: Workers
+) -> tuple[list[ColumnScan], Relatedness | None]:
+    """Scan each part. The audit's test of single columns goes along, so that no core waits."""
+    # A folder of release 2 goes on with the screen that its saved runs had.
+    in_pairs = study.recipe.preset.scans_pairs and not begun_by_release_2(workers)
+    tasks: list[Task[Any]] = [Relate(0)] if study.folds.n_folds and study.recipe.audits else []
+    found = workers.run([*tasks, *map(ScanColumns if in_pairs else RankAlone, study.folds.numbers)])
+    related = found.pop(0) if tasks else None
+    no_pairs = np.empty((0, 2), np.intp)
+    return [one if in_pairs else ColumnScan(one, one, no_pairs) for one in found], related
 
 
 def draw_front(proposed: Proposed) -> list[FrontPoint]:

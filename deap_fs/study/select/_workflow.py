@@ -48,9 +48,9 @@ def explain(proposed: Proposed, choice: Choice) -> Selection:
     problem, strengths = study.problem, [scan.strength for scan in proposed.scans]
     selected = np.isin(np.arange(problem.cases.n_features), cuts[-1].chosen)
     front, checked, roles, effects = draw_front(proposed), None, None, None
-    if study.folds.n_folds and study.recipe.audits:
+    if proposed.related is not None:
         # 4. Audit: score the folds' subsets on their held-out rows, and test each column.
-        checked = audit(study, workers, proposed.runs, cuts)
+        checked = audit(proposed, proposed.related, cuts)
         # 5. Say what each column is for.
         roles = find_roles(study, workers, cuts, checked)
         effects = describe_columns(study, workers, selected, checked.related)

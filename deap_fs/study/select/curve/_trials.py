@@ -102,8 +102,10 @@ def try_rankings(outcome: Proposed, paths: Paths) -> Trials:
 
 def _on_all_columns(outcome: Proposed, models: list[str], folds: range) -> dict[str, Floats]:
     every = np.arange(outcome.study.problem.cases.n_features)
-    tasks = (Predict(fold, "all columns", model, every) for model in models for fold in folds)
-    return dict(zip(models, _by_model(outcome.workers.run(tasks), len(folds), 0), strict=True))
+    # The last model is the slowest. If it starts first, the workers end together.
+    tasks = (Predict(fold, "all columns", model, every) for model in models[::-1] for fold in folds)
+    found = _by_model(outcome.workers.run(tasks), len(folds), 0)
+    return dict(zip(models, found[::-1], strict=True))
 
 
 def _by_model(found: list[Floats], n_folds: int, axis: int) -> list[Floats]:
