@@ -84,20 +84,24 @@ class Tree:
         return f"{name} {'>' if outcome else '<='} {threshold}"
 
     def describe(self, schema: Schema, declared: tuple[Any, ...]) -> str:
-        """One line for each branch. A leaf shows its class and (cases) or (cases/errors)."""
+        """One line for each branch."""
         lines, waiting = [], [(0, 0, -1)]
         while waiting:
             parent, node, depth = waiting.pop()
             parts = [f"{'|   ' * depth}{self.condition(parent, node, schema)}:"] if node else []
             if not self.branches(node):
-                label, size = int(self.nodes[node, LABEL]), self.nodes[node, SIZE]
-                errors = size - self.nodes[node, COUNTS + label]
-                counts = f"{size:.1f}/{errors:.1f}" if errors >= 0.05 else f"{size:.1f}"
-                parts.append(f"{declared[label]} ({counts.replace('.0', '')})")
+                parts.append(self._leaf_text(node, declared))
             if parts:
                 lines.append(" ".join(parts))
             waiting += [(node, branch, depth + 1) for branch in reversed(self.branches(node))]
         return "\n".join(lines)
+
+    def _leaf_text(self, node: int, declared: tuple[Any, ...]) -> str:
+        """Its class and (cases) or (cases/errors)."""
+        label, size = int(self.nodes[node, LABEL]), self.nodes[node, SIZE]
+        errors = size - self.nodes[node, COUNTS + label]
+        counts = f"{size:.1f}/{errors:.1f}" if errors >= 0.05 else f"{size:.1f}"
+        return f"{declared[label]} ({counts.replace('.0', '')})"
 
 
 class Grower:

@@ -7,7 +7,7 @@ import numpy as np
 
 from deap_fs.kernels import MEAN, SIZE, SQUARES, Singles, descend, grow_regression
 from deap_fs.models._c45_tree import Tree, as_singles
-from deap_fs.tables import Cases, Floats, Indices, Schema
+from deap_fs.tables import Cases, Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -20,19 +20,10 @@ class RegressionTree(Tree):
         """Give the mean of the node where each row of `values[column, row]` stops."""
         return self.nodes[descend(self.nodes, values, np.zeros(self.n_nodes, np.intp)), MEAN]
 
-    def describe(self, schema: Schema, declared: tuple[Any, ...]) -> str:
-        """One line for each branch. A leaf shows its mean, standard deviation and (cases)."""
-        lines, waiting = [], [(0, 0, -1)]
-        while waiting:
-            parent, node, depth = waiting.pop()
-            parts = [f"{'|   ' * depth}{self.condition(parent, node, schema)}:"] if node else []
-            if not self.branches(node):
-                mean, squares, size = self.nodes[node, [MEAN, SQUARES, SIZE]]
-                parts.append(f"{mean:g} ± {np.sqrt(squares / max(size, 1)):.3g} ({size:.0f})")
-            if parts:
-                lines.append(" ".join(parts))
-            waiting += [(node, branch, depth + 1) for branch in reversed(self.branches(node))]
-        return "\n".join(lines)
+    def _leaf_text(self, node: int, declared: tuple[Any, ...]) -> str:
+        """Its mean, standard deviation and (cases)."""
+        mean, squares, size = self.nodes[node, [MEAN, SQUARES, SIZE]]
+        return f"{mean:g} ± {np.sqrt(squares / max(size, 1)):.3g} ({size:.0f})"
 
 
 class RegressionGrower:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deap_fs.evidence import Outputs
-from deap_fs.scoring import DECISIONS, MARGINS, response
+from deap_fs.scoring import DECISIONS, response
 from deap_fs.study import HeldOut, Selection
 
 COLUMNS_FILE, PREDICTIONS_FILE = "columns.csv", "predictions.csv"
@@ -93,16 +93,9 @@ def _predictions(held_out: HeldOut, outputs: Outputs, metric: str) -> dict[str, 
     decided = {"accuracy": outputs.given, **dict(sorted(outputs.decided.items()))}
     main = metric if metric in decided else "accuracy"
     said = {name: classes[response(one, DECISIONS).argmax(axis=1)] for name, one in decided.items()}
-    figures = {"probability": outputs.plain}
-    if not np.array_equal(margins := response(outputs.given, MARGINS), outputs.plain):
-        figures["margin"] = margins  # The user's classifier ranks the rows by these.
     return {
         "predicted": said.pop(main),
-        **{
-            f"{name}_{label}": values[:, k]
-            for name, values in figures.items()
-            for k, label in enumerate(classes.tolist())
-        },
+        **{f"probability_{label}": outputs.plain[:, k] for k, label in enumerate(classes.tolist())},
         **{f"predicted_for_{name}": labels for name, labels in said.items()},
     }
 
