@@ -236,7 +236,7 @@ TEXTS = {
         True for the selected columns.""",
     "skipped_": """skipped_ : dict
         The columns that were left out before the search, each with the reason: it is constant,
-        is empty or looks like an identifier.""",
+        is empty, looks like an identifier or only counts the rows.""",
     "notes_": """notes_ : list of str
         The warnings of the fit, and notes that say if only some rows or columns were searched.""",
     "returns_self": """self : object

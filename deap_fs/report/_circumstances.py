@@ -30,7 +30,7 @@ def judge_sentence(result: Selection) -> str:
     method = result.method
     judge = model_name(method.get("judge", method["fitness"]), result.task)
     n_tried = len(method.get("judges", ()))
-    how = f", the best of {n_tried} kinds of model on the training rows" if n_tried > 1 else ""
+    how = f", the best of {n_tried} kinds of model on held-out rows" if n_tried > 1 else ""
     return f"The subsets were judged by {judge}{how}."
 
 

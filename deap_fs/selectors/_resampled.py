@@ -59,7 +59,8 @@ class ResampledSelector(SearchingSelector):
     {search_params}
     fitness : {"pnn", "knn", "c45", "linear", "additive", "boosting"}, default=None
         The built-in model of the runs, and the judge unless `judge` names another. If None, it is
-        "pnn", which shares the runs with "additive" if the preset is "guided".
+        "pnn", or "linear" for survival. From 1,000 rows, "pnn" shares the runs with "additive" if
+        the preset is "guided".
     {fitness_params} {n_neighbors_knn} {scoring}
         It drives the search, the estimate and the baseline. If None, the search lowers the squared
         error, and the estimate is accuracy or R².
@@ -101,8 +102,8 @@ class ResampledSelector(SearchingSelector):
     {support_}
     results_ : DataFrame
         One row for each column of `X`: the `advice` ("keep" or "drop", as `selected` says), and
-        its `frequency`, `p_value` and `verdict` ("useful", "ambiguous", "useless" or "skipped").
-        After an audit, also:
+        its `frequency`, `p_value` and `verdict` ("useful", "ambiguous", "useless", "covariate"
+        or "skipped"). After an audit, also:
 
         - `status`: a kept column is "confirmed", "confirmed as one of a set", "not confirmed" or a
           "covariate". A dropped one is "covered", "adds too little", has "no evidence" or was
@@ -122,10 +123,10 @@ class ResampledSelector(SearchingSelector):
         - `through_gaps`: True if the column tells about the target by being missing. Then
           `gap_rows` counts its gaps, and `mean_in_gaps` and `mean_elsewhere` give the target's
           mean, or the share of the positive class, in those rows and in the rest.
-        - `q_value`: the false discovery rate at which the column, taken alone, is related.
+        - `q_value`: the false discovery rate at which the column is related, alone or in a pair.
         - `covered_by`: for a dropped column, the kept columns that predict it best.
         - `p_needed`: the evidence that the column tells something that no other column does,
-          corrected for the number of columns. At 0.05 or less, the column is confirmed.
+          corrected for the number of columns. At 0.05 or less, a kept column is confirmed.
 
         With several outcomes, a column's role and p-values are its strongest, and its loss and
         effect are for the first outcome. Fields such as `role:<outcome>` give each outcome's own.
@@ -142,10 +143,10 @@ class ResampledSelector(SearchingSelector):
     estimate_ : dict or None
         Scores on held-out rows. `metric` names the measure, `selected` is the score of the
         selection and `interval` its confidence interval. For comparison, `all_features` is the
-        score with every column, and `baseline` that of a constant prediction. `scores` has
-        the same numbers for each of the usual metrics. None without an audit. With several
-        outcomes these are for the first, and `targets` has the same for each by its name, with its
-        `confirmed` columns, its `sets` and its `path`.
+        score with every column, and `baseline` that of a constant prediction. With `adjust`,
+        `covariates` is their score alone. `scores` has the same numbers for each of the usual
+        metrics. None without an audit. With several outcomes these are for the first, and `targets`
+        has the same for each by its name, with its `confirmed` columns, `sets` and `path`.
     judge_ : str or None
         The model that judged the subsets, or "estimator". None unless the preset is "guided".
     path_ : DataFrame

@@ -326,3 +326,9 @@ def test_the_path_agrees_with_the_estimate_at_a_fixed_size_and_at_all_columns(sc
     if scoring != "roc_auc":
         (note,) = (one for one in found.notes_ if "predict 'sick' where" in one)
         assert 0.05 < float(note.split()[-1].rstrip(".")) < 0.5
+
+
+@pytest.mark.parametrize(("n_rows", "is_sampled"), [(600, False), (700, True)])
+def test_a_note_tells_when_the_runs_see_only_a_sample(n_rows, is_sampled):
+    notes = study(judge="linear", n_runs=5).fit(*falling(n_rows)).notes_
+    assert any("runs on samples of 500 rows" in note for note in notes) == is_sampled

@@ -164,7 +164,7 @@ def _related_alone(result: Selection) -> str:
         return ""
     who = f"{count:,} of these {'is' if count == 1 else 'are'}"
     who = ("it is" if count == 1 else "each is") if related.all() else who
-    return f"; taken alone, {who} related to the target"
+    return f"; alone or in a pair, {who} related to the target"
 
 
 def _sure(keep: list[Group]) -> str:

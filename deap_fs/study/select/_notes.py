@@ -11,7 +11,7 @@ from deap_fs.study._study import Study
 from deap_fs.study.select._cut import Cut
 from deap_fs.study.select._recipe import SelectRecipe
 from deap_fs.study.select._tasks import MAX_SCANNED_ROWS, MAX_SCRAMBLED_ROWS
-from deap_fs.tables import N_FOLDS, TALL_ROWS
+from deap_fs.tables import N_FOLDS
 
 
 def select_warnings(
@@ -93,11 +93,11 @@ def _guided_notes(study: Study[SelectRecipe], cut: Cut) -> list[str]:
         )
     if n_rows > MAX_RELATED_ROWS:
         notes.append(f"Single columns were tested on a sample of {MAX_RELATED_ROWS:,} rows.")
-    if n_rows > TALL_ROWS:
+    if recipe.audits and len(study.folds.parts[0][0]) > recipe.preset.max_rows:
+        additive = f" to {MAX_SCANNED_ROWS:,}" if recipe.additive else ""
         notes.append(
-            f"The frequencies come from runs on samples of {recipe.preset.max_rows:,} to "
-            f"{MAX_SCANNED_ROWS:,} rows, and the scramble test from at most "
-            f"{MAX_SCRAMBLED_ROWS:,} rows a fold."
+            f"The frequencies come from runs on samples of {recipe.preset.max_rows:,}{additive} "
+            f"rows, and the scramble test from at most {MAX_SCRAMBLED_ROWS:,} rows a fold."
         )
     if factors := class_factors(study, cut):
         positive = str(problem.cases.target.positive_label)
