@@ -47,6 +47,17 @@ def test_a_loss_is_the_share_of_the_variance_that_no_other_column_explains(found
     assert list(losses) == pytest.approx(np.array([1, 2, 2]) / 7.25, abs=0.07)
 
 
+@pytest.mark.parametrize("seed", [6, 14, 15])
+def test_a_weak_columns_loss_is_not_thinned_by_the_folds_that_left_it_out(seed):
+    # Two weak columns have 0.0081 each of a variance of 1.376. One of them is kept and confirmed.
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1000, 5))
+    y = X[:, 0] + 0.09 * X[:, 1] + 0.09 * X[:, 2] + 0.6 * rng.normal(size=1000)
+    results = study(judge="linear", n_runs=3).fit(X, y).results_
+    _, weak = results.query("role == 'needed'")["loss"]
+    assert weak == pytest.approx(0.0081 / 1.376, abs=0.002)
+
+
 def test_p_needed_confirms_the_needed_columns_alone(found):
     assert list(found.results_.query("p_needed <= 0.05").index) == ["x1", "x2"]
 

@@ -19,7 +19,7 @@ ENOUGH_ROWS = 1500
 """Folds are refitted, from the last, until they hold out this many effective rows."""
 
 UNMEASURED: Loss = (np.nan, np.nan, np.nan)
-"""The loss of a change that no fold's subset felt, or under which the user's estimator failed."""
+"""A loss that has no value, as where the user's estimator failed."""
 
 Change = Callable[[Indices], tuple[Indices, Indices]]
 """From the subset that a fold chose, to the two subsets that are compared in it."""
@@ -77,11 +77,7 @@ def measure_losses(
         for side in range(2 * len(changes))
     ]
     scorer = LossScorer(study, cuts, used)
-    is_changed = (np.array(places)[:, ::2] != np.array(places)[:, 1::2]).any(axis=0)
-    return [
-        scorer.loss(before, after) if changed else UNMEASURED
-        for before, after, changed in zip(sides[::2], sides[1::2], is_changed, strict=True)
-    ]
+    return list(map(scorer.loss, sides[::2], sides[1::2]))
 
 
 class LossScorer:

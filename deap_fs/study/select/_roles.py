@@ -70,7 +70,7 @@ def find_roles(
     bans = [*found.sets, *(np.flatnonzero(rules.block == block) for block in needed)]
     allowed = (pair for pair in neighbours.swaps() if _allows(rules, _swapped(kept, *pair)))
     swaps = list(islice(allowed, MAX_SWAPS))
-    changes = [_ban(ban, neighbours.nearest(ban), rules) for ban in bans]
+    changes = [_ban(kept, ban, neighbours.nearest(ban), rules) for ban in bans]
     measured = measure_losses(study, workers, cuts, changes + [_swap(kept, *one) for one in swaps])
 
     losses = np.full((len(names), 3), np.nan)
@@ -96,12 +96,17 @@ def find_roles(
     )
 
 
-def _ban(banned: Indices, nearest: Indices, rules: Constraints) -> Change:
-    """The `nearest` dropped columns take the place of the banned, as far as the limits allow."""
+def _ban(kept: Indices, banned: Indices, nearest: Indices, rules: Constraints) -> Change:
+    """The `nearest` dropped columns take the place of the banned, as far as the limits allow.
+
+    A fold that chose none of the banned has nothing to lose, so it is first given the `kept` ones.
+    """
 
     def change(chosen: Indices) -> tuple[Indices, Indices]:
+        if not np.isin(banned, chosen).any():
+            chosen = np.union1d(chosen, np.intersect1d(banned, kept))
         mask = np.isin(np.arange(len(rules.block)), np.setdiff1d(chosen, banned))
-        for column in nearest if mask.sum() < len(chosen) else ():
+        for column in nearest:
             longer = mask | (rules.block == rules.block[column])
             mask = longer if rules.fits(int(longer.sum()), rules.cost(longer)) else mask
         return chosen, np.flatnonzero(mask)
