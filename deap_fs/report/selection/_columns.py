@@ -70,7 +70,10 @@ def answers_legend(result: Selection, grid: Grid) -> list[Phrase]:
     target, metric = _target(result), metric_name(result.estimate.metric)
     given = " and the covariates" * ("covariate" in result.verdicts)
     legend: dict[str, Phrase] = {
-        ">loss": f"The loss is how much held-out {metric} worsens without the column or set.",
+        ">loss": (
+            f"The loss is how much held-out {metric} worsens without the column or set, when up to "
+            "three similar columns may stand in."
+        ),
         f">{target.effect}": (
             f"The {target.effect}{'' if target.effect_is_ratio else ' in the target'} is from that "
             f"column{given} alone, with its 95% interval. It is for a rise of one standard "
