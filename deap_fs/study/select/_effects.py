@@ -46,7 +46,10 @@ def effect_notes(study: Study[Any], selected: Bits, effects: Effects | None) -> 
             "one standard deviation says little. The direction goes by ranks, and still holds."
         )
     if shown and cases.time is not None:
-        notes.append("Effects are given a smooth trend in time.")
+        notes.append(
+            "Effects are given a smooth trend in time. Their intervals are somewhat too narrow "
+            "where a column and the target both change slowly."
+        )
         none = float(cases.target.effect_is_ratio)
         is_clear = (effects.low > none) | (effects.high < none)
         if drifting := [k for k in shown if is_clear[k] and effects.p_alone[k] > ALPHA]:
